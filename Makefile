@@ -1,0 +1,50 @@
+# `make` builds build/mixlab and installs nothing. README.md lists the other targets.
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+all: $(BUILD)/mixlab
+
+include make/libraries.mk
+
+# Contraction to fused multiply-adds would make results depend on the instruction set.
+PROJECT_FLAGS = -std=c11 -D_GNU_SOURCE -DMX_VERSION='"$(VERSION)"' -Isrc -ffp-contract=off \
+	-fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat=2 $(LIBRARY_CFLAGS)
+COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+
+# A file named *.isa.c is compiled once per instruction set; see src/base/isa.h.
+ISAS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISA_FLAGS_avx2 := -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt
+ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl
+
+SOURCES := $(sort $(shell find src -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %.isa.c,$1)) \
+	$(foreach isa,$(ISAS),$(patsubst %.isa.c,$(BUILD)/%.$(isa).o,$(filter %.isa.c,$1)))
+OBJECTS := $(call objects,$(SOURCES))
+
+$(BUILD)/mixlab: $(OBJECTS)
+	$(LINK) -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+define isa_rule
+$$(BUILD)/%.$1.o: %.isa.c | libraries
+	@mkdir -p $$(@D)
+	$$(COMPILE) $$(ISA_FLAGS_$1) -DMX_ISA=$1 -c -o $$@ $$<
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+include $(filter-out make/libraries.mk,$(sort $(wildcard make/*.mk)))
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitize
+
+.PHONY: all clean
+.SECONDARY:
+.DELETE_ON_ERROR:

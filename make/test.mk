@@ -1,0 +1,65 @@
+# Tests, benchmarks and the demonstration. Each installs the packages that it lacks, and then starts
+# a second make, which sees them.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+# The first python3 on PATH is often not the one that the system's packages serve.
+PYTHON ?= $(shell scripts/find-python.sh)
+PYTEST = MIXLAB=$(abspath $(BUILD))/mixlab $(PYTHON) -m pytest -q -p no:cacheprovider
+# Open MPI otherwise refuses to start as root, or with more ranks than cores.
+MPI_ENVIRONMENT := OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+	OMPI_MCA_rmaps_base_oversubscribe=1
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+BASELINES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+$(BUILD)/internal.a: $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS)) $(UNIT_SUPPORT)
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/internal.a
+	$(LINK) -o $@ $< -Wl,--whole-archive $(BUILD)/internal.a -Wl,--no-whole-archive $(CMOCKA_LIBS) $(LIBRARY_LIBS)
+
+$(BUILD)/tests/bench/%: tests/bench/%.c
+	@mkdir -p $(@D)
+	$(CC) -O3 -march=native -o $@ $< -lm
+
+demo:
+	@scripts/install-packages.sh build
+	@$(SUBMAKE) -s all
+	$(MPI_ENVIRONMENT) mpirun -n 2 $(BUILD)/mixlab run configs/quickstart.ini
+
+test:
+	@scripts/install-packages.sh build test
+	@$(SUBMAKE) -s all test-unit
+	@$(SUBMAKE) test-e2e
+
+test-unit: $(UNIT_TESTS:%=%.run)
+
+%.run: %
+	@$< >$<.log 2>&1; status=$$?; [ $$status = 0 ] && grep PASSED $<.log || cat $<.log; exit $$status
+
+test-e2e: all
+	$(PYTEST) -n $(JOBS) tests/e2e
+
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+sanitize:
+	MIXLAB_SANITIZED=1 $(MAKE) BUILD=$(BUILD)-sanitize CFLAGS='$(SANITIZERS)' test
+
+stress:
+	@scripts/install-packages.sh build test
+	@$(SUBMAKE) -s all
+	$(PYTEST) tests/stress
+
+test-slurm:
+	@scripts/install-packages.sh build test slurm
+	@$(SUBMAKE) -s all
+	$(PYTEST) tests/slurm
+
+# `make bench ONLY="sk exclusion"` runs tests/bench/bench_sk.py and bench_exclusion.py alone.
+bench:
+	@scripts/install-packages.sh build test bench
+	@$(SUBMAKE) -s all $(BASELINES)
+	MIXLAB=$(abspath $(BUILD))/mixlab $(PYTHON) tests/bench/run.py $(ONLY)
+
+.PHONY: demo test test-unit test-e2e sanitize stress test-slurm bench

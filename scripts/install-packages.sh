@@ -1,0 +1,81 @@
+#!/bin/bash
+# Install whatever the named groups (build, test, bench, lint, slurm) need and this machine lacks.
+# A requirement counts as met however it was provided: by a package, a module or a make variable.
+set -euo pipefail
+
+missing=()
+need() { # DEBIAN_PACKAGE COMMAND...
+    "${@:2}" >/dev/null 2>&1 || missing+=("$1")
+}
+program() { need "$1" command -v "${2:-$1}"; }
+library() { # DEBIAN_PACKAGE MAKE_NAME PKG_CONFIG_NAME
+    local libs=$2_LIBS package=$2_PACKAGE
+    [ -n "${!libs:-}" ] || need "$1" "${PKG_CONFIG:-pkg-config}" --exists "${!package:-$3}"
+}
+# shellcheck disable=SC2086  # CC may hold arguments
+compiles() { echo "#include <$2>" | ${CC:-cc} -x "$1" -E -; }
+header() { # DEBIAN_PACKAGE MAKE_NAME HEADER
+    local libs=$2_LIBS
+    [ -n "${!libs:-}" ] || need "$1" compiles c "$3"
+}
+module() {
+    python=${python:-${PYTHON:-$("$(dirname "$0")/find-python.sh")}}
+    need "python3-${2:-$1}" "$python" -c "import importlib.util as u; assert u.find_spec('$1')"
+}
+
+for group in "$@"; do
+    case $group in
+    build)
+        need gcc compiles c stdio.h
+        need libc6-dev compiles c stdio.h
+        program pkg-config "${PKG_CONFIG:-pkg-config}"
+        program openmpi-bin mpirun
+        library libopenmpi-dev MPI ompi-c
+        library libhdf5-dev HDF5 hdf5
+        library libinih-dev INIH inih
+        library zlib1g-dev ZLIB zlib
+        library liblapacke-dev LAPACKE lapacke
+        library libopenblas-serial-dev LAPACKE blas
+        library libarpack2-dev ARPACK arpack
+        header libgsl-dev GSL gsl/gsl_cdf.h
+        header libglpk-dev GLPK glpk.h
+        ;;
+    test)
+        library libcmocka-dev CMOCKA cmocka
+        program g++ c++
+        program hdf5-tools h5dump
+        program git
+        need libpcg-cpp-dev compiles c++ pcg_random.hpp
+        for name in h5py numpy scipy pytest matplotlib xarray h5netcdf; do module "$name"; done
+        module xdist pytest-xdist
+        ;;
+    bench) for name in emcee pandas; do module "$name"; done ;;
+    lint) for name in clang-format clang-tidy shellcheck flake8 mypy; do program "$name"; done ;;
+    fuzz)
+        program clang
+        need libclang-rt-dev sh -c 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*'
+        ;;
+    slurm)
+        export PATH=$PATH:/usr/sbin:/sbin
+        program slurmctld
+        program slurmd
+        program slurm-client sbatch
+        program munge munged
+        program iproute2 ip
+        ;;
+    *) echo "$0: no group '$group'" >&2 && exit 2 ;;
+    esac
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+echo "mixlab needs these Debian packages: ${missing[*]}" >&2
+as_root=()
+[ "$(id -u)" = 0 ] || as_root=(sudo)
+if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
+    echo "They cannot be installed without apt-get and root or sudo. Provide their equivalents" \
+        "(docs/cluster.md shows how to name libraries to make), then try again." >&2
+    exit 1
+fi
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
