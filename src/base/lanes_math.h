@@ -1,0 +1,36 @@
+/* The logarithm and exponential of portable.h, lane by lane. They use only operations whose bits
+   IEEE 754 fixes, so every instruction set agrees. */
+#ifndef MX_LANES_MATH_H
+#define MX_LANES_MATH_H
+
+#include "base/lanes.h"
+
+/* ln 2 in two parts; the first has 32 bits, so that its multiples are exact. */
+#define MX_LN2_HIGH 0x1.62e42feep-1
+#define MX_LN2_LOW 0x1.a39ef35793c76p-33
+
+MX_INLINE mx_f64s mx_log_lanes(mx_f64s x) {
+    /* x = 2^e m with m in [sqrt(1/2), sqrt(2)), and ln m = 2 atanh((m - 1)/(m + 1)). */
+    const uint64_t root_half = 0x3fe6a09e667f3bcd, one = 0x3ff0000000000000;
+    mx_u64s bits = (mx_u64s)x + (one - root_half);
+    mx_f64s e = (mx_f64s)(bits >> 52 | 0x4330000000000000) - (0x1p52 + 1023);
+    mx_f64s m = (mx_f64s)((bits & 0xfffffffffffff) + root_half);
+    mx_f64s s = (m - 1) / (m + 1), z = s * s, series = {0};
+    MX_UNROLL for (int k = 19; k >= 3; k -= 2) series = (series + 2.0 / k) * z;
+    return e * MX_LN2_HIGH + (2 * s + (s * series + e * MX_LN2_LOW));
+}
+
+MX_INLINE mx_f64s mx_exp_lanes(mx_f64s x) {
+    /* x = k ln 2 + r. Adding 1.5 * 2^52 rounds to an integer, and leaves it in the low bits. */
+    mx_f64s shifted = x * 0x1.71547652b82fep0 + 0x1.8p52, k = shifted - 0x1.8p52;
+    mx_f64s r = (x - k * MX_LN2_HIGH) - k * MX_LN2_LOW, series = {0};
+    double factorial = 6227020800; /* 13! */
+    MX_UNROLL for (int n = 13; n >= 1; n--) {
+        series = (series + 1 / factorial) * r;
+        factorial /= n;
+    }
+    mx_u64s scaled = (mx_u64s)(1 + series) + ((mx_u64s)shifted << 52);
+    return (mx_f64s)(scaled & (mx_u64s)(x >= -708));
+}
+
+#endif

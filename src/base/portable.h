@@ -1,0 +1,14 @@
+/* Functions with the same bits on every CPU and C library, for whatever steers a trajectory or
+   enters an observable. libm's last bits vary. Each is accurate to a few units in the last place.
+ */
+#ifndef MX_PORTABLE_H
+#define MX_PORTABLE_H
+
+/* For a positive, normal, finite x. */
+double mx_log(double x);
+/* Zero below -708; x must not exceed 709. */
+double mx_exp(double x);
+/* The cosine and sine of 2 pi turns. Multiples of a quarter turn are exact. */
+void mx_cos_sin(double turns, double *cosine, double *sine);
+
+#endif

@@ -1,0 +1,25 @@
+/* How a long computation lets its rank answer messages and notice a request to stop. */
+#ifndef MX_PULSE_H
+#define MX_PULSE_H
+
+#include <stdbool.h>
+#include <time.h>
+
+typedef struct mx_pulse {
+    bool (*stopping)(struct mx_pulse *pulse);
+} mx_pulse;
+
+/* Call about every 10 ms of work; a call costs some 50 ns. Once it is true it stays true, and the
+   caller returns as soon as it can. A NULL pulse never stops. */
+static inline bool mx_stopping(mx_pulse *pulse) {
+    return pulse && pulse->stopping(pulse);
+}
+
+/* Monotonic wall time, for sizing slices of work. No result may depend on it. */
+static inline double mx_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#endif

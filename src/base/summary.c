@@ -1,0 +1,93 @@
+#include "base/summary.h"
+
+#include "base/keys.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static void pad(mx_column *column, size_t rows) {
+    const mx_cell blanks[] = {{.real = NAN}, {.integer = -1}, {.text = ""}};
+    while (mx_count(&column->cells, mx_cell) < rows)
+        *mx_push(&column->cells, mx_cell) = blanks[column->type];
+}
+
+void mx_summary_add_row(mx_summary *summary) {
+    summary->rows++;
+    for (size_t i = 0; i < mx_count(&summary->columns, mx_column); i++)
+        pad(&mx_items(&summary->columns, mx_column)[i], summary->rows);
+}
+
+mx_column *mx_summary_find(const mx_summary *summary, const char *name) {
+    mx_column *columns = mx_items(&summary->columns, mx_column);
+    for (size_t i = 0; i < mx_count(&summary->columns, mx_column); i++)
+        if (strcmp(columns[i].name, name) == 0)
+            return &columns[i];
+    return NULL;
+}
+
+static void print_cell(mx_type type, mx_cell cell, mx_bytes *text) {
+    if (type == MX_TEXTS)
+        mx_bytes_print(text, "%s", cell.text);
+    else if (type == MX_INTEGERS)
+        mx_bytes_print(text, "%" PRId64, cell.integer);
+    else
+        mx_print_real(text, isnan(cell.real) ? NAN : cell.real);
+}
+
+/* The cell in a type at least as general as its own. Text is copied to the pool. */
+static mx_cell convert(mx_cell cell, mx_type from, mx_type to, mx_pool *pool) {
+    if (to == MX_REALS && from == MX_INTEGERS)
+        return (mx_cell){.real = (double)cell.integer};
+    if (to != MX_TEXTS)
+        return cell;
+    mx_bytes text = {0};
+    print_cell(from, cell, &text);
+    cell.text = mx_copy(pool, text.data, text.size);
+    mx_bytes_free(&text);
+    return cell;
+}
+
+void mx_summary_set(mx_summary *summary, const char *name, mx_type type, mx_cell value,
+                    const char *units, const char *description) {
+    mx_pool *pool = &summary->pool;
+    mx_column *column = mx_summary_find(summary, name);
+    if (!column) {
+        column = mx_push(&summary->columns, mx_column);
+        *column = (mx_column){.name = mx_format(pool, "%s", name),
+                              .units = mx_format(pool, "%s", units ? units : "1"),
+                              .description = mx_format(pool, "%s", description),
+                              .type = type};
+        pad(column, summary->rows);
+    }
+    mx_cell *cells = mx_items(&column->cells, mx_cell);
+    if (type != column->type && column->type != MX_TEXTS && type != MX_INTEGERS) {
+        for (size_t row = 0; row < summary->rows; row++)
+            cells[row] = convert(cells[row], column->type, type, pool);
+        column->type = type;
+    }
+    /* Most NaNs that arithmetic makes have a sign that depends on the CPU. */
+    if (type == MX_REALS && isnan(value.real))
+        value.real = NAN;
+    column->cells.size -= sizeof(mx_cell);
+    *mx_push(&column->cells, mx_cell) = convert(value, type, column->type, pool);
+}
+
+void mx_summary_free(mx_summary *summary) {
+    for (size_t i = 0; i < mx_count(&summary->columns, mx_column); i++)
+        mx_bytes_free(&mx_items(&summary->columns, mx_column)[i].cells);
+    mx_bytes_free(&summary->columns);
+    mx_pool_free(&summary->pool);
+    summary->rows = 0;
+}
+
+double mx_column_real(const mx_column *column, size_t row) {
+    if (!column || column->type == MX_TEXTS)
+        return NAN;
+    mx_cell cell = mx_items(&column->cells, mx_cell)[row];
+    return column->type == MX_REALS ? cell.real : (double)cell.integer;
+}
+
+void mx_column_print(const mx_column *column, size_t row, mx_bytes *text) {
+    print_cell(column->type, mx_items(&column->cells, mx_cell)[row], text);
+}

@@ -1,0 +1,53 @@
+/* A table in memory whose columns appear as they are first used: a study's summary, or its fits. */
+#ifndef MX_SUMMARY_H
+#define MX_SUMMARY_H
+
+#include "base/bytes.h"
+#include "base/pool.h"
+
+/* The elements are double, int64_t, const char * and uint8_t. Columns use the first three. */
+typedef enum { MX_REALS, MX_INTEGERS, MX_TEXTS, MX_OCTETS } mx_type;
+
+enum {
+    MX_HEADLINE = 1,  /* shown in the printed summary; every column is stored */
+    MX_FIT = 2,       /* fitted to a power of the size, weighted by the column <name>_err if any */
+    MX_PARAMETER = 4, /* an input rather than a result */
+    MX_SWEPT = 8      /* an input that tells the rows apart */
+};
+
+typedef union {
+    double real;
+    int64_t integer;
+    const char *text;
+} mx_cell;
+
+/* A cell that its row never set holds NaN, -1 or "". */
+typedef struct {
+    const char *name, *units, *description;
+    mx_type type;
+    unsigned marks;
+    mx_bytes cells; /* of mx_cell, one a row */
+} mx_column;
+
+/* Start with `{0}`. Every string is copied in. */
+typedef struct {
+    size_t rows;
+    mx_bytes columns; /* of mx_column, in order of first use */
+    mx_pool pool;
+} mx_summary;
+
+void mx_summary_add_row(mx_summary *summary);
+/* Sets a cell of the last row. A column that gets both integers and reals becomes real, and one
+   that gets both numbers and text becomes text. */
+void mx_summary_set(mx_summary *summary, const char *name, mx_type type, mx_cell value,
+                    const char *units, const char *description);
+/* NULL if there is none. The pointer lasts until the next column is added. */
+mx_column *mx_summary_find(const mx_summary *summary, const char *name);
+void mx_summary_free(mx_summary *summary);
+
+/* A cell as a number; NaN if the column is NULL or holds text. */
+double mx_column_real(const mx_column *column, size_t row);
+/* Appends a cell as text, with every digit. */
+void mx_column_print(const mx_column *column, size_t row, mx_bytes *text);
+
+#endif

@@ -1,0 +1,13 @@
+/* The commands. Each takes the arguments from its own name on, and returns false with the error
+   that `main` prints and exits with. */
+#ifndef MX_COMMANDS_H
+#define MX_COMMANDS_H
+
+#include "base/error.h"
+
+typedef bool mx_command(int argc, char **argv, mx_error *error);
+
+mx_command mx_run_command, mx_check_command, mx_status_command, mx_merge_command, mx_report_command;
+__attribute__((weak)) mx_command mx_analyze_command, mx_help_command;
+
+#endif

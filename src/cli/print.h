@@ -1,0 +1,12 @@
+/* A study's results as tables on standard output. */
+#ifndef MX_PRINT_H
+#define MX_PRINT_H
+
+#include "base/summary.h"
+
+/* Prints the observables (each column <name>_mean with its kin), the MX_HEADLINE columns, the
+   advice and the fits. `fits` may be NULL, and so may `seconds`, the CPU time behind each row. */
+void mx_print_study(const char *name, const mx_summary *summary, const mx_summary *fits,
+                    const double *seconds);
+
+#endif

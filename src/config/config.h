@@ -1,0 +1,67 @@
+/* From an INI file to studies and their points, fully validated. */
+#ifndef MX_CONFIG_H
+#define MX_CONFIG_H
+
+#include "tasks/task.h"
+
+enum { MX_MAX_CONFIG_BYTES = 1 << 20, MX_MAX_POINTS = 100000 };
+
+typedef struct {
+    mx_point point;
+    const char *name; /* its group: "sites=64,alpha=0.5", or "point" if nothing is swept */
+    /* What makes this point the same as a stored one: a line "key = value" for `study`, `model`,
+       `task` and then each key that is set and not MX_EXTENT. Long vectors appear as digests. */
+    const char *identity;
+} mx_study_point;
+
+typedef struct {
+    const char *name;
+    int line; /* of its heading */
+    const mx_model *model;
+    const mx_task *task;
+    size_t swept_count;
+    const mx_key *const *swept; /* in the order written; the last varies fastest */
+    size_t point_count;
+    const mx_study_point *points; /* no two have the same identity */
+} mx_study;
+
+typedef struct {
+    const char *path;
+    const char *text;      /* as typed */
+    const char *canonical; /* the studies as INI, with overrides and [run] defaults applied, job
+                              keys left out, and nothing that depends on spelling or on paths */
+    const char *output;
+    double time_limit;       /* seconds; NaN if there is none */
+    double checkpoint_every; /* seconds */
+    size_t study_count;
+    const mx_study *studies;
+    mx_pool pool;
+} mx_config;
+
+typedef struct {
+    const char *path;
+    const char *output; /* from -o, or NULL */
+    size_t override_count;
+    const char *const *overrides; /* "SECTION.KEY=VALUE", from --set */
+} mx_config_source;
+
+/* Reads the configuration and the input files that it names. Free the config even on failure. */
+bool mx_config_read(const mx_config_source *source, mx_config *config, mx_error *error);
+void mx_config_free(mx_config *config);
+
+/* A point's three tables, each with its values: the model's, the task's and the common one. */
+typedef struct {
+    const mx_key *keys;
+    const void *values;
+} mx_key_set;
+
+static inline void mx_point_keys(const mx_study *study, const mx_point *point, mx_key_set sets[3]) {
+    sets[0] = (mx_key_set){study->model->keys, point->parameters};
+    sets[1] = (mx_key_set){study->task->keys, point->settings};
+    sets[2] = (mx_key_set){mx_common_keys, &point->common};
+}
+
+/* Reads SLURM's time syntax, or "90s", "5m", "2h", "1d". */
+bool mx_parse_duration(const char *text, double *seconds, mx_error *error);
+
+#endif

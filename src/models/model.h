@@ -1,0 +1,183 @@
+/* A model is one const struct: its keys, its traits, and the abilities that it has. Tasks ask for
+   abilities, never for a model by name. A plug-in is the same struct.
+
+   `parameters` is the struct that the keys describe. An `instance` is what `prepare` made of it
+   for one disorder sample. A `state` is one chain's `state_size` bytes, zeroed at first and aligned
+   to 8. States are saved as they are, so they hold no pointer, and nothing that depends on the
+   instruction set or on how the run was divided. */
+#ifndef MX_MODEL_H
+#define MX_MODEL_H
+
+#include "base/keys.h"
+#include "base/pcg.h"
+#include "base/sink.h"
+
+#define MX_MODEL_VERSION 1
+
+enum { MX_MAX_OBSERVABLES = 16, MX_MAX_DERIVED = 16 };
+
+enum {
+    MX_PAIRED = 1,  /* a function of two independent chains, such as an overlap */
+    MX_ODD = 2,     /* changes sign under a symmetry of the law that chains may never cross */
+    MX_LABEL = 4,   /* no quantity, but the index of the cell visited; see mx_traits.cells */
+    MX_MINIMISE = 8 /* the lowest value drawn is kept, with its configuration */
+};
+
+typedef struct {
+    const char *name, *units, *description;
+    unsigned flags;
+    /* With bins > 0 a histogram is stored, of equal bins centred on lowest, ..., highest. */
+    int bins;
+    double lowest, highest;
+} mx_observable;
+
+/* A function of averages, such as a Binder ratio. The arrays follow the order of the observables,
+   and hold thermal means and variances, averaged over any disorder. */
+typedef struct {
+    const char *name, *units, *description;
+    double (*value)(const void *parameters, int rung, const double *mean, const double *variance);
+    unsigned uses; /* bit i is set if `value` reads observable i */
+    bool vanishes; /* a test: zero in equilibrium, on average over many samples */
+} mx_derived;
+
+/* What follows from the parameters. The comments give the values that `describe` finds. */
+typedef struct {
+    int observable_count; /* the main one comes first */
+    mx_observable observables[MX_MAX_OBSERVABLES];
+    int derived_count;
+    mx_derived derived[MX_MAX_DERIVED];
+
+    size_t state_size;
+    int64_t steps_per_sweep; /* 1 */
+    int64_t quantum;         /* 1: the steps that one call of `step` makes, as a whole sweep */
+    int64_t samples;         /* 1: disorder samples */
+    int rungs;               /* 1: a chain of a ladder has this many rungs, all stepping at once */
+    const char *rung_key;    /* the MX_LADDER key that labels the rungs */
+    int counters;            /* 1: tallies a chain. Counter r < rungs counts rung r's moves */
+    bool no_acceptance;      /* moves are not counted, as nothing is ever rejected */
+    bool starts_in_equilibrium;
+    bool deterministic; /* a map: the automatic stride is 1 */
+    int64_t sites;      /* 0: the length of a `configuration` */
+    int64_t cells;      /* 0: the values that an MX_LABEL observable takes */
+    double t_inf;       /* 0: a conventional time scale that replaces the relaxation time */
+
+    /* Set if the chain is reducible or periodic: the cause and remedy, and the key to change. */
+    const char *cannot_mix, *cannot_mix_key;
+
+    /* Rough figures, for scheduling and limits only. */
+    double seconds_per_step; /* 1e-8: for one chain of a wide batch */
+    double relaxation_steps; /* steps_per_sweep: the order of the main observable's tau */
+    double instance_bytes;   /* 0: one instance, with a kernel's shared tables */
+    double chain_bytes;      /* 0: what a kernel adds for each chain */
+    int width;               /* 64: more chains a batch than this gain nothing */
+    int narrowest;           /* 1: fewer chains a batch than this lose much speed */
+} mx_traits;
+
+/* Chains of one instance, in the form in which they are saved. */
+typedef struct {
+    int count;
+    size_t pitch; /* bytes from one state to the next */
+    char *states;
+    mx_pcg *streams;
+    uint64_t *counters; /* [chain][counter] */
+} mx_chains;
+
+/* A faster way to make the very same states, streams, counters and values as the scalar rule,
+   for any number of chains and however the steps are divided among calls. */
+typedef struct {
+    /* Takes the chains over and returns its work space, or NULL to leave them to the scalar rule.
+       `chains` outlives the work space. */
+    void *(*open)(const void *instance, mx_chains *chains, mx_pool *pool);
+    /* `steps` and `stride` are multiples of the quantum, and may be 0 or exceed 2^32. */
+    void (*advance)(void *work, int64_t steps);
+    /* `draws` times: makes `stride` steps, then measures. The value of observable o on rung r goes
+       to values[((r * observable_count + o) * chains + chain) * pitch + draw]. A paired value of
+       chains 2k and 2k + 1 goes to the row of chain 2k; other rows of it are never read. */
+    void (*draw)(void *work, int64_t stride, int64_t draws, double *values, size_t pitch);
+    /* Writes states and streams back to the chains, and adds the tallies since the last sync to
+       their counters. The work space stays usable. */
+    void (*sync)(void *work);
+} mx_kernel;
+
+/* The ability to be simulated. Only the first three are needed. */
+typedef struct {
+    void (*start)(const void *instance, void *state, mx_pcg *stream);
+    void (*step)(const void *instance, void *state, mx_pcg *stream, uint64_t *counters);
+    /* Fills values[rung * observable_count + observable], leaving out the paired ones. */
+    void (*measure)(const void *instance, const void *state, double *values);
+    /* Fills the paired ones. */
+    void (*measure_pair)(const void *instance, const void *a, const void *b, double *values);
+    /* One number a site, such as a spin or an occupation, for pictures and for MX_MINIMISE. */
+    void (*configuration)(const void *instance, const void *state, int rung, int64_t *sites);
+    /* The kernel for the instruction set in use. */
+    const mx_kernel *(*kernel)(void);
+    /* Adds to a rung's summary row from the counters, summed over `chains` chains (of all samples)
+       that each made `steps` steps after the warm-up. */
+    void (*report)(const void *parameters, int rung, const uint64_t *counters, double chains,
+                   double steps, mx_sink *sink);
+} mx_dynamics;
+
+/* The ability to list a finite chain. States are numbered from 0. Only the first three are needed;
+   with `unrank`, the observables get exact values too. */
+typedef struct {
+    /* The number of states, however large; 0 if these parameters give no finite chain. */
+    double (*states)(const void *parameters);
+    /* The most entries that `row` returns. */
+    int64_t (*widest)(const void *parameters);
+    /* Lists the moves out of `state` and returns their number. They include staying, sum to 1,
+       and may repeat a target or have probability 0. `factor` is 0 unless there are `factors`. */
+    int64_t (*row)(const void *instance, int factor, int64_t state, int64_t *targets,
+                   double *probabilities);
+    /* One quantum is the product of this many matrices, factor 0 acting first. */
+    int (*factors)(const void *parameters);
+    void (*unrank)(const void *instance, int64_t index, void *state);
+    int64_t (*rank)(const void *instance, const void *state);
+    /* The logarithm of the intended stationary law, up to a constant. */
+    double (*log_weight)(const void *instance, int64_t state);
+    /* The state that `start` gives, or -1 if it is random. */
+    int64_t (*first)(const void *instance);
+    /* Positive if the rows are I + Q/rate for a generator Q, whose times are wanted. */
+    double (*rate)(const void *parameters);
+} mx_transitions;
+
+/* A cyclic group that commutes with the transitions, such as the translations of a ring. */
+typedef struct {
+    /* The group's order; 1 if these parameters break the symmetry. */
+    int64_t (*order)(const void *parameters);
+    /* Returns the tables that the other functions take, and the number of orbits. */
+    const void *(*open)(const void *instance, int64_t *orbits, mx_pool *pool);
+    /* One state of an orbit, and the number of states in the orbit. */
+    int64_t (*representative)(const void *tables, int64_t orbit, int64_t *length);
+    /* The orbit of a state, which is the representative moved `shift` times by the generator. */
+    int64_t (*locate)(const void *tables, int64_t state, int64_t *shift);
+} mx_symmetry;
+
+typedef struct {
+    int version; /* MX_MODEL_VERSION */
+    const char *name;
+    const char *summary; /* one line */
+    const mx_key *keys;
+    size_t parameters_size;
+
+    /* Optional. Checks the keys against each other, fills the optional ones, and unsets those that
+       do not apply, so that two ways to ask for one chain give equal parameters. It runs for
+       every point of a sweep, so it is quick. */
+    bool (*resolve)(void *parameters, int64_t seed, mx_error *error);
+    void (*describe)(const void *parameters, mx_traits *traits);
+    /* Optional; without it the instance is the parameters. */
+    const void *(*prepare)(const void *parameters, int64_t sample, mx_pool *pool);
+    /* Optional. Stores arrays that define the point, such as couplings, whatever the task. */
+    void (*store)(const void *parameters, mx_sink *sink);
+
+    /* The abilities; NULL where the model lacks one. The last five have headers of their own. */
+    const mx_dynamics *dynamics;
+    const mx_transitions *transitions;
+    const mx_symmetry *symmetry;
+    const struct mx_closed_form *closed_form;
+    const struct mx_enumeration *enumeration;
+    const struct mx_bounds *bounds;
+    const struct mx_refinable *refinable;
+    const struct mx_bethe *bethe;
+} mx_model;
+
+#endif

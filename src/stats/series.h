@@ -1,0 +1,36 @@
+/* The streaming accumulator of one observable on one chain. Its memory grows as log(draws). */
+#ifndef MX_SERIES_H
+#define MX_SERIES_H
+
+#include "base/bytes.h"
+#include "base/pool.h"
+
+typedef struct mx_series mx_series;
+
+/* An empty series. It grows within the pool, which must stay where it is. */
+mx_series *mx_series_new(mx_pool *pool);
+/* Adds finite draws. No bit depends on how they are divided among calls, or on the CPU. */
+void mx_series_add(mx_series *series, const double *draws, size_t count);
+int64_t mx_series_count(const mx_series *series);
+
+/* Appends the series in a form that depends on its draws alone. */
+void mx_series_save(const mx_series *series, mx_bytes *out);
+/* Reads what mx_series_save wrote. Malformed bytes set the cursor's `overrun`. */
+mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool);
+/* An upper bound on the saved size. */
+size_t mx_series_bytes(int64_t draws);
+
+enum { MX_MAX_BLOCKS = 63 };
+
+/* The whole blocks: 32 to 63 of them (fewer in a shorter series), of a power-of-two length,
+   anchored at draw 0. */
+typedef struct {
+    int count;
+    int64_t length;
+    double mean[MX_MAX_BLOCKS];
+    double variance[MX_MAX_BLOCKS]; /* about the block's own mean, divided by its length */
+} mx_blocks;
+
+void mx_series_blocks(const mx_series *series, mx_blocks *blocks);
+
+#endif

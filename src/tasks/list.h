@@ -1,0 +1,15 @@
+/* The tasks. The first is the default. */
+#ifndef MX_TASK_LIST_H
+#define MX_TASK_LIST_H
+
+#include "tasks/task.h"
+
+#define MX_TASKS(X) X(sample) X(exact) X(mixing) X(refine) X(bethe)
+
+#define MX_DECLARE_TASK(name) extern const mx_task mx_##name##_task __attribute__((weak));
+MX_TASKS(MX_DECLARE_TASK)
+
+/* Task `index`; NULL past the last. */
+const mx_task *mx_task_at(size_t index);
+
+#endif

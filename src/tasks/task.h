@@ -1,0 +1,134 @@
+/* A task turns a point into results, in a way that can be shared among ranks and interrupted.
+
+   A point passes through the task's stages in order. A stage is a grid of independent items,
+   `groups` by `members`: disorder samples by chains, say. An item is a blob of state and a progress
+   count, which rises from 0 to the stage's goal. A unit is a run of members of one group, at equal
+   progress, that one rank advances together.
+
+   The one law: an item's state at the goal depends on the point alone. It does not depend on the
+   unit around it, the instruction set, the saves on the way, or the goals it had before. So a
+   state has no padding, pointer or time in it. */
+#ifndef MX_TASK_H
+#define MX_TASK_H
+
+#include "base/pulse.h"
+#include "models/model.h"
+
+/* The keys that every study has. */
+typedef struct {
+    int64_t seed;
+    double t_inf; /* positive, MX_T_RELAXATION, MX_T_L2, or NaN to leave it to the model */
+} mx_common;
+
+enum { MX_T_RELAXATION = MX_WORD(0), MX_T_L2 = MX_WORD(1) };
+extern const mx_key mx_common_keys[];
+
+typedef struct {
+    const mx_model *model;
+    const void *parameters; /* the model's, resolved */
+    const void *settings;   /* the task's, resolved */
+    mx_common common;
+    mx_traits traits;
+    uint64_t key; /* for mx_pcg_stream: a hash of the seed, the model and its MX_PHYSICAL keys */
+} mx_point;
+
+/* The goal of a stage whose length is not known in advance. An item ends by saving with it. */
+#define MX_FINISHED UINT64_MAX
+
+typedef struct {
+    int64_t groups, members; /* a stage with no items is skipped */
+    int64_t grain;           /* units start at multiples of it; 0 means 1, as in the next two */
+    int64_t narrowest;       /* units are narrower than this only to give an idle rank work */
+    int64_t width;           /* units are never wider than this */
+    uint64_t goal;
+    double seconds; /* a rough cost of one item, for scheduling and the progress bar */
+    mx_bytes brief; /* whatever the units need from earlier stages; small. The caller frees it */
+} mx_stage;
+
+/* One point's stored items. */
+typedef struct mx_shelf {
+    /* Returns an item's progress, 0 if it has none. `state`, unless NULL, is set to bytes that last
+       until the next call. A read that fails gives 0, and fails the job later. */
+    uint64_t (*get)(struct mx_shelf *shelf, int stage, int64_t group, int64_t member,
+                    mx_cursor *state);
+    mx_pulse *pulse; /* for long reductions; whatever follows a stop is thrown away */
+} mx_shelf;
+
+typedef struct {
+    int stage;
+    int64_t group, first, count; /* members first, ..., first + count - 1 */
+    uint64_t progress, goal;
+    mx_cursor brief;
+    const mx_cursor *states; /* one a member; NULL at progress 0 */
+} mx_unit;
+
+/* The rank that runs a unit. */
+typedef struct mx_worker {
+    mx_pulse pulse;    /* ask mx_stopping(&worker->pulse) about every 10 ms */
+    uint64_t progress; /* keep it current, for the progress bar */
+    bool save_wanted;  /* set by the pulse when a checkpoint is due; cleared by `save` */
+    /* Queues draws first, ..., first + count - 1 of one member of a track, for the next save. */
+    void (*trace)(struct mx_worker *worker, int track, int64_t member, int64_t first,
+                  const double *values, size_t count);
+    /* Stores the unit, one state a member, at a progress above the last. If that fails, the pulse
+       stops the unit. */
+    void (*save)(struct mx_worker *worker, uint64_t progress, const mx_bytes *states);
+} mx_worker;
+
+/* A series that the last stage streams out instead of keeping it in its state. It is stored as
+   (row, draw), or as (sample, row, draw) if several groups are kept. */
+typedef struct {
+    char path[96]; /* within the point's group, as "trace/energy" */
+    const char *units, *description;
+    const char *row_axis;    /* "chain" or "pair" */
+    int64_t members_per_row; /* row r comes from member r * members_per_row */
+    int64_t groups, rows;    /* the leading ones that are kept */
+    int64_t first, draws;    /* the draws kept, numbered from the start of the chain */
+} mx_track;
+
+/* Upper estimates, known before any work. */
+typedef struct {
+    double memory;  /* bytes on a rank, running the widest unit or reducing the point */
+    double disk;    /* bytes in the result file */
+    double items;   /* over all stages */
+    double seconds; /* a rough total, for scheduling */
+    const char *memory_remedy, *disk_remedy; /* what to change, as "lower sites" */
+} mx_needs;
+
+typedef struct {
+    const char *name;
+    const char *summary; /* one line */
+    const mx_key *keys;
+    size_t settings_size;
+    int stages; /* at most MX_MAX_STAGES */
+
+    /* Whether the model has the abilities that the task needs. */
+    bool (*accepts)(const mx_model *model);
+    /* Like a model's `resolve`. `settings` is point->settings, writable. It refuses what the task
+       cannot do at this point, naming the key. */
+    bool (*resolve)(const mx_point *point, void *settings, mx_error *error);
+    mx_needs (*needs)(const mx_point *point);
+
+    /* Lays out a stage, in a zeroed `layout`. The earlier stages are complete on the shelf. Their
+       final states are sent to rank 0 and held there, so they should be small. */
+    void (*plan)(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *layout);
+    /* Advances a unit to its goal and saves it there. On the way it saves when `save_wanted`, and
+       on a stop it saves and returns true. Work that has no state to save ignores `save_wanted`,
+       and just returns true on a stop: it will be redone. */
+    bool (*run)(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error);
+    /* Puts at least one summary row, and the arrays. For a partial result any item may be short of
+       its goal or missing, and what rests on it is then NaN or left out. */
+    bool (*reduce)(const mx_point *point, mx_shelf *shelf, mx_sink *sink, mx_error *error);
+
+    /* Optional. Appends the last stage's tracks to an array of mx_track. */
+    void (*tracks)(const mx_point *point, const mx_stage *last, mx_bytes *tracks);
+    /* Optional. MX_EXTENT keys may have changed since an item of the last stage was saved. This
+       refuses, naming the key and the loss, unless the item can go on as if they never had.
+       Without it, an item is refused if it lies outside the stage or past its goal. */
+    bool (*continues)(const mx_point *point, const mx_stage *last, int64_t group, int64_t member,
+                      uint64_t progress, mx_cursor state, mx_error *error);
+} mx_task;
+
+enum { MX_MAX_STAGES = 4 };
+
+#endif
