@@ -1,0 +1,47 @@
+#include "samplers/sampler.h"
+
+const char *const mx_kernel_words[] = {"metropolis", "barker",  "hastings", "hobs", "homs",
+                                       "hops",       "hops-lp", "zdnam",    NULL};
+const char *const mx_objective_words[] = {"weight", "leaving", "jump", NULL};
+const char *const mx_proposal_words[] = {"subcube", "star", "uniform", NULL};
+
+static bool resolve_candidates(mx_sampler *sampler, int64_t others, mx_error *error) {
+    bool two_states = sampler->kernel <= MX_HASTINGS;
+    if (sampler->candidates == MX_UNSET)
+        sampler->candidates = two_states ? 1 : MX_MAX(1, MX_MIN(3, others));
+    if (two_states && sampler->candidates != 1)
+        return mx_refuse(error, "candidates",
+                         "kernel = %s weighs one candidate, not %d; leave `candidates` out, or use "
+                         "kernel = hobs, homs, hops or zdnam",
+                         mx_kernel_words[sampler->kernel], (int)sampler->candidates);
+    if (sampler->kernel == MX_HOPS_LP && sampler->candidates >= MX_MAX_LP_BLOCK)
+        return mx_refuse(error, "candidates",
+                         "kernel = hops-lp takes at most %d candidates; use fewer, or kernel = "
+                         "hops, which needs no linear program",
+                         MX_MAX_LP_BLOCK - 1);
+    return true;
+}
+
+bool mx_sampler_resolve(mx_sampler *sampler, int64_t others, mx_error *error) {
+    const char *kernel = mx_kernel_words[sampler->kernel];
+    if (sampler->kernel != MX_HOPS_LP && sampler->objective != MX_UNSET)
+        return mx_refuse(error, "objective",
+                         "kernel = %s has no objective; leave it out, or use kernel = hops-lp",
+                         kernel);
+    if (sampler->kernel != MX_HASTINGS && !isnan(sampler->hastings))
+        return mx_refuse(error, "hastings",
+                         "kernel = %s does not take `hastings`; leave it out, or use kernel = "
+                         "hastings, which is barker at 0 and metropolis at 1",
+                         kernel);
+    if (sampler->kernel == MX_HOPS_LP && sampler->objective == MX_UNSET)
+        sampler->objective = MX_SEEK_WEIGHT;
+    if (sampler->kernel == MX_HASTINGS && isnan(sampler->hastings))
+        sampler->hastings = 0.5;
+    return resolve_candidates(sampler, others, error);
+}
+
+double mx_metropolis_share(const mx_sampler *sampler) {
+    if (sampler->kernel == MX_BARKER || sampler->kernel == MX_HOBS)
+        return 0;
+    return (sampler->kernel == MX_HASTINGS ? sampler->hastings : 1) * (1 - sampler->heat_bath);
+}
