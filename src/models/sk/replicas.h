@@ -1,0 +1,39 @@
+/* How the fast kernel is divided. An engine moves replicas of one sample, each at its own beta and
+   with its own stream. The driver in kernel.isa.c gathers them from the chains, chooses an engine,
+   exchanges temperatures and measures. */
+#ifndef MX_SK_REPLICAS_H
+#define MX_SK_REPLICAS_H
+
+#include "models/sk/sk.h"
+
+/* Every array has room for `pitch` replicas, a multiple of 16. The spare ones may be overwritten. */
+typedef struct {
+    const mx_sk *sk;
+    int count, pitch;
+    int words; /* of 32 spins, in a replica */
+    /* Bit j % 32 of down[j / 32 * pitch + replica] is set if s_j = -1. Spare bits are zero. */
+    uint32_t *down;
+    int64_t *energy; /* in units */
+    uint64_t *moves; /* an engine adds the steps that changed the replica; the driver clears it */
+    mx_pcg *streams;
+    int *rung; /* the index of the replica's beta; the driver changes it between calls */
+} mx_sk_replicas;
+
+static inline uint32_t *mx_sk_word(const mx_sk_replicas *replicas, int replica, int site) {
+    return &replicas->down[(size_t)(site >> 5) * replicas->pitch + replica];
+}
+
+static inline int mx_sk_spin(const mx_sk_replicas *replicas, int replica, int site) {
+    return 1 - 2 * (int)(*mx_sk_word(replicas, replica, site) >> (site & 31) & 1);
+}
+
+typedef struct {
+    /* Fills `energy` and returns its work space, or NULL to leave the chains to the scalar rule. */
+    void *(*open)(mx_sk_replicas *replicas, mx_pool *pool);
+    /* Makes `steps` steps with every replica, and leaves `down`, `energy` and `moves` current. */
+    void (*advance)(void *work, int64_t steps);
+    /* Brings `streams` up to date. NULL if `advance` does. */
+    void (*sync)(void *work);
+} mx_sk_engine;
+
+#endif

@@ -1,0 +1,87 @@
+/* The Sherrington-Kirkpatrick spin glass,
+
+       H = -coupling_scale sum_{j<k} J_jk s_j s_k - field sum_j s_j,    s_j = +-1.
+
+   Couplings, fields and energies are whole multiples of one `unit`. Their sums are then exact in
+   any order, so equal energies compare equal and every kernel gives the same bits. */
+#ifndef MX_SK_H
+#define MX_SK_H
+
+#include "models/model.h"
+#include "samplers/sampler.h"
+
+enum { MX_SK_MAX_SPINS = 65536, MX_SK_MAX_RUNGS = 1024 };
+enum { MX_SK_GAUSSIAN, MX_SK_PM1 };
+enum { MX_SK_RANDOM, MX_SK_SEQUENTIAL };
+enum { MX_SK_KEEP_AUTO, MX_SK_KEEP_ALL, MX_SK_KEEP_NONE };
+
+typedef struct {
+    int64_t spins;
+    mx_vector beta; /* one value a rung; there is one rung without tempering */
+    double field;
+    int64_t couplings; /* unset if there is a file */
+    mx_file couplings_file;
+    double coupling_scale;
+    int64_t samples, instance_seed, keep_couplings;
+    int64_t order, proposal, tempering;
+    mx_sampler sampler;
+} mx_sk_parameters;
+
+/* One disorder sample. */
+typedef struct {
+    const mx_sk_parameters *parameters;
+    int spins, rungs;
+    int64_t quantum; /* as in mx_traits */
+    double unit;     /* the energy of the integer 1 */
+    /* Symmetric, with a zero diagonal. Rows start on 64 bytes, and zeros pad both rows and columns
+       to a multiple of 32. */
+    const int32_t *couplings;
+    size_t pitch;
+    int32_t field; /* |field| and each row's sum of |couplings| are below 2^30 */
+} mx_sk;
+
+static inline const int32_t *mx_sk_row(const mx_sk *sk, int site) {
+    return sk->couplings + (size_t)site * sk->pitch;
+}
+
+/* A replica is an int8_t a site, +1 or -1. Without tempering it is the whole state of a chain; see
+   ladder.h otherwise. In the list of transitions, bit j of a state's number is set if s_j = -1. */
+
+/* h_i = field + sum_j J_ij s_j, in units. Flipping spin i costs 2 s_i h_i. Takes O(spins). */
+int32_t mx_sk_local_field(const mx_sk *sk, const int8_t *spins, int site);
+/* H, in units. Takes O(spins^2). */
+int64_t mx_sk_energy(const mx_sk *sk, const int8_t *spins);
+/* Makes `steps` single-spin steps, whole sweeps if they are sequential, and counts the flips. */
+int64_t mx_sk_update(const mx_sk *sk, double beta, int8_t *spins, mx_pcg *stream, int64_t steps);
+
+/* The first three are functions of one replica, and the others of two. */
+enum {
+    MX_SK_ENERGY,
+    MX_SK_MAGNETIZATION,
+    MX_SK_M2,
+    MX_SK_Q2,
+    MX_SK_Q4,
+    MX_SK_OVERLAP,
+    MX_SK_OBSERVABLES
+};
+
+/* Observable o goes to values[o * pitch]. `sum` is that of s_j, or of s_j s'_j for a pair. */
+static inline void mx_sk_observe(const mx_sk *sk, int64_t energy, int sum, double *values,
+                                 size_t pitch) {
+    double m = (double)sum / sk->spins;
+    values[MX_SK_ENERGY * pitch] = (double)energy * sk->unit / sk->spins;
+    values[MX_SK_MAGNETIZATION * pitch] = m;
+    values[MX_SK_M2 * pitch] = m * m;
+}
+
+static inline void mx_sk_observe_pair(const mx_sk *sk, int sum, double *values, size_t pitch) {
+    double q = (double)sum / sk->spins;
+    values[MX_SK_Q2 * pitch] = q * q;
+    values[MX_SK_Q4 * pitch] = q * q * (q * q);
+    values[MX_SK_OVERLAP * pitch] = q;
+}
+
+extern const mx_dynamics mx_sk_dynamics;
+extern const mx_transitions mx_sk_transitions;
+
+#endif
