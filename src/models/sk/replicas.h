@@ -6,7 +6,8 @@
 
 #include "models/sk/sk.h"
 
-/* Every array has room for `pitch` replicas, a multiple of 16. The spare ones may be overwritten. */
+/* Every array has room for `pitch` replicas, a multiple of 16. The spare ones may be overwritten.
+ */
 typedef struct {
     const mx_sk *sk;
     int count, pitch;
