@@ -12,6 +12,8 @@ mx_series *mx_series_new(mx_pool *pool);
 /* Adds finite draws. No bit depends on how they are divided among calls, or on the CPU. */
 void mx_series_add(mx_series *series, const double *draws, size_t count);
 int64_t mx_series_count(const mx_series *series);
+/* The mean of every draw; NaN if there is none. */
+double mx_series_mean(const mx_series *series);
 
 /* Appends the series in a form that depends on its draws alone. */
 void mx_series_save(const mx_series *series, mx_bytes *out);
@@ -32,5 +34,18 @@ typedef struct {
 } mx_blocks;
 
 void mx_series_blocks(const mx_series *series, mx_blocks *blocks);
+
+enum { MX_LAGS = 16 };
+
+/* Level k of a series is the sequence y of the sums of 2^k consecutive draws. */
+typedef struct {
+    double product[MX_LAGS]; /* the sum over i of y[i] y[i - lag] */
+    double pairs[MX_LAGS];   /* how many terms that sum has */
+} mx_lagged;
+
+/* How many levels hold a value. */
+int mx_series_levels(int64_t draws);
+/* Adds the series, with `centre` taken from each draw, to as many entries as it has levels. */
+void mx_series_correlate(const mx_series *series, double centre, mx_lagged *levels);
 
 #endif

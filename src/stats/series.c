@@ -1,0 +1,181 @@
+#include "stats/series_kernel.h"
+
+#include <math.h>
+#include <string.h>
+
+/* How many values at each end of a level are sums of pairs that the level below holds. They are
+   not saved. */
+enum { DERIVED_FIRST = MX_FIRST / 2, DERIVED_LAST = (MX_LAST - 1) / 2 };
+
+mx_series *mx_series_new(mx_pool *pool) {
+    mx_series *series = mx_new(pool, mx_series, 1);
+    series->pool = pool;
+    return series;
+}
+
+void mx_series_add(mx_series *series, const double *draws, size_t count) {
+    if (count && !series->count)
+        series->shift = draws[0];
+    MX_ISA_PICK(mx_series_kernel)->add(series, draws, count);
+}
+
+int64_t mx_series_count(const mx_series *series) {
+    return series->count;
+}
+
+int mx_series_levels(int64_t draws) {
+    return draws > 0 ? 64 - __builtin_clzll((uint64_t)draws) : 0;
+}
+
+static int depth_at(int64_t draws) {
+    return MX_MAX(0, mx_series_levels(draws) - mx_series_levels(MX_MAX_BLOCKS));
+}
+
+static int whole_blocks(const mx_series *series) {
+    return (int)(series->count >> series->depth);
+}
+
+static double sum_of(const double *values, int count) {
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+/* The value of level k that has not yet reached the next, or 0. */
+static double unpaired(const mx_series *series, int k) {
+    return series->count >> k & 1 ? series->levels[k]->last[MX_LAST - 1] : 0;
+}
+
+double mx_series_mean(const mx_series *series) {
+    double total = sum_of(series->sums, whole_blocks(series));
+    for (int k = series->depth - 1; k >= 0; k--)
+        total += unpaired(series, k);
+    return series->count ? series->shift + total / (double)series->count : NAN;
+}
+
+void mx_series_blocks(const mx_series *series, mx_blocks *blocks) {
+    blocks->count = whole_blocks(series);
+    blocks->length = (int64_t)1 << series->depth;
+    double share = 1 / (double)blocks->length;
+    for (int b = 0; b < blocks->count; b++) {
+        double mean = series->sums[b] * share;
+        blocks->mean[b] = series->shift + mean;
+        blocks->variance[b] = MX_MAX(0, series->squares[b] * share - mean * mean);
+    }
+}
+
+/* Over the n - lag pairs, sum (y - c)(y' - c) = sum y y' - c (2 total - ends) + (n - lag) c^2,
+   where `ends` is the sum of the first `lag` values and the last `lag`. */
+static void add_level(const mx_series *series, int k, double total, double c, mx_lagged *out) {
+    const mx_level *level = series->levels[k];
+    int64_t n = series->count >> k;
+    double product[MX_LAGS], y[MX_LAST + MX_GROUP] = {0};
+    memcpy(product, level->product, sizeof product);
+    memcpy(y, level->last, sizeof level->last);
+    if (n % MX_GROUP)
+        MX_ISA_PICK(mx_series_kernel)->multiply(y + MX_LAST - n % MX_GROUP, 1, product);
+    double ends = 0;
+    for (int lag = 0; lag < MX_LAGS; lag++) {
+        if (lag)
+            ends += level->first[lag - 1] + level->last[MX_LAST - lag];
+        double pairs = (double)(n - lag);
+        out->product[lag] += product[MX_FIRST - lag] - c * (2 * total - ends) + pairs * c * c;
+        out->pairs[lag] += pairs;
+    }
+}
+
+/* The blocks and every coarser level. */
+static void add_blocks(const mx_series *series, double c, mx_lagged *out) {
+    double room[MX_FIRST + MX_MAX_BLOCKS + MX_GROUP] = {0}, *y = room + MX_FIRST;
+    int n = whole_blocks(series);
+    for (int i = 0; i < n; i++)
+        y[i] = series->sums[i] - c;
+    for (; n; n /= 2, out++) {
+        double product[MX_LAGS] = {0};
+        memset(y + n, 0, MX_GROUP * sizeof *y);
+        MX_ISA_PICK(mx_series_kernel)->multiply(y, (n + MX_GROUP - 1) / MX_GROUP, product);
+        for (int lag = 0; lag < MX_MIN(n, MX_LAGS); lag++) {
+            out->product[lag] += product[MX_FIRST - lag];
+            out->pairs[lag] += n - lag;
+        }
+        for (int i = 0; i < n / 2; i++)
+            y[i] = y[2 * i] + y[2 * i + 1];
+    }
+}
+
+void mx_series_correlate(const mx_series *series, double centre, mx_lagged *levels) {
+    double offset = centre - series->shift, total = sum_of(series->sums, whole_blocks(series));
+    add_blocks(series, offset * (double)((int64_t)1 << series->depth), levels + series->depth);
+    for (int k = series->depth - 1; k >= 0; k--) {
+        total += unpaired(series, k);
+        add_level(series, k, total, offset * (double)((int64_t)1 << k), levels + k);
+    }
+}
+
+static void put(mx_bytes *out, const double *values, size_t count) {
+    mx_bytes_add(out, values, count * sizeof *values);
+}
+
+static void take(mx_cursor *saved, double *values, size_t count) {
+    mx_take(saved, values, count * sizeof *values);
+}
+
+void mx_series_save(const mx_series *series, mx_bytes *out) {
+    mx_bytes_add(out, &series->count, sizeof series->count);
+    put(out, &series->shift, 1);
+    put(out, series->sums, whole_blocks(series));
+    put(out, series->squares, series->depth ? whole_blocks(series) : 0);
+    for (int k = 0; k < series->depth; k++) {
+        const mx_level *level = series->levels[k];
+        int skipped = k ? DERIVED_FIRST : 0;
+        put(out, level->product, MX_LAGS);
+        put(out, level->first + skipped, MX_FIRST - skipped);
+        put(out, level->last, MX_LAST - (k ? DERIVED_LAST : 0));
+        put(out, &level->last_squares, 1);
+    }
+}
+
+static void derive_ends(mx_level *level, const mx_level *below, bool below_is_odd) {
+    const double *paired = below->last + MX_LAST - 2 * DERIVED_LAST - below_is_odd;
+    for (int i = 0; i < DERIVED_FIRST; i++)
+        level->first[i] = below->first[2 * i] + below->first[2 * i + 1];
+    for (int i = 0; i < DERIVED_LAST; i++)
+        level->last[MX_LAST - DERIVED_LAST + i] = paired[2 * i] + paired[2 * i + 1];
+}
+
+mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool) {
+    mx_series *series = mx_series_new(pool);
+    mx_take(saved, &series->count, sizeof series->count);
+    if (series->count < 0) {
+        series->count = 0;
+        saved->overrun = true;
+    }
+    series->depth = depth_at(series->count);
+    take(saved, &series->shift, 1);
+    take(saved, series->sums, whole_blocks(series));
+    if (series->depth)
+        take(saved, series->squares, whole_blocks(series));
+    else
+        for (int i = 0; i < whole_blocks(series); i++)
+            series->squares[i] = series->sums[i] * series->sums[i];
+    mx_level *levels = series->depth ? mx_new(pool, mx_level, series->depth) : NULL;
+    for (int k = 0; k < series->depth; k++) {
+        mx_level *level = series->levels[k] = &levels[k];
+        int skipped = k ? DERIVED_FIRST : 0;
+        take(saved, level->product, MX_LAGS);
+        take(saved, level->first + skipped, MX_FIRST - skipped);
+        take(saved, level->last, MX_LAST - (k ? DERIVED_LAST : 0));
+        take(saved, &level->last_squares, 1);
+        if (k)
+            derive_ends(level, level - 1, series->count >> (k - 1) & 1);
+    }
+    return series;
+}
+
+size_t mx_series_bytes(int64_t draws) {
+    size_t depth = (size_t)depth_at(draws), derived = DERIVED_FIRST + DERIVED_LAST;
+    size_t level = MX_LAGS + MX_FIRST + MX_LAST + 1 - derived;
+    size_t values = depth ? 2 * MX_MAX_BLOCKS + depth * level + derived : (size_t)draws;
+    return sizeof(int64_t) + (1 + values) * sizeof(double);
+}
