@@ -10,6 +10,10 @@ typedef struct {
     double stride; /* the time between draws; every time below is in its unit */
     bool thinned;  /* steps were skipped between draws, so tau can hide below the stride */
     bool odd;      /* a symmetry makes the mean zero: chains that disagree are `frozen` */
+    /* If thinned: the time of the steps that tau sums over, which is 1 if left 0; or none, if time
+       is continuous and tau an integral. */
+    double quantum;
+    bool continuous;
 } mx_sampling;
 
 typedef struct {
@@ -17,10 +21,13 @@ typedef struct {
     /* NaN where the flag says that they cannot be trusted. tau = 1/2 + the sum of rho(t), t >= 1,
        over every step, not only over draws. */
     double mean, mean_err, ess, rhat, tau, tau_err, tau_exp;
-    /* Whatever the flag: for pilots, and for averages that may drop no sample. */
+    double tau_exp_err; /* rough: a bound on the relaxation time should leave two of it to spare */
+    /* Whatever the flag: for pilots, and for averages that may drop no sample. raw_tau sums over
+       draws alone, and is too low where the flag is short, drift, stuck or frozen. */
     double raw_mean, raw_variance, raw_tau;
-    double memory; /* the time after which |rho| is lost in noise, however it oscillates */
-    size_t lags;   /* the autocorrelation function, at log-spaced lags from 0 */
+    double draws_wanted; /* `short`: a chain needs at least this many */
+    double memory;       /* the time after which |rho| is lost in noise, however it oscillates */
+    size_t lags;         /* the autocorrelation function, at log-spaced lags from 0 */
     const double *lag, *rho;
 } mx_estimate;
 

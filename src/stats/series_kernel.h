@@ -8,7 +8,8 @@
 
 enum {
     /* Products are summed in groups anchored at value 0, which fixes the order of the additions
-       and keeps them from waiting on each other. An unfinished group waits among the last values. */
+       and keeps them from waiting on each other. An unfinished group waits among the last values.
+     */
     MX_GROUP = 4,
     MX_FIRST = MX_LAGS - 1,
     MX_LAST = MX_FIRST + MX_GROUP - 1,

@@ -1,0 +1,22 @@
+/* Whether the chains agree with each other, and their beginnings with their ends, judged by their
+   whole blocks. */
+#ifndef MX_AGREEMENT_H
+#define MX_AGREEMENT_H
+
+#include "stats/series.h"
+
+typedef struct {
+    double rhat;   /* split R-hat; NaN if no chain has four draws */
+    bool drifts;   /* the beginnings differ from the second halves */
+    bool disagree; /* the chains differ by far more than each wanders */
+    double spread; /* the relative variance of the estimated variance */
+} mx_agreement;
+
+mx_agreement mx_agreement_of(const mx_series *const *chains, size_t count, double mean);
+
+/* Whether Student's t, or the ratio of two variances, is so large by chance less often than
+   `rate`. */
+bool mx_t_is_rare(double t, double freedom, double rate);
+bool mx_f_is_rare(double ratio, double freedom_above, double freedom_below, double rate);
+
+#endif

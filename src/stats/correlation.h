@@ -1,0 +1,54 @@
+/* The autocorrelation of a set of chains about their common mean, and the times that it gives.
+   Every time here is in draws. docs/estimators.md describes the method. */
+#ifndef MX_CORRELATION_H
+#define MX_CORRELATION_H
+
+#include "stats/series.h"
+
+typedef struct {
+    double draws, longest; /* in all, and in one chain */
+    int levels;
+    mx_lagged *total; /* [level] */
+    int groups;       /* of chains, which the jackknife leaves out in turn */
+    mx_lagged *group; /* [group][level] */
+} mx_correlation;
+
+/* No chain may be empty, and there must be one. */
+mx_correlation mx_correlation_of(const mx_series *const *chains, size_t count, double mean,
+                                 mx_pool *pool);
+
+static inline double mx_covariance(const mx_lagged *level, int lag) {
+    return level->pairs[lag] > 0 ? level->product[lag] / level->pairs[lag] : 0;
+}
+
+/* How far the correlations can be told from noise. */
+typedef struct {
+    int level, lag; /* where they were last seen */
+    double draws;   /* lag 2^level */
+} mx_memory;
+
+mx_memory mx_memory_of(const mx_correlation *correlation);
+
+/* Weights on the lags of one level: 1 up to `flat`, then falling linearly to 0 at twice that. */
+typedef struct {
+    int level, flat;
+    double draws_wanted; /* the least length of a chain that supports it */
+} mx_window;
+
+/* The window that covers the memory or, if the chains are too short, the widest they support. */
+mx_window mx_window_for(const mx_correlation *correlation, mx_memory memory);
+
+typedef struct {
+    double tau, tau_err; /* 1/2 + the sum of rho over draws */
+    double variance;     /* of a draw */
+    double mean_err;
+} mx_integral;
+
+/* `spread` is the measured relative variance of the estimated variance. */
+mx_integral mx_integrate(const mx_correlation *correlation, mx_window window, double spread);
+
+/* The decay time of the last stretch of correlations that stands above the noise; 0 if none does.
+ */
+double mx_tail_time(const mx_correlation *correlation, mx_memory memory, double *error);
+
+#endif

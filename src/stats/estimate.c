@@ -1,0 +1,225 @@
+#include "stats/estimate.h"
+
+#include "stats/agreement.h"
+#include "stats/correlation.h"
+
+#include <math.h>
+
+enum { LEAST_DRAWS = 100, LEAST_VALUES = 32 };
+
+/* The share of tau that the stride may leave uncertain. */
+static const double COARSEST = 0.05;
+/* Standard errors by which a mean that symmetry makes zero may miss it. */
+static const double ASYMMETRY = 7;
+
+static double common_mean(const mx_series *const *chains, size_t count) {
+    double first = mx_series_mean(chains[0]), sum = 0, draws = 0;
+    for (size_t c = 0; c < count; c++) {
+        double n = (double)mx_series_count(chains[c]);
+        sum += n * (mx_series_mean(chains[c]) - first);
+        draws += n;
+    }
+    return first + sum / draws;
+}
+
+/* Every lag below 16, then 8 an octave, up to half the longest chain. */
+static void list_correlations(mx_estimate *estimate, const mx_correlation *all, double stride,
+                              mx_pool *pool) {
+    size_t most = (size_t)(all->levels + 1) * MX_LAGS / 2;
+    double *lags = mx_new(pool, double, 2 * most), *rho = lags + most;
+    double variance = mx_covariance(all->total, 0);
+    for (int k = 0; k < all->levels; k++) {
+        for (int lag = k ? MX_LAGS / 2 : 0; lag < MX_LAGS; lag++) {
+            if (ldexp(lag, k) > all->longest / 2)
+                break;
+            lags[estimate->lags] = ldexp(lag, k) * stride;
+            rho[estimate->lags++] = ldexp(mx_covariance(&all->total[k], lag), -2 * k) / variance;
+        }
+    }
+    estimate->lag = lags;
+    estimate->rho = rho;
+}
+
+/* Whether the sums over some level's blocks are all alike, up to rounding. */
+static bool repeats(const mx_correlation *all) {
+    for (int k = 1; ldexp(LEAST_VALUES / 2.0, k) <= all->longest; k++)
+        if (ldexp(mx_covariance(&all->total[k], 0), -2 * k) < 1e-13 * mx_covariance(all->total, 0))
+            return true;
+    return false;
+}
+
+/* Turns the trapezoid sum over draws into the sum over steps, and returns the doubt that this adds.
+   A parabola through rho(1), rho(2) and rho(3) gives the slope at lag 0, for the Euler-Maclaurin
+   term, and the weight of the modes that die within a stride. The trapezoid counts half a draw for
+   those, of which 0.17 to 0.5 is too much, according to how fast they die. */
+static double sum_over_steps(const mx_correlation *all, mx_sampling sampling, double *tau) {
+    double rho[4];
+    for (int lag = 0; lag < 4; lag++)
+        rho[lag] = mx_covariance(all->total, lag) / mx_covariance(all->total, 0);
+    double slope = 2.5 * rho[1] - 4 * rho[2] + 1.5 * rho[3];
+    double fast = 1 - (3 * rho[1] - 3 * rho[2] + rho[3]);
+    double quantum = sampling.quantum > 0 ? sampling.quantum : 1;
+    double step = sampling.continuous ? 0 : MX_MIN(1, quantum / sampling.stride);
+    *tau -= (1 - step * step) * slope / 12 + (1 - step) * fast / 3;
+    return (1 - step) * fabs(fast) / 10;
+}
+
+static mx_flag judge(const mx_correlation *all, mx_agreement agreement, mx_window window,
+                     bool odd) {
+    bool resolved = window.draws_wanted <= all->longest;
+    if (repeats(all))
+        return MX_FLAG_PERIODIC;
+    if (agreement.drifts)
+        return MX_FLAG_DRIFT;
+    if (!resolved && agreement.disagree)
+        return odd ? MX_FLAG_FROZEN : MX_FLAG_STUCK;
+    return resolved ? MX_FLAG_OK : MX_FLAG_SHORT;
+}
+
+static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
+                             mx_agreement agreement, mx_sampling sampling) {
+    mx_memory memory = mx_memory_of(all);
+    mx_window window = mx_window_for(all, memory);
+    mx_integral integral = mx_integrate(all, window, agreement.spread);
+    estimate->rhat = agreement.rhat;
+    estimate->raw_tau = integral.tau * sampling.stride;
+    estimate->memory = memory.draws * sampling.stride;
+    estimate->draws_wanted = ceil(window.draws_wanted);
+    estimate->flag = judge(all, agreement, window, sampling.odd);
+    if (estimate->flag == MX_FLAG_OK && sampling.odd &&
+        fabs(estimate->raw_mean) > ASYMMETRY * integral.mean_err)
+        estimate->flag = MX_FLAG_FROZEN;
+    if (estimate->flag == MX_FLAG_PERIODIC)
+        estimate->mean = estimate->raw_mean;
+    if (estimate->flag != MX_FLAG_OK)
+        return;
+
+    estimate->mean = estimate->raw_mean;
+    estimate->mean_err = integral.mean_err;
+    estimate->ess = integral.variance / (integral.mean_err * integral.mean_err);
+    double doubt = sampling.thinned ? sum_over_steps(all, sampling, &integral.tau) : 0;
+    if (doubt > COARSEST * integral.tau) {
+        estimate->flag = MX_FLAG_COARSE;
+        return;
+    }
+    estimate->tau = integral.tau * sampling.stride;
+    estimate->tau_err = hypot(integral.tau_err, doubt) * sampling.stride;
+    estimate->tau_exp = mx_tail_time(all, memory, &estimate->tau_exp_err) * sampling.stride;
+    estimate->tau_exp_err *= sampling.stride;
+}
+
+/* A few equal draws are no evidence that an observable never changes. */
+static void estimate_constant(mx_estimate *estimate, const mx_correlation *all, bool odd) {
+    if (all->draws < LEAST_VALUES / 4.0)
+        return;
+    estimate->flag = odd && estimate->raw_mean != 0 ? MX_FLAG_FROZEN : MX_FLAG_CONSTANT;
+    if (estimate->flag == MX_FLAG_CONSTANT)
+        estimate->mean = estimate->raw_mean;
+}
+
+static void estimate_started(mx_estimate *estimate, const mx_series *const *chains, size_t count,
+                             mx_sampling sampling, mx_pool *pool, mx_pool *scratch) {
+    estimate->raw_mean = common_mean(chains, count);
+    mx_correlation all = mx_correlation_of(chains, count, estimate->raw_mean, scratch);
+    estimate->raw_variance = mx_covariance(all.total, 0);
+    list_correlations(estimate, &all, sampling.stride, pool);
+    if (!isfinite(mx_covariance(&all.total[all.levels - 1], 0) * estimate->raw_variance))
+        estimate->flag = MX_FLAG_UNRESOLVED;
+    else if (estimate->raw_variance > 0)
+        estimate_varying(estimate, &all, mx_agreement_of(chains, count, estimate->raw_mean),
+                         sampling);
+    else
+        estimate_constant(estimate, &all, sampling.odd);
+}
+
+mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_sampling sampling,
+                               mx_pool *pool) {
+    mx_estimate estimate = {.flag = MX_FLAG_SHORT, .draws_wanted = LEAST_DRAWS};
+    estimate.mean = estimate.mean_err = estimate.ess = estimate.rhat = NAN;
+    estimate.tau = estimate.tau_err = estimate.tau_exp = estimate.tau_exp_err = NAN;
+    estimate.raw_mean = estimate.raw_variance = estimate.raw_tau = NAN;
+    mx_pool scratch = {0};
+    const mx_series **started = mx_new(&scratch, const mx_series *, count);
+    size_t used = 0;
+    for (size_t c = 0; c < count; c++)
+        if (mx_series_count(chains[c]))
+            started[used++] = chains[c];
+    if (used)
+        estimate_started(&estimate, started, used, sampling, pool, &scratch);
+    mx_pool_free(&scratch);
+    return estimate;
+}
+
+static void advise(const mx_estimate *estimate, const char *name, mx_sink *sink) {
+    switch (estimate->flag) {
+    case MX_FLAG_CONSTANT:
+        mx_put_advice(sink, "%s never changes, so it has no error and no tau.", name);
+        break;
+    case MX_FLAG_SHORT:
+        mx_put_advice(sink,
+                      "%s has too few draws for its correlation time: give each chain %.0f "
+                      "or more.",
+                      name, 2 * estimate->draws_wanted);
+        break;
+    case MX_FLAG_COARSE:
+        mx_put_advice(sink, "%s decorrelates within a stride: lower the stride to get its tau.",
+                      name);
+        break;
+    case MX_FLAG_DRIFT:
+        mx_put_advice(sink, "%s is not yet stationary: raise the warmup.", name);
+        break;
+    case MX_FLAG_STUCK:
+        mx_put_advice(sink,
+                      "The chains disagree on %s: run them much longer, or with a sampler "
+                      "that mixes better.",
+                      name);
+        break;
+    case MX_FLAG_FROZEN:
+        mx_put_advice(sink, "%s does not explore both signs; its mean is 0 by symmetry.", name);
+        break;
+    case MX_FLAG_PERIODIC:
+        mx_put_advice(sink, "%s repeats exactly, so its correlations never decay.", name);
+        break;
+    case MX_FLAG_UNPAIRED:
+        mx_put_advice(sink, "%s compares two chains: run at least two.", name);
+        break;
+    case MX_FLAG_UNRESOLVED:
+        mx_put_advice(sink, "%s is too large for its squares to be summed: rescale it.", name);
+        break;
+    default:
+        break;
+    }
+}
+
+static const char *join(mx_bytes *text, const char *first, const char *second) {
+    text->size = 0;
+    mx_bytes_print(text, "%s%s", first, second);
+    return text->data;
+}
+
+void mx_estimate_put(const mx_estimate *estimate, const char *name, const char *units,
+                     const char *time_units, mx_sink *sink) {
+    const struct {
+        const char *suffix;
+        double value;
+        const char *units, *description;
+    } columns[] = {
+        {"_mean", estimate->mean, units, "Mean over all chains and draws."},
+        {"_err", estimate->mean_err, units, "Standard error of the mean."},
+        {"_ess", estimate->ess, NULL,
+         "Effective sample size: the variance over the squared error."},
+        {"_rhat", estimate->rhat, NULL, "Split R-hat: near 1 if the chains' halves agree."},
+        {"_tau", estimate->tau, time_units,
+         "Integrated autocorrelation time: 1/2 + the sum of rho(t) over t >= 1."},
+        {"_tau_err", estimate->tau_err, time_units, "Standard error of tau."},
+        {"_tau_exp", estimate->tau_exp, time_units, "Decay time of the autocorrelation's tail."},
+    };
+    mx_bytes column = {0};
+    for (size_t i = 0; i < MX_COUNT_OF(columns); i++)
+        mx_put_real(sink, join(&column, name, columns[i].suffix), columns[i].value,
+                    columns[i].units, columns[i].description);
+    mx_put_text(sink, join(&column, name, "_flag"), mx_flag_name(estimate->flag),
+                "ok, or why a figure is missing.");
+    mx_bytes_free(&column);
+    advise(estimate, name, sink);
+}
