@@ -45,3 +45,26 @@ double mx_metropolis_share(const mx_sampler *sampler) {
         return 0;
     return (sampler->kernel == MX_HASTINGS ? sampler->hastings : 1) * (1 - sampler->heat_bath);
 }
+
+double mx_pick_seconds(const mx_sampler *sampler) {
+    double size = (double)sampler->candidates + 1;
+    if (sampler->kernel == MX_HOPS_LP)
+        return 2e-6 + 2e-7 * size * size;
+    return size * (1.5e-9 + (sampler->kernel >= MX_HOPS ? 5e-11 * size : 0));
+}
+
+int64_t mx_row_extent(const mx_sampler *sampler, double blocks) {
+    return (int64_t)MX_MIN(blocks * (double)(sampler->candidates + 1), 0x1p50);
+}
+
+void mx_sampler_report(const mx_sampler *sampler, uint64_t fallbacks, mx_sink *sink) {
+    if (sampler->kernel != MX_HOPS_LP)
+        return;
+    mx_put_integer(sink, "lp_fallbacks", (int64_t)fallbacks, "steps",
+                   "steps whose linear program failed, and that used hobs instead");
+    if (fallbacks > 0)
+        mx_put_advice(sink,
+                      "%.0f linear programs failed, and those steps used hobs, which keeps the "
+                      "law; kernel = hops needs no program.",
+                      (double)fallbacks);
+}

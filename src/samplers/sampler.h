@@ -3,6 +3,7 @@
 #define MX_SAMPLER_H
 
 #include "base/keys.h"
+#include "base/sink.h"
 
 /* The first three are for blocks of two states. */
 enum { MX_METROPOLIS, MX_BARKER, MX_HASTINGS, MX_HOBS, MX_HOMS, MX_HOPS, MX_HOPS_LP, MX_ZDNAM };
@@ -45,8 +46,15 @@ typedef struct {
    that the model can offer; it lowers the default, and the model refuses more. */
 bool mx_sampler_resolve(mx_sampler *sampler, int64_t others, mx_error *error);
 
-/* On a block of two, every sampler is Metropolis's rule for this share of the steps and Barker's
-   for the rest. With g the share and r the ratio of weights, Hastings's s is 1 + g min(r, 1/r). */
+/* The share g of steps that do not use HOBS. On a block of two, every sampler is Metropolis's rule
+   for this share and Barker's for the rest: Hastings's s is 1 + g min(r, 1/r), for a ratio r. */
 double mx_metropolis_share(const mx_sampler *sampler);
+
+/* The rough cost of choosing within a block, for one chain of a wide batch. */
+double mx_pick_seconds(const mx_sampler *sampler);
+/* The entries of a row that lists `blocks` blocks; a huge number stands for any more. */
+int64_t mx_row_extent(const mx_sampler *sampler, double blocks);
+/* For hops-lp, adds the count of failed programs to the summary row. */
+void mx_sampler_report(const mx_sampler *sampler, uint64_t fallbacks, mx_sink *sink);
 
 #endif

@@ -1,0 +1,24 @@
+/* Uniform subsets of 0..n-1, from which proposals are made: drawn for a step, listed for a row. */
+#ifndef MX_SUBSETS_H
+#define MX_SUBSETS_H
+
+#include "base/pcg.h"
+#include "samplers/sampler.h"
+
+/* Floyd's method: one bounded draw a member. The set is uniform, but its order is not. */
+void mx_subset_draw(mx_pcg *stream, int32_t n, int count, int32_t *members);
+
+/* The number of subsets. */
+double mx_subsets(double n, int64_t count);
+/* Lists them in increasing order: `mx_subset_first(...); do ... while (mx_subset_next(...));`. */
+void mx_subset_first(int count, int32_t *members);
+bool mx_subset_next(int32_t n, int count, int32_t *members);
+
+/* The uniform proposal among `states` states: members[0] is the current one, and the sampler's
+   candidates follow. */
+void mx_uniform_draw(const mx_sampler *sampler, mx_pcg *stream, int32_t states, int32_t *members);
+/* A row of the chain that it makes. The work is mx_subsets(states - 1, candidates) blocks. */
+void mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_t states,
+                    int32_t current, double *row);
+
+#endif
