@@ -1,0 +1,164 @@
+#include "tasks/sample/averages.h"
+
+#include "stats/agreement.h"
+
+enum { FEWEST_PARTS = 16, CURVE_BYTES = 4096 };
+
+#define FALSE_ALARMS 1e-6
+
+double mx_averages_bytes(const mx_traits *traits) {
+    return mx_track_count(traits) * (CURVE_BYTES + MX_DISORDER_BYTES * (double)traits->samples);
+}
+
+/* The jackknife leaves out pairs of chains, since overlaps tie them together. Where those are few
+   it leaves out pieces of them. */
+static void gather_thermal(mx_averages *total, const mx_series_record *record, mx_pool *pool) {
+    const mx_traits *traits = &record->ensemble->point->traits;
+    int tracks = mx_track_count(traits), pairs = (record->ensemble->count + 1) / 2;
+    int pieces = (FEWEST_PARTS + pairs - 1) / pairs;
+    total->part_count = traits->derived_count ? (size_t)pairs * pieces : 0;
+    total->estimates = mx_new(pool, mx_estimate, tracks);
+    total->whole = mx_new(pool, mx_part, tracks);
+    total->parts = mx_new(pool, mx_part, tracks * total->part_count);
+    for (int track = 0; track < tracks; track++) {
+        total->estimates[track] = mx_estimate_track(record, track, pool);
+        total->whole[track] = mx_thermal_moments(record, track, &total->estimates[track]);
+        for (int chain = 0; total->part_count && chain < record->ensemble->count; chain++) {
+            mx_blocks blocks;
+            if (!mx_series_blocks_at(record, track, chain, &blocks))
+                continue;
+            mx_part *parts = total->parts + track * total->part_count + (size_t)chain / 2 * pieces;
+            for (int piece = 0; piece < pieces; piece++)
+                parts[piece] = mx_part_join(parts[piece], mx_part_of(&blocks, piece, pieces));
+        }
+    }
+}
+
+void mx_averages_gather(void *self, const void *series, mx_pool *pool) {
+    mx_averages *total = self;
+    const mx_series_record *record = series;
+    const mx_traits *traits = &record->ensemble->point->traits;
+    if (traits->samples == 1) {
+        gather_thermal(total, record, pool);
+        return;
+    }
+    if (!total->disorder)
+        total->disorder = mx_disorder_new(traits, pool);
+    mx_disorder_add(total->disorder, record, pool);
+}
+
+/* One rung's results, before they are put. */
+typedef struct {
+    mx_estimate estimates[MX_MAX_OBSERVABLES];
+    mx_part whole[MX_MAX_OBSERVABLES];
+    mx_jackknife jackknife;
+    mx_derived_value derived[MX_MAX_DERIVED];
+} rung_results;
+
+static void estimate_rung(const mx_averages *total, const mx_point *point, int rung,
+                          rung_results *results, mx_pool *pool) {
+    const mx_traits *traits = &point->traits;
+    int first = rung * traits->observable_count;
+    for (int o = 0; o < traits->observable_count; o++) {
+        if (total->disorder) {
+            results->estimates[o] =
+                mx_disorder_estimate(total->disorder, first + o, &results->whole[o], pool);
+        } else {
+            results->estimates[o] = total->estimates[first + o];
+            results->whole[o] = total->whole[first + o];
+        }
+    }
+    results->jackknife = total->disorder
+                             ? mx_disorder_jackknife(total->disorder, first)
+                             : (mx_jackknife){.parts = total->parts + first * total->part_count,
+                                              .count = total->part_count,
+                                              .pitch = total->part_count};
+    results->jackknife.whole = results->whole;
+    for (int d = 0; d < traits->derived_count; d++)
+        results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->jackknife);
+}
+
+/* A rung that fails a test of equilibrium has no average that can be trusted. */
+static void apply_tests(const mx_traits *traits, rung_results *results, mx_sink *sink) {
+    for (int d = 0; results->jackknife.disorder && d < traits->derived_count; d++) {
+        double sigmas = results->derived[d].value / results->derived[d].error;
+        if (!traits->derived[d].vanishes ||
+            !mx_t_is_rare(sigmas, (double)results->jackknife.count - 1, FALSE_ALARMS))
+            continue;
+        mx_put_advice(sink, "%s vanishes in equilibrium, but is %.1f standard errors from zero.",
+                      traits->derived[d].name, fabs(sigmas));
+        for (int o = 0; o < traits->observable_count; o++)
+            if (results->estimates[o].flag == MX_FLAG_OK)
+                mx_estimate_condemn(&results->estimates[o], MX_FLAG_DRIFT);
+    }
+}
+
+static void put_derived(const mx_traits *traits, const rung_results *results, mx_sink *sink) {
+    unsigned missing = 0;
+    for (int o = 0; o < traits->observable_count; o++)
+        missing |= isnan(results->estimates[o].mean) ? 1u << o : 0;
+    for (int d = 0; d < traits->derived_count; d++) {
+        const mx_derived *derived = &traits->derived[d];
+        if (derived->vanishes && !results->jackknife.disorder)
+            continue;
+        bool trusted = derived->vanishes || !(derived->uses & missing);
+        mx_put_measured(sink, derived->name, trusted ? results->derived[d].value : NAN,
+                        trusted ? results->derived[d].error : NAN, derived->units,
+                        derived->description);
+        mx_mark(sink, derived->name, MX_HEADLINE);
+    }
+}
+
+static void put_correlations(const mx_point *point, int rung, const rung_results *results,
+                             mx_sink *sink, mx_pool *pool) {
+    const mx_estimate *first = NULL;
+    for (int o = 0; o < point->traits.observable_count; o++) {
+        const mx_estimate *estimate = &results->estimates[o];
+        const char *name = point->traits.observables[o].name;
+        if (!estimate->lags || (first && estimate->lags != first->lags))
+            continue;
+        if (!first) {
+            first = estimate;
+            mx_put_curve(sink, mx_rung_path(point, rung, "acf", "lag", pool), "lag", first->lag,
+                         first->lags, "steps", "Time between the two values");
+        }
+        mx_put_curve(sink, mx_rung_path(point, rung, "acf", name, pool), "lag", estimate->rho,
+                     estimate->lags, NULL, mx_format(pool, "Autocorrelation function of %s", name));
+    }
+}
+
+/* Each tail leaves two of its standard errors to spare, so that noise does not break the bound. */
+static void put_relaxation_bound(const mx_traits *traits, const rung_results *results,
+                                 mx_sink *sink) {
+    double bound = NAN;
+    for (int o = 0; o < traits->observable_count; o++) {
+        const mx_estimate *estimate = &results->estimates[o];
+        if (!isnan(estimate->tau_exp))
+            bound = fmax(bound, fmax(0, estimate->tau_exp - 2 * estimate->tau_exp_err));
+    }
+    mx_put_real(sink, "relaxation_time_lower", bound, "steps",
+                "Lower bound on the relaxation time: the slowest decay of any observable's "
+                "autocorrelation, less two standard errors");
+    mx_mark(sink, "relaxation_time_lower", MX_HEADLINE);
+}
+
+void mx_averages_put(const void *self, const mx_point *point, int rung, mx_sink *sink,
+                     mx_pool *pool) {
+    const mx_averages *total = self;
+    const mx_traits *traits = &point->traits;
+    rung_results *results = mx_new(pool, rung_results, 1);
+    estimate_rung(total, point, rung, results, pool);
+    apply_tests(traits, results, sink);
+    for (int o = 0; o < traits->observable_count; o++) {
+        const mx_observable *observable = &traits->observables[o];
+        if (!mx_is_quantity(observable))
+            continue;
+        mx_estimate_put(&results->estimates[o], observable->name, observable->units, "steps", sink);
+        if (total->disorder)
+            mx_disorder_put(total->disorder, point, rung, o, &results->estimates[o], sink, pool);
+    }
+    mx_mark(sink, mx_format(pool, "%s_tau", traits->observables[0].name), MX_FIT);
+    put_derived(traits, results, sink);
+    put_relaxation_bound(traits, results, sink);
+    put_correlations(point, rung, results, sink, pool);
+}

@@ -1,0 +1,25 @@
+/* The total of the series recorder: the columns of each observable, its autocorrelation function,
+   and the derived quantities. */
+#ifndef MX_SAMPLE_AVERAGES_H
+#define MX_SAMPLE_AVERAGES_H
+
+#include "tasks/sample/derived.h"
+#include "tasks/sample/disorder.h"
+
+typedef struct {
+    /* With one disorder sample: */
+    mx_estimate *estimates; /* [track] */
+    mx_part *whole;         /* [track] */
+    mx_part *parts;         /* [track][part] */
+    size_t part_count;
+    /* With several: */
+    mx_disorder *disorder;
+} mx_averages;
+
+void mx_averages_gather(void *total, const void *record, mx_pool *pool);
+void mx_averages_put(const void *total, const mx_point *point, int rung, mx_sink *sink,
+                     mx_pool *pool);
+/* An upper estimate of the total's size, and of the arrays that it puts. */
+double mx_averages_bytes(const mx_traits *traits);
+
+#endif

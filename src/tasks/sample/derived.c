@@ -1,0 +1,60 @@
+#include "tasks/sample/derived.h"
+
+mx_part mx_part_join(mx_part a, mx_part b) {
+    if (!(a.weight > 0 && b.weight > 0))
+        return a.weight > 0 ? a : b;
+    double weight = a.weight + b.weight, share = b.weight / weight, gap = b.mean - a.mean;
+    return (mx_part){weight, a.mean + share * gap,
+                     a.variance + share * (b.variance - a.variance + (1 - share) * gap * gap)};
+}
+
+mx_part mx_part_of(const mx_blocks *blocks, int piece, int pieces) {
+    mx_part part = {0};
+    for (int b = piece * blocks->count / pieces; b < (piece + 1) * blocks->count / pieces; b++)
+        part = mx_part_join(part,
+                            (mx_part){(double)blocks->length, blocks->mean[b], blocks->variance[b]});
+    return part;
+}
+
+/* Weighted sums of the means and mean squares of parts, about the mean of the whole. */
+typedef struct {
+    double weight, first, second;
+} sums;
+
+static sums add_part(sums total, const mx_jackknife *jackknife, int o, size_t index, double sign) {
+    mx_part part = jackknife->parts[o * jackknife->pitch + index];
+    if (!(part.weight > 0))
+        return total;
+    double weight = sign * part.weight, offset = part.mean - jackknife->whole[o].mean;
+    double second = part.variance + (jackknife->disorder ? 0 : offset * offset);
+    return (sums){total.weight + weight, total.first + weight * offset,
+                  total.second + weight * second};
+}
+
+mx_derived_value mx_derive(const mx_point *point, const mx_derived *derived, int rung,
+                           const mx_jackknife *jackknife) {
+    int observables = point->traits.observable_count;
+    double mean[MX_MAX_OBSERVABLES], variance[MX_MAX_OBSERVABLES];
+    sums totals[MX_MAX_OBSERVABLES] = {0};
+    for (int o = 0; o < observables; o++) {
+        mean[o] = jackknife->whole[o].mean;
+        variance[o] = jackknife->whole[o].variance;
+        for (size_t i = 0; i < jackknife->count; i++)
+            totals[o] = add_part(totals[o], jackknife, o, i, 1);
+    }
+    double value = derived->value(point->parameters, rung, mean, variance);
+
+    mx_part without = {0};
+    for (size_t i = 0; i < jackknife->count; i++) {
+        for (int o = 0; o < observables; o++) {
+            sums rest = add_part(totals[o], jackknife, o, i, -1);
+            double offset = rest.first / rest.weight;
+            mean[o] = jackknife->whole[o].mean + offset;
+            variance[o] = rest.second / rest.weight - (jackknife->disorder ? 0 : offset * offset);
+        }
+        mx_part one = {1, derived->value(point->parameters, rung, mean, variance), 0};
+        without = mx_part_join(without, one);
+    }
+    return (mx_derived_value){
+        value, without.weight > 1 ? sqrt((without.weight - 1) * without.variance) : NAN};
+}

@@ -1,0 +1,215 @@
+#include "tasks/sample/disorder.h"
+
+#include "stats/agreement.h"
+
+enum { FEWEST_DRAWS = 8, DOUBLINGS = 2 };
+
+#define FALSE_ALARMS 1e-6
+/* The most of the variance that may lie between half-chains: 4 tau / n for chains of length n. */
+#define MOST_UNMIXED 0.25
+/* The share of samples that may lack a tau of their own if the average is to have one. */
+#define MOST_UNTIMED 0.05
+
+/* What the samples so far say of one track. */
+typedef struct {
+    double *error, *tau; /* [sample] */
+    mx_flag *flag;
+    int64_t flagged, constant, untimed;
+    mx_part any_tau, tau_exp, rhat; /* over the samples that have one */
+    double ess, variance, unmixed_variance;
+    mx_part changes[DOUBLINGS]; /* over chains */
+    size_t lags;
+    double *lag, *rho, varying;
+} track_tally;
+
+struct mx_disorder {
+    const mx_traits *traits;
+    size_t samples;
+    int64_t draws;
+    mx_part *moments; /* [track][sample] */
+    track_tally *tracks;
+};
+
+mx_disorder *mx_disorder_new(const mx_traits *traits, mx_pool *pool) {
+    int tracks = mx_track_count(traits);
+    mx_disorder disorder = {.traits = traits,
+                            .moments = mx_new(pool, mx_part, tracks * traits->samples),
+                            .tracks = mx_new(pool, track_tally, tracks)};
+    for (int track = 0; track < tracks; track++)
+        disorder.tracks[track] = (track_tally){.error = mx_new(pool, double, traits->samples),
+                                               .tau = mx_new(pool, double, traits->samples),
+                                               .flag = mx_new(pool, mx_flag, traits->samples)};
+    return mx_copy(pool, &disorder, sizeof disorder);
+}
+
+static void note(mx_part *values, double value) {
+    if (isfinite(value))
+        *values = mx_part_join(*values, (mx_part){1, value, 0});
+}
+
+static double mean_of(mx_part values) {
+    return values.weight > 0 ? values.mean : NAN;
+}
+
+static double error_of(mx_part values) {
+    return values.weight > 1 ? sqrt(values.variance / (values.weight - 1)) : NAN;
+}
+
+/* The last half of each chain against its first and its second quarter. In equilibrium these
+   changes have mean zero and are independent from chain to chain, whatever the sample. */
+static void note_changes(track_tally *tally, const mx_series_record *record, int track) {
+    for (int chain = 0; chain < record->ensemble->count; chain++) {
+        mx_blocks blocks;
+        if (!mx_series_blocks_at(record, track, chain, &blocks) || blocks.count < 4)
+            continue;
+        double late = mx_part_of(&blocks, 1, 2).mean;
+        for (int quarter = 0; quarter < DOUBLINGS; quarter++)
+            note(&tally->changes[quarter], late - mx_part_of(&blocks, quarter, 4).mean);
+    }
+}
+
+static void note_correlations(track_tally *tally, const mx_estimate *estimate, mx_pool *pool) {
+    if (!tally->lag && estimate->lags) {
+        tally->lags = estimate->lags;
+        tally->lag = mx_copy(pool, estimate->lag, estimate->lags * sizeof(double));
+        tally->rho = mx_new(pool, double, estimate->lags);
+    }
+    if (!(estimate->raw_variance > 0))
+        return;
+    tally->varying++;
+    for (size_t i = 0; i < MX_MIN(tally->lags, estimate->lags); i++)
+        tally->rho[i] += estimate->rho[i];
+}
+
+static void note_sample(track_tally *tally, size_t sample, const mx_estimate *estimate) {
+    tally->error[sample] = estimate->mean_err;
+    tally->tau[sample] = estimate->tau;
+    tally->flag[sample] = estimate->flag;
+    tally->flagged += estimate->flag != MX_FLAG_OK;
+    tally->constant += estimate->flag == MX_FLAG_CONSTANT;
+    tally->untimed += isnan(estimate->tau) ? 1 : 0;
+    note(&tally->any_tau, isnan(estimate->tau) ? estimate->raw_tau : estimate->tau);
+    note(&tally->tau_exp, estimate->tau_exp);
+    note(&tally->rhat, estimate->rhat);
+    tally->ess += isfinite(estimate->ess) ? estimate->ess : 0;
+}
+
+void mx_disorder_add(mx_disorder *disorder, const mx_series_record *record, mx_pool *pool) {
+    const mx_traits *traits = disorder->traits;
+    size_t sample = disorder->samples++;
+    disorder->draws = record->ensemble->schedule.draws;
+    for (int track = 0; track < mx_track_count(traits); track++) {
+        track_tally *tally = &disorder->tracks[track];
+        mx_estimate estimate = mx_estimate_track(record, track, record->ensemble->pool);
+        mx_part moments = mx_thermal_moments(record, track, &estimate);
+        disorder->moments[track * traits->samples + sample] = moments;
+        note_sample(tally, sample, &estimate);
+        note_changes(tally, record, track);
+        note_correlations(tally, &estimate, pool);
+        tally->variance += moments.variance;
+        tally->unmixed_variance += moments.variance * mx_unmixed_share(record, &estimate);
+    }
+}
+
+static mx_flag judge(const mx_disorder *disorder, int track, mx_part means) {
+    const track_tally *tally = &disorder->tracks[track];
+    if (tally->flag[0] == MX_FLAG_UNPAIRED)
+        return MX_FLAG_UNPAIRED;
+    if (disorder->samples < 2)
+        return MX_FLAG_UNFINISHED;
+    if (disorder->draws < FEWEST_DRAWS)
+        return MX_FLAG_SHORT;
+    if (tally->constant == (int64_t)disorder->samples && means.variance == 0)
+        return MX_FLAG_CONSTANT;
+    for (int i = 0; i < DOUBLINGS; i++) {
+        mx_part change = tally->changes[i];
+        if (mx_t_is_rare(change.mean / error_of(change), change.weight - 1,
+                         FALSE_ALARMS / DOUBLINGS))
+            return MX_FLAG_DRIFT;
+    }
+    /* Chains that are trapped for good show no drift, but neither do they agree. */
+    if (tally->unmixed_variance > MOST_UNMIXED * tally->variance)
+        return mx_track_observable(disorder->traits, track)->flags & MX_ODD ? MX_FLAG_FROZEN
+                                                                            : MX_FLAG_STUCK;
+    return MX_FLAG_OK;
+}
+
+void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag) {
+    estimate->flag = flag;
+    if (flag != MX_FLAG_CONSTANT)
+        estimate->mean = NAN;
+    estimate->mean_err = estimate->ess = NAN;
+    estimate->tau = estimate->tau_err = estimate->tau_exp = estimate->tau_exp_err = NAN;
+}
+
+mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part *whole,
+                                 mx_pool *pool) {
+    const track_tally *tally = &disorder->tracks[track];
+    const mx_part *moments = disorder->moments + track * disorder->traits->samples;
+    mx_part means = {0};
+    for (size_t sample = 0; sample < disorder->samples; sample++)
+        note(&means, moments[sample].mean);
+    *whole = (mx_part){1, mean_of(means), tally->variance / (double)disorder->samples};
+
+    double *rho = mx_new(pool, double, tally->lags);
+    for (size_t i = 0; i < tally->lags; i++)
+        rho[i] = tally->varying > 0 ? tally->rho[i] / tally->varying : NAN;
+    bool timed = (double)tally->untimed <= MOST_UNTIMED * (double)disorder->samples;
+    mx_estimate estimate = {.mean = mean_of(means),
+                            .mean_err = error_of(means),
+                            .ess = timed ? tally->ess : NAN,
+                            .rhat = mean_of(tally->rhat),
+                            .tau = timed ? mean_of(tally->any_tau) : NAN,
+                            .tau_err = timed ? error_of(tally->any_tau) : NAN,
+                            .tau_exp = timed ? mean_of(tally->tau_exp) : NAN,
+                            .tau_exp_err = timed ? error_of(tally->tau_exp) : NAN,
+                            .draws_wanted = FEWEST_DRAWS,
+                            .lags = tally->lags,
+                            .lag = tally->lag,
+                            .rho = rho};
+    mx_flag flag = judge(disorder, track, means);
+    if (flag != MX_FLAG_OK)
+        mx_estimate_condemn(&estimate, flag);
+    return estimate;
+}
+
+mx_jackknife mx_disorder_jackknife(const mx_disorder *disorder, int track) {
+    size_t pitch = (size_t)disorder->traits->samples;
+    return (mx_jackknife){.parts = disorder->moments + track * pitch,
+                          .count = disorder->samples,
+                          .pitch = pitch,
+                          .disorder = true};
+}
+
+void mx_disorder_put(const mx_disorder *disorder, const mx_point *point, int rung, int o,
+                     const mx_estimate *average, mx_sink *sink, mx_pool *pool) {
+    const mx_observable *observable = &point->traits.observables[o];
+    int track = rung * point->traits.observable_count + o;
+    const track_tally *tally = &disorder->tracks[track];
+    size_t samples = disorder->samples;
+    double *means = mx_new(pool, double, samples);
+    const char **flags = mx_new(pool, const char *, samples);
+    for (size_t s = 0; s < samples; s++) {
+        means[s] = disorder->moments[track * point->traits.samples + s].mean;
+        flags[s] = mx_flag_name(tally->flag[s]);
+    }
+    const mx_array columns[] = {
+        {"_mean", .data = means, observable->units, "Thermal mean of each sample, even if flagged"},
+        {"_err", .data = tally->error, observable->units, "Thermal standard error of that mean"},
+        {"_tau", .data = tally->tau, "steps", "Integrated autocorrelation time of each sample"},
+        {"_flag", MX_TEXTS, .data = flags, NULL, "ok, or what is wrong with the sample"}};
+    for (size_t i = 0; i < MX_COUNT_OF(columns); i++) {
+        mx_array array = columns[i];
+        array.path = mx_rung_path(point, rung, "samples",
+                                  mx_format(pool, "%s%s", observable->name, array.path), pool);
+        array.rank = 1, array.shape[0] = samples, array.axes[0] = "sample";
+        mx_put_array(sink, &array);
+    }
+    mx_put_integer(sink, mx_format(pool, "%s_flagged", observable->name), tally->flagged, NULL,
+                   "Samples whose own flag is not ok; they are averaged all the same");
+    if (average->flag == MX_FLAG_OK && isnan(average->tau))
+        mx_put_advice(sink,
+                      "%s has no tau in more than 5%% of the samples, so neither has its average; "
+                      "samples/%s_flag says why.",
+                      observable->name, observable->name);
+}

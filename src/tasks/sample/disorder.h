@@ -1,0 +1,29 @@
+/* Averages over disorder samples. No sample is ever dropped, as the ones that are hard to
+   equilibrate are not typical; instead the average as a whole is judged. */
+#ifndef MX_SAMPLE_DISORDER_H
+#define MX_SAMPLE_DISORDER_H
+
+#include "tasks/sample/series.h"
+
+enum { MX_DISORDER_BYTES = 80 }; /* held or stored for each sample on each track, at most */
+
+typedef struct mx_disorder mx_disorder;
+
+mx_disorder *mx_disorder_new(const mx_traits *traits, mx_pool *pool);
+/* Adds the next sample, whose chains are complete. */
+void mx_disorder_add(mx_disorder *disorder, const mx_series_record *record, mx_pool *pool);
+
+/* The average of one track, with errors over samples. `whole` gets the averages of the thermal
+   mean and variance, whatever the flag. */
+mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part *whole,
+                                 mx_pool *pool);
+/* The samples as parts, for the rung that begins at `track`. `whole` is left to the caller. */
+mx_jackknife mx_disorder_jackknife(const mx_disorder *disorder, int track);
+/* Puts an observable's arrays samples/..., and the count of its flagged samples. */
+void mx_disorder_put(const mx_disorder *disorder, const mx_point *point, int rung, int observable,
+                     const mx_estimate *average, mx_sink *sink, mx_pool *pool);
+
+/* Sets a flag, and blanks the figures that then cannot be trusted. */
+void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag);
+
+#endif

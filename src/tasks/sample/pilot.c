@@ -1,0 +1,216 @@
+/* The chains run in rounds, each twice as long as the last. A round is judged on its own draws, so
+   that all before it is warm-up. The pilot ends with the first round that is long beside every
+   observable's time scale. */
+#include "tasks/sample/pilot.h"
+
+#include "tasks/sample/runner.h"
+#include "tasks/sample/series.h"
+
+enum {
+    ROUND_DRAWS = 256,
+    LADDER_CHAINS = 8,
+    FIRST_SWEEPS = 16,      /* the shortest round */
+    CONSTANT_SWEEPS = 1024, /* a round in which an observable that never changed never will */
+    MAIN_TIMES = 30,        /* a last round holds this many times of the main observable, */
+    OTHER_TIMES = 8,        /* and this many of each other one, */
+    FUTILE_TIMES = 1000,    /* unless it holds so many of the first as a whole default run */
+    DRAWS_PER_TAU = 11      /* midway from 8 to 16, as a ratio */
+};
+
+/* Where the pilot is: the heading of its state until it ends. */
+typedef struct {
+    int64_t origin; /* the steps before this round */
+    int64_t stride;
+} round_plan;
+
+/* What one round shows of one observable, on its slowest rung. */
+typedef struct {
+    double tau;   /* sets the stride */
+    double scale; /* the longest time seen, be it of correlation, drift or disagreement */
+} times;
+
+static int pilot_chains(const mx_traits *traits) {
+    return traits->rungs > 1 ? LADDER_CHAINS : MX_PILOT_CHAINS;
+}
+
+/* A round that ends beyond this many steps is the last. */
+static double pilot_cap(const mx_traits *traits) {
+    double cap = fmax(0x1p14 * (double)traits->steps_per_sweep, 1000 * traits->relaxation_steps);
+    return fmin(fmax(cap, 0x1p22), 0x1p50);
+}
+
+static times track_times(const mx_series_record *record, int track) {
+    const mx_ensemble *ensemble = record->ensemble;
+    const mx_traits *traits = &ensemble->point->traits;
+    double length = (double)ensemble->schedule.stride * ROUND_DRAWS;
+    mx_estimate estimate = mx_estimate_track(record, track, ensemble->pool);
+    if (!(estimate.raw_variance > 0)) {
+        bool for_good = length >= CONSTANT_SWEEPS * (double)traits->steps_per_sweep;
+        return (times){(double)traits->steps_per_sweep, for_good ? 0 : length};
+    }
+    double unmixed = mx_unmixed_share(record, &estimate);
+    double scale = fmax(fmax(estimate.raw_tau, unmixed * length / 4), estimate.memory / 4);
+    if (estimate.flag == MX_FLAG_DRIFT)
+        scale = fmax(scale, length / 4);
+
+    /* Chains that are frozen on both sides of a symmetry in equal numbers are warm enough. */
+    double noise = sqrt(unmixed * estimate.raw_variance / ensemble->count);
+    if (mx_track_observable(traits, track)->flags & MX_ODD && track % traits->observable_count &&
+        (fabs(estimate.raw_mean) < 4 * noise || estimate.flag == MX_FLAG_FROZEN))
+        scale = 0;
+    return (times){fmax(estimate.raw_tau, scale / 3), scale};
+}
+
+static times observable_times(const mx_series_record *record, int observable) {
+    const mx_traits *traits = &record->ensemble->point->traits;
+    times slowest = {0};
+    for (int rung = 0; rung < traits->rungs; rung++) {
+        times found = track_times(record, rung * traits->observable_count + observable);
+        slowest = (times){fmax(slowest.tau, found.tau), fmax(slowest.scale, found.scale)};
+    }
+    return slowest;
+}
+
+/* Fills `pilot` from a round, and returns whether it is the last. */
+static bool judge_round(const mx_runner *runner, mx_pilot *pilot) {
+    const mx_traits *traits = &runner->ensemble->point->traits;
+    const mx_series_record *record = runner->records.of[0];
+    double length = (double)runner->steps;
+    times first = observable_times(record, 0);
+    double stride = fmin(first.tau, length / MAIN_TIMES) / DRAWS_PER_TAU;
+    *pilot = (mx_pilot){.steps = (int64_t)(runner->origin + runner->steps),
+                        .stride = mx_whole_quanta(traits, stride - (double)traits->quantum / 2),
+                        .capped = length < MAIN_TIMES * first.scale};
+    for (int o = 1; o < traits->observable_count && !traits->starts_in_equilibrium; o++)
+        if (!pilot->capped && mx_is_quantity(&traits->observables[o]) &&
+            length < OTHER_TIMES * observable_times(record, o).scale)
+            pilot->capped = 1 + o;
+    bool futile = first.scale > 0 && length >= FUTILE_TIMES * first.scale;
+    return !pilot->capped || futile || (double)pilot->steps >= pilot_cap(traits);
+}
+
+static void save_round(mx_runner *runner, const round_plan *plan) {
+    mx_bytes state = {0}, chain_state = {0};
+    mx_bytes_add(&state, plan, sizeof *plan);
+    for (int chain = 0; chain < runner->ensemble->count; chain++) {
+        chain_state.size = 0;
+        mx_runner_save(runner, chain, &chain_state);
+        mx_bytes_add_sized(&state, chain_state.data, chain_state.size);
+    }
+    mx_worker *worker = runner->ensemble->worker;
+    worker->save(worker, runner->origin + runner->steps, &state);
+    mx_bytes_free(&chain_state);
+    mx_bytes_free(&state);
+}
+
+/* Runs a round to its end, unless the worker stops. */
+static bool run_round(mx_runner *runner, const round_plan *plan, mx_error *error) {
+    mx_worker *worker = runner->ensemble->worker;
+    bool stopped = false;
+    while (!stopped && !mx_runner_done(runner)) {
+        if (!mx_runner_advance(runner, error))
+            return false;
+        stopped = mx_stopping(&worker->pulse);
+        if (stopped || worker->save_wanted)
+            save_round(runner, plan);
+    }
+    return true;
+}
+
+static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *error) {
+    static const mx_recorder *const recorders[] = {&mx_series_recorder, NULL};
+    const mx_traits *traits = &ensemble->point->traits;
+    mx_cursor saved = unit->states ? unit->states[0] : (mx_cursor){0};
+    round_plan plan = {
+        0, mx_whole_quanta(traits, FIRST_SWEEPS * (double)traits->steps_per_sweep / ROUND_DRAWS)};
+    if (unit->states)
+        mx_take(&saved, &plan, sizeof plan);
+    else
+        mx_batch_start(ensemble->batch, ensemble->point->key, "pilot", 0, 0);
+
+    for (bool resuming = unit->states;; resuming = false) {
+        mx_pool_free(ensemble->pool);
+        ensemble->schedule =
+            (mx_schedule){.chains = ensemble->count, .stride = plan.stride, .draws = ROUND_DRAWS};
+        mx_runner *runner = mx_runner_new(ensemble, recorders);
+        runner->origin = plan.origin;
+        runner->steps = resuming ? unit->progress - plan.origin : 0;
+        for (int chain = 0; resuming && chain < ensemble->count; chain++)
+            if (!mx_runner_load(runner, chain, mx_take_sized(&saved), error))
+                return false;
+        if (!run_round(runner, &plan, error))
+            return false;
+        if (mx_stopping(&ensemble->worker->pulse) && !mx_runner_done(runner))
+            return true;
+
+        mx_pilot pilot;
+        if (judge_round(runner, &pilot)) {
+            mx_bytes state = {.data = (char *)&pilot, .size = sizeof pilot};
+            ensemble->worker->save(ensemble->worker, MX_FINISHED, &state);
+            return true;
+        }
+        plan = (round_plan){pilot.steps, 2 * plan.stride};
+    }
+}
+
+bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
+    mx_pool pool = {0}, round_pool = {0};
+    const void *instance = mx_model_prepare(point->model, point->parameters, 0, &pool);
+    int count = pilot_chains(&point->traits);
+    mx_ensemble ensemble = {
+        .point = point,
+        .count = count,
+        .pool = &round_pool,
+        .batch = mx_batch_new(point->model, &point->traits, instance, count, &pool),
+        .worker = worker};
+    bool ok = run_rounds(&ensemble, unit, error);
+    mx_pool_free(&round_pool);
+    mx_pool_free(&pool);
+    return ok;
+}
+
+bool mx_pilot_is_needed(const mx_point *point) {
+    const mx_sample_settings *settings = mx_sample_settings_of(point);
+    return settings->stride == MX_SAMPLE_AUTO || settings->warmup == MX_SAMPLE_AUTO;
+}
+
+static mx_pilot guess_pilot(const mx_traits *traits) {
+    double tau = fmin(traits->relaxation_steps, 0x1p43);
+    int64_t steps = (int64_t)fmax(3 * MAIN_TIMES * tau, ROUND_DRAWS * (double)traits->quantum);
+    return (mx_pilot){
+        .steps = steps, .stride = mx_whole_quanta(traits, tau / DRAWS_PER_TAU)};
+}
+
+double mx_pilot_seconds(const mx_point *point) {
+    const mx_traits *traits = &point->traits;
+    return (double)guess_pilot(traits).steps * pilot_chains(traits) * traits->rungs *
+           traits->seconds_per_step;
+}
+
+static mx_schedule schedule_from(const mx_point *point, const mx_pilot *pilot) {
+    const mx_sample_settings *settings = mx_sample_settings_of(point);
+    mx_schedule schedule = {.chains = settings->chains,
+                            .stride = settings->stride,
+                            .warmup = settings->warmup,
+                            .draws = settings->draws};
+    if (schedule.stride == MX_SAMPLE_AUTO)
+        schedule.stride = MX_MAX(pilot->stride, 1);
+    if (schedule.warmup == MX_SAMPLE_AUTO)
+        schedule.warmup = (pilot->steps + schedule.stride - 1) / schedule.stride;
+    return schedule;
+}
+
+mx_schedule mx_guess_schedule(const mx_point *point) {
+    mx_pilot pilot = guess_pilot(&point->traits);
+    return schedule_from(point, &pilot);
+}
+
+bool mx_pilot_read(const mx_point *point, mx_shelf *shelf, mx_pilot *pilot, mx_schedule *schedule) {
+    *pilot = (mx_pilot){0};
+    mx_cursor state = {0};
+    bool known = !mx_pilot_is_needed(point) ||
+                 (shelf->get(shelf, MX_PILOT_STAGE, 0, 0, &state) == MX_FINISHED &&
+                  mx_take(&state, pilot, sizeof *pilot));
+    *schedule = schedule_from(point, pilot);
+    return known;
+}

@@ -1,0 +1,202 @@
+#include "tasks/sample/runner.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SLICE_SECONDS 0.005
+
+enum {
+    BUFFER_VALUES = 1 << 16, /* small enough to stay in the second-level cache */
+    FEWEST_DRAWS = 128,      /* but long enough rows for the recorders to work on */
+    MOST_QUEUED = 16 << 20
+};
+
+static int64_t buffer_draws(const mx_traits *traits, int64_t chains) {
+    return MX_MAX(BUFFER_VALUES / (mx_track_count(traits) * chains) / 16 * 16, FEWEST_DRAWS);
+}
+
+double mx_runner_bytes(const mx_traits *traits, int64_t chains) {
+    double rows = (double)mx_track_count(traits) * (double)chains;
+    return rows * (double)buffer_draws(traits, chains) * sizeof(double) + 2.0 * MOST_QUEUED;
+}
+
+mx_runner *mx_runner_new(const mx_ensemble *ensemble, const mx_recorder *const *recorders) {
+    const mx_traits *traits = &ensemble->point->traits;
+    mx_runner *runner = mx_new(ensemble->pool, mx_runner, 1);
+    runner->ensemble = ensemble;
+    runner->records = mx_records_open(recorders, ensemble);
+    for (int r = 0; recorders[r]; r++)
+        if (runner->records.of[r] && recorders[r]->watch)
+            runner->horizon = MX_MAX(runner->horizon, recorders[r]->horizon(runner->records.of[r]));
+
+    runner->capacity = MX_MIN(buffer_draws(traits, ensemble->count), ensemble->schedule.draws);
+    /* An odd number of cache lines a row spreads a kernel's columns over the cache's sets. */
+    runner->pitch = ((size_t)(runner->capacity + 7) / 8 | 1) * 8;
+    runner->values = mx_new(ensemble->pool, double,
+                            (size_t)mx_track_count(traits) * ensemble->count * runner->pitch);
+    return runner;
+}
+
+bool mx_runner_done(const mx_runner *runner) {
+    const mx_schedule *schedule = &runner->ensemble->schedule;
+    return runner->steps >= mx_schedule_steps(schedule, schedule->draws);
+}
+
+static void advance(mx_runner *runner, int64_t steps) {
+    mx_batch *batch = runner->ensemble->batch;
+    if (runner->steps >= runner->horizon) {
+        mx_batch_advance(batch, steps);
+        runner->steps += steps;
+        return;
+    }
+    const mx_records *records = &runner->records;
+    for (int64_t left = steps; left > 0; left -= batch->traits->quantum) {
+        mx_batch_advance(batch, batch->traits->quantum);
+        runner->steps += batch->traits->quantum;
+        for (int r = 0; r < records->count; r++)
+            if (records->of[r] && records->recorders[r]->watch)
+                records->recorders[r]->watch(records->of[r], runner->steps);
+    }
+}
+
+static void fill_values(mx_runner *runner, int64_t stride, int64_t draws) {
+    mx_batch *batch = runner->ensemble->batch;
+    if (runner->steps >= runner->horizon) {
+        mx_batch_draw(batch, stride, draws, runner->values, runner->pitch);
+        runner->steps += stride * draws;
+        return;
+    }
+    for (int64_t draw = 0; draw < draws; draw++) {
+        advance(runner, stride);
+        mx_batch_draw(batch, 0, 1, runner->values + draw, runner->pitch);
+    }
+}
+
+/* Infinities and NaNs alone have every exponent bit set, so that adding one carries into the sign. */
+static bool all_finite(const double *values, int64_t count) {
+    typedef uint64_t words __attribute__((vector_size(16)));
+    const uint64_t exponent = (uint64_t)0x7ff << 52, unit = (uint64_t)1 << 52;
+    words carries = {0};
+    for (int64_t i = 0; i + 1 < count; i += 2) {
+        words bits;
+        memcpy(&bits, values + i, sizeof bits);
+        carries |= (bits & exponent) + unit;
+    }
+    return !((carries[0] | carries[1]) >> 63) && isfinite(values[count - 1]);
+}
+
+static bool check_finite(const mx_ensemble *ensemble, const mx_draws *draws, mx_error *error) {
+    const mx_traits *traits = &ensemble->point->traits;
+    for (int track = 0; track < mx_track_count(traits); track++)
+        for (int chain = 0; chain < ensemble->count; chain++)
+            if (mx_chain_has(ensemble, chain, track) &&
+                !all_finite(mx_draws_row(draws, ensemble, track, chain), draws->count))
+                return mx_fail(error,
+                               "the observable %s of chain %" PRId64 " is infinite or not a "
+                               "number; check the parameters of model %s",
+                               mx_track_observable(traits, track)->name, ensemble->first + chain,
+                               ensemble->point->model->name);
+    return true;
+}
+
+/* Makes from 1 to `most` draws, `stride` steps apart. */
+static bool draw(mx_runner *runner, int64_t stride, int64_t most, mx_error *error) {
+    const mx_ensemble *ensemble = runner->ensemble;
+    const mx_records *records = &runner->records;
+    int64_t made = mx_schedule_draws(&ensemble->schedule, runner->steps), pause = INT64_MAX;
+    for (int r = 0; r < records->count; r++)
+        if (records->of[r] && records->recorders[r]->pause)
+            pause = MX_MIN(pause, records->recorders[r]->pause(records->of[r], made));
+    int64_t count = MX_MIN(MX_MIN(most, pause), ensemble->schedule.draws - made);
+    count = MX_MIN(count, runner->capacity);
+
+    fill_values(runner, stride, count);
+    mx_draws draws = {made, count, runner->values, runner->pitch, .synced = count == pause};
+    if (draws.synced)
+        mx_batch_sync(ensemble->batch);
+    if (!check_finite(ensemble, &draws, error))
+        return false;
+    for (int r = 0; r < records->count; r++)
+        if (records->of[r] && records->recorders[r]->add)
+            runner->queued += records->recorders[r]->add(records->of[r], &draws);
+    return true;
+}
+
+/* Tallies count the steps after the warm-up. */
+static void clear_counters(mx_batch *batch) {
+    mx_batch_sync(batch);
+    memset(batch->chains.counters, 0,
+           (size_t)batch->chains.count * batch->traits->counters * sizeof(uint64_t));
+}
+
+/* A first guess, in which a measurement costs as much as a sweep. */
+static double guess_slice(const mx_ensemble *ensemble) {
+    const mx_traits *traits = &ensemble->point->traits;
+    double measuring = (double)traits->steps_per_sweep / (double)ensemble->schedule.stride;
+    return SLICE_SECONDS /
+           (traits->seconds_per_step * traits->rungs * ensemble->count * (1 + measuring));
+}
+
+static bool make_slice(mx_runner *runner, mx_error *error) {
+    const mx_ensemble *ensemble = runner->ensemble;
+    int64_t stride = ensemble->schedule.stride;
+    uint64_t warm = mx_schedule_steps(&ensemble->schedule, 0);
+    if (runner->steps == warm)
+        clear_counters(ensemble->batch);
+    if (runner->steps == warm || runner->slice == 0)
+        runner->slice = guess_slice(ensemble);
+
+    /* Watched steps follow the scalar rule, whose states are always in view. */
+    double wanted = fmin(runner->slice, 0x1p50);
+    if (runner->steps < runner->horizon)
+        wanted = fmin(wanted, (double)(runner->horizon - runner->steps));
+    else if (!ensemble->batch->kernel)
+        mx_batch_open(ensemble->batch);
+
+    int64_t most = mx_whole_quanta(&ensemble->point->traits, wanted);
+    int64_t to_draw = stride - (int64_t)runner->steps % stride;
+    if (runner->steps < warm)
+        advance(runner, MX_MIN(most, (int64_t)(warm - runner->steps)));
+    else if (most < to_draw)
+        advance(runner, most);
+    else
+        return draw(runner, to_draw, to_draw == stride ? most / stride : 1, error);
+    return true;
+}
+
+/* A slice that was cut short says little about a whole one, unless it was too slow even so. */
+static void resize_slice(mx_runner *runner, double steps, double seconds) {
+    double fitting = steps * SLICE_SECONDS / fmax(seconds, 1e-9);
+    runner->slice = seconds > SLICE_SECONDS ? fitting : fmax(runner->slice, fmin(fitting, 8 * steps));
+}
+
+bool mx_runner_advance(mx_runner *runner, mx_error *error) {
+    mx_worker *worker = runner->ensemble->worker;
+    /* Large states are not saved for the sake of a smaller trace. */
+    size_t most_queued = MX_MAX((size_t)MOST_QUEUED, runner->saved_bytes);
+    runner->queued = runner->saved_bytes = 0;
+    do {
+        uint64_t before = runner->steps;
+        double start = mx_seconds();
+        if (!make_slice(runner, error))
+            return false;
+        resize_slice(runner, (double)(runner->steps - before), mx_seconds() - start);
+        worker->progress = runner->origin + runner->steps;
+    } while (!mx_stopping(&worker->pulse) && !worker->save_wanted &&
+             runner->queued < most_queued && !mx_runner_done(runner));
+    mx_batch_sync(runner->ensemble->batch);
+    return true;
+}
+
+void mx_runner_save(mx_runner *runner, int chain, mx_bytes *state) {
+    size_t before = state->size;
+    mx_batch_save(runner->ensemble->batch, chain, state);
+    mx_records_save(&runner->records, chain, state);
+    runner->saved_bytes += state->size - before;
+}
+
+bool mx_runner_load(mx_runner *runner, int chain, mx_cursor saved, mx_error *error) {
+    mx_batch_restore(runner->ensemble->batch, chain, &saved);
+    bool drawing = runner->steps > mx_schedule_steps(&runner->ensemble->schedule, 0);
+    return mx_records_load(&runner->records, chain, &saved, drawing, error);
+}

@@ -1,0 +1,40 @@
+/* The keys of `task = sample`, and the schedule of steps that follows from them. */
+#ifndef MX_SAMPLE_SETTINGS_H
+#define MX_SAMPLE_SETTINGS_H
+
+#include "tasks/task.h"
+
+enum { MX_SAMPLE_AUTO = MX_WORD(0), MX_STRIDE_SWEEP = MX_WORD(1) };
+enum { MX_TRACE_AUTO, MX_TRACE_YES, MX_TRACE_NO };
+enum { MX_PILOT_STAGE, MX_CHAIN_STAGE };
+
+typedef struct {
+    int64_t chains, draws, stride, warmup, trace;
+} mx_sample_settings;
+
+extern const mx_key mx_sample_keys[];
+
+bool mx_sample_resolve(const mx_point *point, void *settings, mx_error *error);
+
+static inline const mx_sample_settings *mx_sample_settings_of(const mx_point *point) {
+    return point->settings;
+}
+
+/* What every chain does, with nothing left automatic. Draw d, from 0, follows step
+   (warmup + d + 1) * stride. */
+typedef struct {
+    int64_t chains, stride, warmup, draws;
+} mx_schedule;
+
+/* No run gets this far, so longer schedules are cut here. */
+#define MX_MOST_STEPS 0x1p62
+
+/* The steps after which a chain has made its warm-up and `draws` draws. */
+uint64_t mx_schedule_steps(const mx_schedule *schedule, int64_t draws);
+/* The inverse: the draws that a chain has made after `steps`. */
+int64_t mx_schedule_draws(const mx_schedule *schedule, uint64_t steps);
+
+/* The least whole number of quanta, one at least, that holds `steps`; in steps. */
+int64_t mx_whole_quanta(const mx_traits *traits, double steps);
+
+#endif

@@ -1,0 +1,104 @@
+/* `task = sample`: simulates independent chains, and estimates averages and correlation times. */
+#include "tasks/list.h"
+#include "tasks/sample/averages.h"
+#include "tasks/sample/chains.h"
+#include "tasks/sample/pilot.h"
+#include "tasks/sample/reduce.h"
+#include "tasks/sample/runner.h"
+#include "tasks/sample/trace.h"
+
+#define SECONDS_PER_VALUE 1e-8 /* measuring one observable once, and recording it */
+#define SECONDS_PER_CHAIN 2e-5 /* starting and saving one */
+
+static bool accepts(const mx_model *model) {
+    return model->dynamics;
+}
+
+static double chain_seconds(const mx_traits *traits, const mx_schedule *schedule) {
+    double steps = (double)mx_schedule_steps(schedule, schedule->draws) * traits->rungs;
+    return SECONDS_PER_CHAIN + steps * traits->seconds_per_step +
+           (double)schedule->draws * mx_track_count(traits) * SECONDS_PER_VALUE;
+}
+
+static mx_needs needs(const mx_point *point) {
+    const mx_traits *traits = &point->traits;
+    mx_schedule schedule = mx_guess_schedule(point);
+    double records = 0;
+    for (int r = 0; mx_recorders[r]; r++)
+        records += mx_recorders[r]->bytes ? mx_recorders[r]->bytes(point) : 0;
+    double saved = (double)traits->state_size + 8.0 * traits->counters + records + 128;
+
+    /* A running chain exists as itself, as its saved state, and in the journal's buffer. */
+    bool pilot = mx_pilot_is_needed(point);
+    int64_t width = MX_MAX(MX_MIN(schedule.chains, traits->width), pilot ? MX_PILOT_CHAINS : 1);
+    double running = traits->instance_bytes + mx_runner_bytes(traits, width) +
+                     (double)width * (4 * saved + traits->chain_bytes);
+    double loading = 2 * records * (double)schedule.chains, rows = mx_averages_bytes(traits);
+    double chains = (double)traits->samples * (double)schedule.chains;
+    double traces = mx_trace_bytes(point);
+    return (mx_needs){
+        .memory = fmax(running, traits->instance_bytes + loading + rows),
+        .disk = chains * saved + rows + traces,
+        .items = chains + pilot,
+        .seconds = chains * chain_seconds(traits, &schedule) + (pilot ? mx_pilot_seconds(point) : 0),
+        .memory_remedy = running > loading + rows ? "lower the size of the system"
+                         : loading > rows         ? "lower chains"
+                                                  : "lower samples",
+        .disk_remedy = traces > chains * saved ? "set trace = auto, or lower draws"
+                       : traits->samples > 1   ? "lower samples or chains"
+                                               : "lower chains"};
+}
+
+static bool has_pairs(const mx_traits *traits) {
+    unsigned flags = 0;
+    for (int o = 0; o < traits->observable_count; o++)
+        flags |= traits->observables[o].flags;
+    return flags & MX_PAIRED;
+}
+
+static void plan(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *layout) {
+    const mx_traits *traits = &point->traits;
+    if (stage == MX_PILOT_STAGE) {
+        if (mx_pilot_is_needed(point))
+            *layout = (mx_stage){
+                .groups = 1, .members = 1, .goal = MX_FINISHED, .seconds = mx_pilot_seconds(point)};
+        return;
+    }
+    mx_pilot pilot;
+    mx_schedule schedule;
+    mx_pilot_read(point, shelf, &pilot, &schedule);
+    int grain = has_pairs(traits) ? 2 : 1;
+    *layout = (mx_stage){.groups = traits->samples,
+                         .members = schedule.chains,
+                         .grain = grain,
+                         .narrowest = MX_MAX(traits->narrowest, grain),
+                         .width = MX_MAX(traits->width / grain, 1) * grain,
+                         .goal = mx_schedule_steps(&schedule, schedule.draws),
+                         .seconds = chain_seconds(traits, &schedule)};
+    mx_bytes_add(&layout->brief, &schedule, sizeof schedule);
+}
+
+static bool run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
+    return unit->stage == MX_PILOT_STAGE ? mx_pilot_run(point, unit, worker, error)
+                                         : mx_chains_run(point, unit, worker, error);
+}
+
+static void tracks(const mx_point *point, const mx_stage *last, mx_bytes *list) {
+    mx_schedule schedule = mx_brief_schedule(mx_cursor_over(&last->brief));
+    mx_trace_tracks(point, &schedule, list);
+}
+
+const mx_task mx_sample_task = {
+    .name = "sample",
+    .summary = "Simulates chains, and estimates averages and correlation times with their errors",
+    .keys = mx_sample_keys,
+    .settings_size = sizeof(mx_sample_settings),
+    .stages = 2,
+    .accepts = accepts,
+    .resolve = mx_sample_resolve,
+    .needs = needs,
+    .plan = plan,
+    .run = run,
+    .reduce = mx_sample_reduce,
+    .tracks = tracks,
+    .continues = mx_chain_continues};
