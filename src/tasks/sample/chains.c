@@ -44,15 +44,15 @@ bool mx_chains_run(const mx_point *point, const mx_unit *unit, mx_worker *worker
     mx_pool pool = {0};
     int count = (int)unit->count;
     const void *instance = mx_model_prepare(point->model, point->parameters, unit->group, &pool);
-    mx_ensemble ensemble = {
-        .point = point,
-        .schedule = mx_brief_schedule(unit->brief),
-        .sample = unit->group,
-        .first = unit->first,
-        .count = count,
-        .pool = &pool,
-        .batch = mx_batch_new(point->model, &point->traits, instance, count, &pool),
-        .worker = worker};
+    mx_ensemble ensemble = {.point = point,
+                            .schedule = mx_brief_schedule(unit->brief),
+                            .sample = unit->group,
+                            .first = unit->first,
+                            .count = count,
+                            .pool = &pool,
+                            .batch =
+                                mx_batch_new(point->model, &point->traits, instance, count, &pool),
+                            .worker = worker};
     mx_runner *runner = mx_runner_new(&ensemble, mx_recorders);
     mx_bytes *states = mx_new(&pool, mx_bytes, count);
 

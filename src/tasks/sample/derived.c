@@ -11,8 +11,8 @@ mx_part mx_part_join(mx_part a, mx_part b) {
 mx_part mx_part_of(const mx_blocks *blocks, int piece, int pieces) {
     mx_part part = {0};
     for (int b = piece * blocks->count / pieces; b < (piece + 1) * blocks->count / pieces; b++)
-        part = mx_part_join(part,
-                            (mx_part){(double)blocks->length, blocks->mean[b], blocks->variance[b]});
+        part = mx_part_join(
+            part, (mx_part){(double)blocks->length, blocks->mean[b], blocks->variance[b]});
     return part;
 }
 

@@ -157,12 +157,12 @@ bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker,
     mx_pool pool = {0}, round_pool = {0};
     const void *instance = mx_model_prepare(point->model, point->parameters, 0, &pool);
     int count = pilot_chains(&point->traits);
-    mx_ensemble ensemble = {
-        .point = point,
-        .count = count,
-        .pool = &round_pool,
-        .batch = mx_batch_new(point->model, &point->traits, instance, count, &pool),
-        .worker = worker};
+    mx_ensemble ensemble = {.point = point,
+                            .count = count,
+                            .pool = &round_pool,
+                            .batch =
+                                mx_batch_new(point->model, &point->traits, instance, count, &pool),
+                            .worker = worker};
     bool ok = run_rounds(&ensemble, unit, error);
     mx_pool_free(&round_pool);
     mx_pool_free(&pool);
@@ -177,8 +177,7 @@ bool mx_pilot_is_needed(const mx_point *point) {
 static mx_pilot guess_pilot(const mx_traits *traits) {
     double tau = fmin(traits->relaxation_steps, 0x1p43);
     int64_t steps = (int64_t)fmax(3 * MAIN_TIMES * tau, ROUND_DRAWS * (double)traits->quantum);
-    return (mx_pilot){
-        .steps = steps, .stride = mx_whole_quanta(traits, tau / DRAWS_PER_TAU)};
+    return (mx_pilot){.steps = steps, .stride = mx_whole_quanta(traits, tau / DRAWS_PER_TAU)};
 }
 
 double mx_pilot_seconds(const mx_point *point) {

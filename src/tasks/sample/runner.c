@@ -72,7 +72,8 @@ static void fill_values(mx_runner *runner, int64_t stride, int64_t draws) {
     }
 }
 
-/* Infinities and NaNs alone have every exponent bit set, so that adding one carries into the sign. */
+/* Infinities and NaNs alone have every exponent bit set, so that adding one carries into the sign.
+ */
 static bool all_finite(const double *values, int64_t count) {
     typedef uint64_t words __attribute__((vector_size(16)));
     const uint64_t exponent = (uint64_t)0x7ff << 52, unit = (uint64_t)1 << 52;
@@ -167,7 +168,8 @@ static bool make_slice(mx_runner *runner, mx_error *error) {
 /* A slice that was cut short says little about a whole one, unless it was too slow even so. */
 static void resize_slice(mx_runner *runner, double steps, double seconds) {
     double fitting = steps * SLICE_SECONDS / fmax(seconds, 1e-9);
-    runner->slice = seconds > SLICE_SECONDS ? fitting : fmax(runner->slice, fmin(fitting, 8 * steps));
+    runner->slice =
+        seconds > SLICE_SECONDS ? fitting : fmax(runner->slice, fmin(fitting, 8 * steps));
 }
 
 bool mx_runner_advance(mx_runner *runner, mx_error *error) {
@@ -182,8 +184,8 @@ bool mx_runner_advance(mx_runner *runner, mx_error *error) {
             return false;
         resize_slice(runner, (double)(runner->steps - before), mx_seconds() - start);
         worker->progress = runner->origin + runner->steps;
-    } while (!mx_stopping(&worker->pulse) && !worker->save_wanted &&
-             runner->queued < most_queued && !mx_runner_done(runner));
+    } while (!mx_stopping(&worker->pulse) && !worker->save_wanted && runner->queued < most_queued &&
+             !mx_runner_done(runner));
     mx_batch_sync(runner->ensemble->batch);
     return true;
 }

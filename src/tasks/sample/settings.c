@@ -25,7 +25,8 @@ int64_t mx_whole_quanta(const mx_traits *traits, double steps) {
 
 static void resolve_schedule(const mx_traits *traits, mx_sample_settings *settings) {
     if (settings->chains == MX_UNSET)
-        settings->chains = traits->samples > 1 || traits->rungs > 1 ? REPLICA_CHAINS : SINGLE_CHAINS;
+        settings->chains =
+            traits->samples > 1 || traits->rungs > 1 ? REPLICA_CHAINS : SINGLE_CHAINS;
     if (settings->stride == MX_STRIDE_SWEEP)
         settings->stride = traits->steps_per_sweep;
     if (settings->stride == MX_SAMPLE_AUTO && traits->deterministic)

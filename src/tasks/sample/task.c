@@ -36,17 +36,17 @@ static mx_needs needs(const mx_point *point) {
     double loading = 2 * records * (double)schedule.chains, rows = mx_averages_bytes(traits);
     double chains = (double)traits->samples * (double)schedule.chains;
     double traces = mx_trace_bytes(point);
-    return (mx_needs){
-        .memory = fmax(running, traits->instance_bytes + loading + rows),
-        .disk = chains * saved + rows + traces,
-        .items = chains + pilot,
-        .seconds = chains * chain_seconds(traits, &schedule) + (pilot ? mx_pilot_seconds(point) : 0),
-        .memory_remedy = running > loading + rows ? "lower the size of the system"
-                         : loading > rows         ? "lower chains"
-                                                  : "lower samples",
-        .disk_remedy = traces > chains * saved ? "set trace = auto, or lower draws"
-                       : traits->samples > 1   ? "lower samples or chains"
-                                               : "lower chains"};
+    return (mx_needs){.memory = fmax(running, traits->instance_bytes + loading + rows),
+                      .disk = chains * saved + rows + traces,
+                      .items = chains + pilot,
+                      .seconds = chains * chain_seconds(traits, &schedule) +
+                                 (pilot ? mx_pilot_seconds(point) : 0),
+                      .memory_remedy = running > loading + rows ? "lower the size of the system"
+                                       : loading > rows         ? "lower chains"
+                                                                : "lower samples",
+                      .disk_remedy = traces > chains * saved ? "set trace = auto, or lower draws"
+                                     : traits->samples > 1   ? "lower samples or chains"
+                                                             : "lower chains"};
 }
 
 static bool has_pairs(const mx_traits *traits) {

@@ -40,8 +40,9 @@ void mx_trace_tracks(const mx_point *point, const mx_schedule *schedule, mx_byte
                             .rows = kept.chains / members,
                             .first = schedule->warmup,
                             .draws = kept.draws};
-        snprintf(track->path, sizeof track->path, "%s",
-                 mx_rung_path(point, t / traits->observable_count, "trace", observable->name, &pool));
+        snprintf(
+            track->path, sizeof track->path, "%s",
+            mx_rung_path(point, t / traits->observable_count, "trace", observable->name, &pool));
     }
     mx_pool_free(&pool);
 }
