@@ -56,8 +56,9 @@ typedef struct {
     tally halves, half_variances;
     tally chains;
     double quarter_scatter;
-    tally late;       /* the blocks of the second halves */
-    tally late_steps; /* between neighbours among those */
+    tally late;                       /* the blocks of the second halves */
+    tally late_steps;                 /* between neighbours among those */
+    tally late_variances, late_skews; /* their variances, and those times their means */
     tally changes[BEGINNINGS];
     double change_blocks[BEGINNINGS];
     tally powers; /* the mean square of each block */
@@ -98,6 +99,8 @@ static void note_changes(evidence *e, const mx_blocks *blocks) {
     double length = (double)blocks->length, late = average(blocks->mean, middle, blocks->count);
     for (int b = middle; b < blocks->count; b++) {
         note(&e->late, blocks->mean[b], length);
+        note(&e->late_variances, blocks->variance[b], length);
+        note(&e->late_skews, blocks->variance[b] * blocks->mean[b], length);
         if (b > middle)
             note(&e->late_steps, blocks->mean[b] - blocks->mean[b - 1], length);
     }
@@ -106,6 +109,16 @@ static void note_changes(evidence *e, const mx_blocks *blocks) {
         note(&e->changes[i], average(blocks->mean, 0, early) - late, early * length);
         e->change_blocks[i] += early;
     }
+}
+
+/* A skewed observable is noisier where it is larger, and makes large excursions by chance. If a
+   block's standard deviation grows by the factor 1 + g x at an excursion x, then ln(1 + g x) / g
+   has even noise. */
+static double unskewed(const evidence *e, double change) {
+    double variance = mean_of(&e->late_variances);
+    double covariance = mean_of(&e->late_skews) - variance * mean_of(&e->late);
+    double g = covariance / (scatter(&e->late) / e->late.weight) / (2 * variance);
+    return g * change > 0 && isfinite(g) ? log1p(g * change) / g : change;
 }
 
 /* The noise of a change is taken from the second halves, where no transient inflates it. Their
@@ -124,7 +137,8 @@ static bool drifts(const evidence *e) {
                                    MX_MIN(run, late_blocks) / e->late.weight);
         if (chains >= MANY_CHAINS) /* whose scatter guards against rare, large values */
             noise = MX_MAX(noise, variance_of_mean(change));
-        if (mx_t_is_rare(mean_of(change) / sqrt(noise), freedom, FALSE_ALARMS / BEGINNINGS))
+        double t = unskewed(e, mean_of(change)) / sqrt(noise);
+        if (mx_t_is_rare(t, freedom, FALSE_ALARMS / BEGINNINGS))
             return true;
     }
     return false;

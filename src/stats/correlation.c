@@ -13,11 +13,15 @@ enum {
     MODEL_WEIGHT = 8    /* the formula for tau's error counts as this many groups of chains */
 };
 
-/* Standard deviations that make a correlation real: next to the known memory, anywhere in reach of
-   a window, and so far out that the chains must be called too short. */
-static const double ADJOINING = 2.5, DISTANT = 4, CONDEMNING = 6;
+/* Standard deviations that make a correlation real: within twice the memory found so far, and
+   further out, where there are many more lags to mislead. */
+typedef struct {
+    double adjoining, distant;
+} thresholds;
+
+static const thresholds CERTAIN = {4, 6}, LIKELY = {2.5, 4};
 /* A window's flat part covers this many memories, and this many taus. */
-static const double MEMORIES = 1.5, TAUS = 3;
+static const double MEMORIES = 2, TAUS = 3;
 
 static void add_lagged(mx_lagged *sum, const mx_lagged *part, double sign) {
     for (int lag = 0; lag < MX_LAGS; lag++) {
@@ -80,22 +84,26 @@ static double band_score(const mx_lagged *level, const double *rho, int from, in
     return fabs(band_sum(rho, from, width)) / band_noise(level, rho, from, width);
 }
 
+static void extend(mx_reach *memory, mx_reach to, double score, thresholds needed) {
+    if (to.draws >= memory->draws &&
+        score > (to.draws <= 2 * memory->draws ? needed.adjoining : needed.distant))
+        *memory = to;
+}
+
 /* Each lag is tested alone, which finds an oscillation, and with the octave that it opens, which
-   finds a weak slow mode. */
+   finds a weak slow mode. Single lags are many, so the lenient tests ask a little more of them. */
 mx_memory mx_memory_of(const mx_correlation *all) {
     mx_memory memory = {0};
     for (int k = 0; k < all->levels; k++) {
         const mx_lagged *level = &all->total[k];
         double rho[MX_LAGS];
         normalise(level, rho);
-        for (int lag = k ? FIRST_LAG : 1; lag < 2 * FIRST_LAG; lag++) {
-            double draws = ldexp(lag, k);
-            double needed = draws <= 2 * memory.draws                          ? ADJOINING
-                            : draws_for(all, MEMORIES * draws) <= all->longest ? DISTANT
-                                                                               : CONDEMNING;
-            if (band_score(level, rho, lag, 1) > needed ||
-                band_score(level, rho, lag, lag) > needed)
-                memory = (mx_memory){.level = k, .lag = lag, .draws = draws};
+        for (int lag = k ? FIRST_LAG : 1; lag < MX_LAGS; lag++) {
+            mx_reach here = {.level = k, .lag = lag, .draws = ldexp(lag, k)};
+            double alone = band_score(level, rho, lag, 1);
+            double octave = lag < 2 * FIRST_LAG ? band_score(level, rho, lag, lag) : 0;
+            extend(&memory.certain, here, fmax(alone, octave), CERTAIN);
+            extend(&memory.likely, here, fmax(alone - 0.5, octave), LIKELY);
         }
     }
     return memory;
@@ -133,16 +141,25 @@ static mx_window wider(mx_window window) {
     return window;
 }
 
+static bool covers(const mx_correlation *all, mx_window window, double flat) {
+    return flat_draws(window) >= flat &&
+           flat_draws(window) >= TAUS * tau_of(all->total, &all->total[window.level], window);
+}
+
+/* Widens the window until it covers `flat` draws, or the chains support no wider one. */
+static mx_window widen(const mx_correlation *all, mx_window window, double flat) {
+    while (!covers(all, window, flat) && draws_for(all, flat_draws(wider(window))) <= all->longest)
+        window = wider(window);
+    return window;
+}
+
 mx_window mx_window_for(const mx_correlation *all, mx_memory memory) {
-    for (mx_window window = {.flat = NARROWEST};; window = wider(window)) {
-        double tau = tau_of(all->total, &all->total[window.level], window);
-        double wanted = MX_MAX(MEMORIES * memory.draws, TAUS * tau);
-        bool covers = flat_draws(window) >= wanted;
-        window.draws_wanted =
-            draws_for(all, covers ? flat_draws(window) : MX_MAX(wanted, flat_draws(wider(window))));
-        if (covers || draws_for(all, flat_draws(wider(window))) > all->longest)
-            return window;
-    }
+    double flat = memory.certain.draws;
+    mx_window least = widen(all, (mx_window){.flat = NARROWEST}, flat);
+    mx_window window = widen(all, least, MEMORIES * MX_MAX(flat, memory.likely.draws));
+    window.draws_wanted = draws_for(
+        all, covers(all, least, flat) ? flat_draws(least) : MX_MAX(flat, flat_draws(wider(least))));
+    return window;
 }
 
 /* The variance of windowed_sum for a Gaussian series: 2/n times the sum of squares of the
@@ -183,7 +200,7 @@ static double modelled_variance(const mx_correlation *all, mx_window window, mx_
     double tau = integral.tau, gaussian = 2 * squared_correlation(all, window) / all->draws;
     double of_sum = noise / (4 * integral.variance * integral.variance);
     double of_ratio = of_sum + tau * tau * (gaussian - 8 * tau / all->draws);
-    double excess = MX_MAX(0, spread - gaussian) * (tau - 0.5) * (tau - 0.5);
+    double excess = MX_MAX(0, spread - gaussian) * pow(MX_MAX(0, tau - 0.5), 2);
     return MX_MAX(of_ratio, of_sum / 4) + excess;
 }
 
@@ -198,6 +215,17 @@ static double jackknife_variance(const mx_correlation *all, mx_window window, do
         squares += change * change;
     }
     return (n - 1) / n * (squares - sum * sum / n);
+}
+
+/* A tail too weak for the tests still moves tau when the window doubles. Noise alone moves it by
+   about one error, and a share of whatever exceeds that counts as doubt. */
+static double truncation_variance(const mx_correlation *all, mx_window window, double tau,
+                                  double variance) {
+    window.level++;
+    if (flat_draws(window) > all->longest / 2)
+        return 0;
+    double change = tau_of(all->total, &all->total[window.level], window) - tau;
+    return 0.3 * MX_MAX(0, change * change - variance);
 }
 
 /* The variance of the mean counts each pair that the chains have, so it is right for short ones. */
@@ -221,13 +249,13 @@ mx_integral mx_integrate(const mx_correlation *all, mx_window window, double spr
     double measured = all->groups > 1 ? jackknife_variance(all, window, integral.tau) : NAN;
     if (isfinite(measured))
         variance += (measured - variance) * (all->groups - 1) / (all->groups - 1 + MODEL_WEIGHT);
-    integral.tau_err = sqrt(variance);
+    integral.tau_err = sqrt(variance + truncation_variance(all, window, integral.tau, variance));
     integral.tau = MX_MAX(0, integral.tau);
     return integral;
 }
 
 /* The larger modulus of the roots of rho[j] = a rho[j - 1] + b rho[j - 2], fitted from lag `from`
-   to `to`; NaN if the fit is degenerate. */
+   to `to`. Where one mode explains them, it is fitted alone. */
 static double two_mode_factor(const double *rho, int from, int to) {
     double xx = 0, xy = 0, yy = 0, xz = 0, yz = 0;
     for (int j = from + 2; j <= to; j++) {
@@ -242,28 +270,37 @@ static double two_mode_factor(const double *rho, int from, int to) {
     return discriminant < 0 ? sqrt(-b) : (fabs(a) + sqrt(discriminant)) / 2;
 }
 
+static bool changes_sign(const mx_lagged *level, const double *rho, int from, int to) {
+    bool seen[2] = {false, false};
+    for (int lag = from; lag <= to; lag++)
+        if (!lag || band_score(level, rho, lag, 1) > CERTAIN.adjoining)
+            seen[rho[lag] < 0] = true;
+    return seen[0] && seen[1];
+}
+
 /* Averaging over blocks leaves exponentials as they are from lag 1 on, so any level gives the rate.
-   It is read from about a quarter of the memory on, where the signal is still well above noise. */
-double mx_tail_time(const mx_correlation *all, mx_memory memory, double *error) {
+   A monotone tail is read from a third of the memory on, where it still stands well above noise. */
+double mx_tail_time(const mx_correlation *all, mx_reach memory, double *error) {
     *error = 0;
     if (!memory.lag)
         return 0;
     const mx_lagged *level = &all->total[memory.level];
     double rho[MX_LAGS];
     normalise(level, rho);
-    int from = memory.level ? (memory.lag + 1) / 3 : memory.lag / 3, width = MX_MAX(1, from);
-    bool oscillates = false;
-    for (int lag = 1; lag <= memory.lag; lag++)
-        oscillates |= rho[lag] < 0 && band_score(level, rho, lag, 1) > ADJOINING;
-    double near = band_sum(rho, from, width), far = band_sum(rho, from + width, width), rate;
-    if (oscillates || !(far > 0 && near > far)) {
-        rate = -log(two_mode_factor(rho, memory.level > 0, memory.lag + 2));
-        far = MX_MAX(fabs(rho[from + width]), fabs(rho[from + width + 1])) * width;
+    int first = memory.level > 0, from = (memory.lag + first) / 3, width = MX_MAX(1, from);
+    double near = band_sum(rho, from, width), far = band_sum(rho, from + width, width);
+    double noise = band_noise(level, rho, from + width, width), rate, rate_error;
+    if (changes_sign(level, rho, first, memory.lag) || !(near / far > 1)) {
+        int to = MX_MIN(memory.lag + 2, MX_LAGS - 1);
+        rate = -log(two_mode_factor(rho, first, to));
+        double amplitude = fmax(fabs(rho[from + width]), fabs(rho[from + width + 1]));
+        rate_error = hypot(band_noise(level, rho, to, 1) / (amplitude * width), rate / 10);
     } else {
         rate = log(near / far) / width;
+        rate_error = noise / (fabs(far) * width);
     }
-    double time = MX_MIN(rate > 0 ? 1 / rate : INFINITY, memory.lag + 1);
-    *error = ldexp(time * time * band_noise(level, rho, from + width, width) / (far * width),
-                   memory.level);
+    /* A mode much slower than the memory would have been seen beyond it. */
+    double time = fmin(rate > 0 ? 1 / rate : INFINITY, 2 * memory.lag);
+    *error = ldexp(time * time * rate_error, memory.level);
     return ldexp(time, memory.level);
 }

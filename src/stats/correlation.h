@@ -21,10 +21,15 @@ static inline double mx_covariance(const mx_lagged *level, int lag) {
     return level->pairs[lag] > 0 ? level->product[lag] / level->pairs[lag] : 0;
 }
 
-/* How far the correlations can be told from noise. */
+/* The last lag at which the correlations can be told from noise. */
 typedef struct {
-    int level, lag; /* where they were last seen */
-    double draws;   /* lag 2^level */
+    int level, lag;
+    double draws; /* lag 2^level */
+} mx_reach;
+
+typedef struct {
+    mx_reach certain; /* by tests so strict that a flag may rest on them */
+    mx_reach likely;  /* by lenient ones, as a window too wide costs only precision */
 } mx_memory;
 
 mx_memory mx_memory_of(const mx_correlation *correlation);
@@ -32,7 +37,7 @@ mx_memory mx_memory_of(const mx_correlation *correlation);
 /* Weights on the lags of one level: 1 up to `flat`, then falling linearly to 0 at twice that. */
 typedef struct {
     int level, flat;
-    double draws_wanted; /* the least length of a chain that supports it */
+    double draws_wanted; /* the least length of a chain for one that covers the certain memory */
 } mx_window;
 
 /* The window that covers the memory or, if the chains are too short, the widest they support. */
@@ -49,6 +54,6 @@ mx_integral mx_integrate(const mx_correlation *correlation, mx_window window, do
 
 /* The decay time of the last stretch of correlations that stands above the noise; 0 if none does.
  */
-double mx_tail_time(const mx_correlation *correlation, mx_memory memory, double *error);
+double mx_tail_time(const mx_correlation *correlation, mx_reach memory, double *error);
 
 #endif

@@ -83,7 +83,7 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
     mx_integral integral = mx_integrate(all, window, agreement.spread);
     estimate->rhat = agreement.rhat;
     estimate->raw_tau = integral.tau * sampling.stride;
-    estimate->memory = memory.draws * sampling.stride;
+    estimate->memory = memory.certain.draws * sampling.stride;
     estimate->draws_wanted = ceil(window.draws_wanted);
     estimate->flag = judge(all, agreement, window, sampling.odd);
     if (estimate->flag == MX_FLAG_OK && sampling.odd &&
@@ -104,7 +104,7 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
     }
     estimate->tau = integral.tau * sampling.stride;
     estimate->tau_err = hypot(integral.tau_err, doubt) * sampling.stride;
-    estimate->tau_exp = mx_tail_time(all, memory, &estimate->tau_exp_err) * sampling.stride;
+    estimate->tau_exp = mx_tail_time(all, memory.certain, &estimate->tau_exp_err) * sampling.stride;
     estimate->tau_exp_err *= sampling.stride;
 }
 
