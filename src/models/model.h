@@ -56,10 +56,12 @@ typedef struct {
     int counters;            /* 1: tallies a chain. Counter r < rungs counts rung r's moves */
     bool no_acceptance;      /* moves are not counted, as nothing is ever rejected */
     bool starts_in_equilibrium;
-    bool deterministic; /* a map: the automatic stride is 1 */
-    int64_t sites;      /* 0: the length of a `configuration` */
-    int64_t cells;      /* 0: the values that an MX_LABEL observable takes */
-    double t_inf;       /* 0: a conventional time scale that replaces the relaxation time */
+    bool deterministic;    /* a map: the automatic stride is 1 */
+    int64_t sites;         /* 0: the length of a `configuration` */
+    int64_t cells;         /* 0: the values that an MX_LABEL observable takes */
+    int64_t coarse_cells;  /* 0: those of a second MX_LABEL observable, the coarsest partition */
+    const char *partition; /* what the cells are; static, or within the parameters */
+    double t_inf;          /* 0: a conventional time scale that replaces the relaxation time */
 
     /* Set if the chain is reducible or periodic: the cause and remedy, and the key to change. */
     const char *cannot_mix, *cannot_mix_key;
@@ -109,6 +111,8 @@ typedef struct {
     void (*measure_pair)(const void *instance, const void *a, const void *b, double *values);
     /* One number a site, such as a spin or an occupation, for pictures and for MX_MINIMISE. */
     void (*configuration)(const void *instance, const void *state, int rung, int64_t *sites);
+    /* The exact share of the draws that each of the `cells` should get. */
+    void (*cell_measures)(const void *instance, double *measures);
     /* The kernel for the instruction set in use. */
     const mx_kernel *(*kernel)(void);
     /* Adds to a rung's summary row from the counters, summed over `chains` chains (of all samples)
