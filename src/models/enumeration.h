@@ -6,6 +6,7 @@
 
 #include "base/pulse.h"
 #include "models/model.h"
+#include "stats/temperature.h"
 
 /* How the work of one sample is divided. It depends on the physical keys alone. */
 typedef struct {
@@ -22,11 +23,8 @@ typedef struct {
     /* In the order of the observables. Paired ones are taken over two independent copies. */
     double mean[MX_MAX_OBSERVABLES], variance[MX_MAX_OBSERVABLES];
     double log_z;
-    double lowest; /* the least value of the MX_MINIMISE observable */
-    /* What the effective temperature needs. */
-    double entropy;       /* -sum p ln p */
-    double log_collision; /* ln sum p^2 */
-    double log_variance;  /* the variance of ln p over the states, each counted once */
+    double lowest;              /* the least value of the MX_MINIMISE observable */
+    mx_temperature temperature; /* of p, as from mx_moments_temperature */
 } mx_thermodynamics;
 
 typedef struct mx_enumeration {
