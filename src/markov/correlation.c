@@ -1,0 +1,76 @@
+/* The sum of rho(t) over t >= 0 is <f, g>, where (I - P) g = f. */
+#include "markov/correlation.h"
+
+#include "markov/evolution.h"
+#include "markov/linear.h"
+
+#include <cblas.h>
+#include <math.h>
+
+static double sum_by_elimination(const mx_markov *chain, const double *masses,
+                                 const double *function, mx_pool *pool, mx_pulse *pulse) {
+    mx_elimination elimination; /* the likeliest state is soon reached, which keeps g small */
+    if (!mx_eliminate(chain, (int32_t)cblas_idamax(chain->size, masses, 1), &elimination, pool,
+                      pulse))
+        return NAN;
+    double *g = mx_copy(pool, function, (size_t)chain->size * sizeof *g), sum = 0;
+    mx_eliminated_solve(&elimination, g);
+    for (int32_t i = 0; i < chain->size; i++)
+        sum += masses[i] * function[i] * g[i];
+    return sum;
+}
+
+static double sum_by_iteration(const mx_markov *chain, const mx_equilibrium *equilibrium,
+                               bool reversible, const double *function, double products,
+                               mx_pool *pool, mx_pulse *pulse) {
+    mx_operator *op = mx_operator_of_sector(chain, equilibrium->log_law, 0, pool, pulse);
+    if (!op)
+        return NAN;
+    double *b = mx_new(pool, double, chain->size), *x = mx_new(pool, double, chain->size);
+    for (int32_t i = 0; i < chain->size; i++)
+        b[i] = op->invariant[i] * function[i];
+    bool solved = mx_iterate(op, reversible, b, x, products, pulse);
+    return solved ? cblas_ddot(chain->size, b, 1, x, 1) : NAN;
+}
+
+double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool reversible,
+              const double *function, double relaxation_time, double products, mx_pulse *pulse) {
+    mx_pool pool = {0};
+    bool fits = chain->size <= MX_DENSE_LIMIT;
+    double sum = NAN;
+    if (equilibrium->positive && (!fits || (chain->size > 256 && relaxation_time < 1e4)))
+        sum = sum_by_iteration(chain, equilibrium, reversible, function, products, &pool, pulse);
+    if (isnan(sum) && fits)
+        sum = sum_by_elimination(chain, equilibrium->masses, function, &pool, pulse);
+    mx_pool_free(&pool);
+    return chain->continuous ? sum : sum - 0.5;
+}
+
+/* With S the sum of the pair's measure over the first 2^k steps, advancing S gives the next 2^k. */
+double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
+                   const double *function, mx_pulse *pulse) {
+    mx_pool pool = {0};
+    mx_flow flow = mx_pair_flow(chain, function, &pool);
+    int n = chain->size;
+    double *sum = mx_new(&pool, double, flow.size), *later = mx_new(&pool, double, flow.size);
+    for (int at = 0; at < n * n; at++)
+        sum[at] = equilibrium->masses[at / n] * equilibrium->masses[at % n] * function[at];
+    double tau = NAN;
+    for (int level = 0; level < 40 && flow.advance(flow.mover, level, sum, later, pulse); level++) {
+        cblas_daxpy(n * n, 1, later, 1, sum, 1);
+        double total = cblas_dasum(n * n, sum, 1), mass = 0;
+        for (int at = 0; at < n * n; at++)
+            mass += later[at];
+        for (int at = 0; at < n * n; at++) { /* rounding leaves a stationary part, which doubles */
+            double stray = mass * equilibrium->masses[at / n] * equilibrium->masses[at % n];
+            sum[at] -= stray;
+            later[at] -= stray;
+        }
+        if (cblas_dasum(n * n, later, 1) <= 1e-13 * total) {
+            tau = cblas_ddot(n * n, sum, 1, function, 1) - 0.5;
+            break;
+        }
+    }
+    mx_pool_free(&pool);
+    return tau;
+}

@@ -1,0 +1,19 @@
+/* Integrated correlation times in equilibrium, for an irreducible chain without symmetry: 1/2 plus
+   the sum of rho(t) over t >= 1, or the integral of rho in continuous time. In a periodic chain the
+   sum is Abel's, which still gives the variance of a long mean. */
+#ifndef MX_MARKOV_CORRELATION_H
+#define MX_MARKOV_CORRELATION_H
+
+#include "markov/equilibrium.h"
+
+/* For a function of mean 0 and variance 1. `relaxation_time` chooses the method, and `products`
+   limits an iterative one. NaN after a stop, or if that limit is reached. */
+double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool reversible,
+              const double *function, double relaxation_time, double products, mx_pulse *pulse);
+
+/* The same for an n by n function of two independent copies of an ergodic chain in discrete time.
+ */
+double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
+                   const double *function, mx_pulse *pulse);
+
+#endif

@@ -1,0 +1,205 @@
+#include "support.h"
+
+#include "markov/correlation.h"
+#include "markov/decay.h"
+#include "markov/evolution.h"
+#include "markov/linear.h"
+#include "markov/small.h"
+
+static mx_pool pool;
+
+static int free_pool(__attribute__((unused)) void **state) {
+    mx_pool_free(&pool);
+    return 0;
+}
+
+/* States 2x and 2x + 1 move right and left from site x. */
+static double *lifted_walk(int sites, double reversal) {
+    int n = 2 * sites;
+    double *matrix = mx_new(&pool, double, (n * n));
+    for (int from = 0; from < n; from++) {
+        int to = from + (from % 2 ? -2 : 2);
+        to = to < 0 || to >= n ? from ^ 1 : to;
+        matrix[from * n + to] += 1 - reversal;
+        matrix[from * n + (to ^ 1)] += reversal;
+    }
+    return matrix;
+}
+
+/* A ring, so that it is irreducible, and two random moves a state. */
+static double *random_chain(int n, bool symmetric, mx_pcg *stream) {
+    double *weights = mx_new(&pool, double, (n * n));
+    for (int i = 0; i < n; i++) {
+        for (int move = 0; move < 3; move++) {
+            int j = move ? (int)mx_pcg_below(stream, (uint32_t)n) : (i + 1) % n;
+            double weight = mx_pcg_uniform(stream) * (move ? 0.1 : 1);
+            weights[i * n + j] += weight;
+            weights[j * n + i] += symmetric ? weight : 0;
+        }
+    }
+    return weights;
+}
+
+TEST(two_states_follow_their_formulas) {
+    for (double a = 0.3; a > 1e-200; a *= a * a) {
+        double b = 2 * a, rate = -log1p(-a - b);
+        mx_small_chain small = mx_small_chain_of((double[]){1 - a, a, b, 1 - b}, 2, &pool);
+        assert_true(small.ergodic);
+        assert_near(small.law[0], 2.0 / 3, 1e-13);
+        assert_near(mx_small_relaxation_time(&small) * rate, 1, 1e-10);
+        assert_near(mx_small_l2_time(&small, exp(-2)) * rate, 2, 1e-10);
+        assert_near(mx_small_t_mix(&small, 0.25) / ceil(log(8.0 / 3) / rate), 1, 1e-10);
+    }
+}
+
+TEST(classes_and_periods_are_counted) {
+    mx_small_chain cycle = mx_small_chain_of(lifted_walk(3, 0), 6, &pool);
+    assert_int_equal(cycle.classes, 1);
+    assert_int_equal(cycle.period, 6);
+    assert_true(isnan(mx_small_relaxation_time(&cycle)) && isnan(mx_small_t_mix(&cycle, 0.25)));
+    assert_near(cycle.law[4], 1.0 / 6, 1e-15);
+
+    mx_small_chain leaky = mx_small_chain_of((double[]){1, 1, 0, 0, 1, 3, 0, 1, 1}, 3, &pool);
+    assert_int_equal(leaky.classes, 2);
+    assert_near(leaky.law[0], 0, 0);
+    assert_near(leaky.law[1], 0.4, 1e-15);
+    assert_null(mx_small_chain_of((double[]){0, 0, 0, 0}, 2, &pool).law);
+}
+
+TEST(a_defective_eigenvalue_keeps_its_digits) {
+    for (int sites = 4; sites <= 64; sites *= 4) {
+        double sine = sin(M_PI / sites), best = sine / (1 + sine);
+        mx_small_chain small = mx_small_chain_of(lifted_walk(sites, best), 2 * sites, &pool);
+        assert_near(mx_small_relaxation_time(&small), -2 / log(1 - 2 * best), 1e-10);
+    }
+}
+
+TEST(the_lifted_walk_mixes_in_99_steps) {
+    mx_small_chain small = mx_small_chain_of(lifted_walk(64, 1.0 / 64), 128, &pool);
+    assert_near(mx_small_t_mix(&small, 0.25), 99, 0);
+}
+
+typedef struct {
+    int32_t order, size, widest;
+    const int32_t *targets, *shifts; /* [orbit][move] */
+} cover;
+
+static int64_t orbit_row(void *context, int factor, int32_t orbit, mx_move *moves) {
+    const cover *c = context;
+    for (int m = 0, at = (factor * c->size + orbit) * c->widest; m < c->widest; m++, at++)
+        moves[m] = (mx_move){c->targets[at], c->shifts[at], 1.0 / c->widest};
+    return c->widest;
+}
+
+static int64_t state_row(void *context, int factor, int32_t state, mx_move *moves) {
+    const cover *c = context;
+    orbit_row(context, factor, state / c->order, moves);
+    for (int m = 0; m < c->widest; m++)
+        moves[m].target = moves[m].target * c->order + (state + moves[m].shift) % c->order;
+    return c->widest;
+}
+
+/* The sum of z^3 + z over the eigenvalues z of the first sectors. */
+static double power_sum(const mx_markov *chain) {
+    double sum = 0;
+    for (int32_t sector = 0; sector < chain->order; sector++) {
+        mx_operator *op = mx_operator_of_sector(chain, NULL, sector, &pool, NULL);
+        mx_spectrum spectrum = mx_whole_spectrum(op, false, &pool, NULL);
+        for (const mx_eigenvalue *z = spectrum.values; z < spectrum.values + spectrum.count; z++)
+            sum += z->multiplicity * z->real * (z->real * z->real - 3 * pow(z->imaginary, 2) + 1);
+    }
+    return sum;
+}
+
+TEST(orbits_and_factors_give_what_the_whole_matrix_gives) {
+    mx_pcg stream = mx_pcg_stream(1, "covers", 0, 0);
+    for (int trial = 0; trial < 400; trial++) {
+        int32_t targets[16], shifts[16], order = 1 + trial % 6, size = 1 + trial / 6 % 4;
+        int32_t lengths[] = {order, order, order, order}, factors = 1 + trial / 24 % 2;
+        for (int at = 0; at < 16; at++) {
+            targets[at] = (int32_t)mx_pcg_below(&stream, (uint32_t)size);
+            shifts[at] = (int32_t)mx_pcg_below(&stream, (uint32_t)order);
+        }
+        cover c = {order, size, 1 + trial / 48 % 2, targets, shifts};
+        mx_markov orbits = {.size = size, .order = order, .factors = factors, .lengths = lengths};
+        mx_markov states = {.size = size * order, .order = 1, .factors = factors};
+        mx_markov_fill(&orbits, orbit_row, &c, 2, &pool, NULL);
+        mx_markov_fill(&states, state_row, &c, 2, &pool, NULL);
+        states = mx_markov_of_dense(mx_markov_to_dense(&states, &pool, NULL), states.size, &pool);
+        mx_structure got, want;
+        mx_structure_of(&orbits, &got, NULL, NULL);
+        mx_structure_of(&states, &want, NULL, NULL);
+        assert_int_equal(got.classes, want.classes);
+        assert_int_equal(got.closed, want.closed);
+        assert_int_equal(got.period, want.period);
+        assert_near(power_sum(&orbits), power_sum(&states), 1e-6);
+    }
+}
+
+TEST(iterative_methods_agree_with_dense_ones) {
+    enum { STATES = 260 };
+    mx_pcg stream = mx_pcg_stream(1, "chains", 0, 0);
+    for (int reversible = 0; reversible < 2; reversible++) {
+        mx_small_chain small =
+            mx_small_chain_of(random_chain(STATES, reversible, &stream), STATES, &pool);
+        assert_near(mx_global_balance(small.chain, small.equilibrium, NULL), 0, 1e-14);
+        mx_operator *op =
+            mx_operator_of_sector(small.chain, small.equilibrium->log_law, 0, &pool, NULL);
+        mx_spectrum whole = mx_whole_spectrum(op, reversible, &pool, NULL);
+        for (mx_ordering by = MX_BY_MODULUS; by <= MX_BY_REAL_PART; by++) {
+            mx_spectrum leading = mx_leading_spectrum(op, by, 1e6, &pool, NULL);
+            assert_int_equal(leading.coverage, MX_LEADING_VALUES);
+            assert_near(mx_edge_of(leading.values, leading.count, by).key,
+                        mx_edge_of(whole.values, whole.count, by).key, 1e-11);
+        }
+        double f[STATES] = {0};
+        f[0] = small.law[1];
+        f[1] = -small.law[0];
+        double eliminated = mx_tau(small.chain, small.equilibrium, reversible, f, 1e9, 0, NULL);
+        double iterated = mx_tau(small.chain, small.equilibrium, reversible, f, 1, 1e6, NULL);
+        assert_near((iterated + 0.5) / (eliminated + 0.5), 1, 1e-8);
+    }
+}
+
+TEST(every_instruction_set_and_method_marches_alike) {
+    mx_pcg stream = mx_pcg_stream(1, "march", 0, 0);
+    mx_small_chain small = mx_small_chain_of(random_chain(37, false, &stream), 37, &pool);
+    for (int continuous = 0; continuous < 2; continuous++) {
+        mx_markov chain = *small.chain;
+        chain.continuous = continuous;
+        mx_route route = mx_route_for(&chain, 4);
+        route.thresholds[MX_TOTAL_VARIATION] = route.thresholds[MX_SEPARATION] = 0.01;
+        mx_march first = {0};
+        for (int isa = MX_BASELINE; isa <= (int)mx_isa_best() + 1; isa++) {
+            bool squaring = isa > (int)mx_isa_best();
+            assert_true(mx_isa_select(squaring ? NULL : mx_isa_name(isa), &(mx_error){0}));
+            mx_evolution *laws = mx_evolution_new(&chain, 37, squaring, &pool, NULL);
+            mx_flow flow = mx_distance_flow(laws, small.equilibrium, &pool);
+            mx_march march = mx_march_new(&flow, &pool);
+            mx_evolution_start(laws, NULL, march.vector);
+            assert_true(mx_march_through(&march, &flow, &route, NULL));
+            if (isa == MX_BASELINE) {
+                first = march;
+                continue;
+            }
+            assert_near(march.crossings[0] / first.crossings[0], 1, 1e-10);
+            assert_near(march.crossings[1] / first.crossings[1], 1, 1e-10);
+            if (!squaring)
+                assert_memory_equal(march.curve.data, first.curve.data, first.curve.size);
+            mx_bytes_free(&march.curve);
+        }
+        mx_bytes_free(&first.curve);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_states_follow_their_formulas),
+        cmocka_unit_test(classes_and_periods_are_counted),
+        cmocka_unit_test(a_defective_eigenvalue_keeps_its_digits),
+        cmocka_unit_test(the_lifted_walk_mixes_in_99_steps),
+        cmocka_unit_test(orbits_and_factors_give_what_the_whole_matrix_gives),
+        cmocka_unit_test(iterative_methods_agree_with_dense_ones),
+        cmocka_unit_test(every_instruction_set_and_method_marches_alike)};
+    return cmocka_run_group_tests(tests, NULL, free_pool);
+}
