@@ -2,18 +2,8 @@
 #ifndef MX_SAMPLE_DERIVED_H
 #define MX_SAMPLE_DERIVED_H
 
-#include "stats/series.h"
+#include "tasks/sample/part.h"
 #include "tasks/task.h"
-
-/* Some of the draws of one observable. */
-typedef struct {
-    double weight, mean, variance;
-} mx_part;
-
-/* The draws of two parts together, either of which may be empty. */
-mx_part mx_part_join(mx_part a, mx_part b);
-/* Piece `piece` of `pieces` nearly equal runs of whole blocks. */
-mx_part mx_part_of(const mx_blocks *blocks, int piece, int pieces);
 
 /* The observables of one rung, as a whole and in independent parts. */
 typedef struct {

@@ -42,19 +42,6 @@ mx_disorder *mx_disorder_new(const mx_traits *traits, mx_pool *pool) {
     return mx_copy(pool, &disorder, sizeof disorder);
 }
 
-static void note(mx_part *values, double value) {
-    if (isfinite(value))
-        *values = mx_part_join(*values, (mx_part){1, value, 0});
-}
-
-static double mean_of(mx_part values) {
-    return values.weight > 0 ? values.mean : NAN;
-}
-
-static double error_of(mx_part values) {
-    return values.weight > 1 ? sqrt(values.variance / (values.weight - 1)) : NAN;
-}
-
 /* The last half of each chain against its first and its second quarter. In equilibrium these
    changes have mean zero and are independent from chain to chain, whatever the sample. */
 static void note_changes(track_tally *tally, const mx_series_record *record, int track) {
@@ -64,7 +51,7 @@ static void note_changes(track_tally *tally, const mx_series_record *record, int
             continue;
         double late = mx_part_of(&blocks, 1, 2).mean;
         for (int quarter = 0; quarter < DOUBLINGS; quarter++)
-            note(&tally->changes[quarter], late - mx_part_of(&blocks, quarter, 4).mean);
+            mx_part_note(&tally->changes[quarter], late - mx_part_of(&blocks, quarter, 4).mean);
     }
 }
 
@@ -88,9 +75,9 @@ static void note_sample(track_tally *tally, size_t sample, const mx_estimate *es
     tally->flagged += estimate->flag != MX_FLAG_OK;
     tally->constant += estimate->flag == MX_FLAG_CONSTANT;
     tally->untimed += isnan(estimate->tau) ? 1 : 0;
-    note(&tally->any_tau, isnan(estimate->tau) ? estimate->raw_tau : estimate->tau);
-    note(&tally->tau_exp, estimate->tau_exp);
-    note(&tally->rhat, estimate->rhat);
+    mx_part_note(&tally->any_tau, isnan(estimate->tau) ? estimate->raw_tau : estimate->tau);
+    mx_part_note(&tally->tau_exp, estimate->tau_exp);
+    mx_part_note(&tally->rhat, estimate->rhat);
     tally->ess += isfinite(estimate->ess) ? estimate->ess : 0;
 }
 
@@ -123,7 +110,7 @@ static mx_flag judge(const mx_disorder *disorder, int track, mx_part means) {
         return MX_FLAG_CONSTANT;
     for (int i = 0; i < DOUBLINGS; i++) {
         mx_part change = tally->changes[i];
-        if (mx_t_is_rare(change.mean / error_of(change), change.weight - 1,
+        if (mx_t_is_rare(change.mean / mx_part_error(change), change.weight - 1,
                          FALSE_ALARMS / DOUBLINGS))
             return MX_FLAG_DRIFT;
     }
@@ -148,21 +135,21 @@ mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part
     const mx_part *moments = disorder->moments + track * disorder->traits->samples;
     mx_part means = {0};
     for (size_t sample = 0; sample < disorder->samples; sample++)
-        note(&means, moments[sample].mean);
-    *whole = (mx_part){1, mean_of(means), tally->variance / (double)disorder->samples};
+        mx_part_note(&means, moments[sample].mean);
+    *whole = (mx_part){1, mx_part_mean(means), tally->variance / (double)disorder->samples};
 
     double *rho = mx_new(pool, double, tally->lags);
     for (size_t i = 0; i < tally->lags; i++)
         rho[i] = tally->varying > 0 ? tally->rho[i] / tally->varying : NAN;
     bool timed = (double)tally->untimed <= MOST_UNTIMED * (double)disorder->samples;
-    mx_estimate estimate = {.mean = mean_of(means),
-                            .mean_err = error_of(means),
+    mx_estimate estimate = {.mean = mx_part_mean(means),
+                            .mean_err = mx_part_error(means),
                             .ess = timed ? tally->ess : NAN,
-                            .rhat = mean_of(tally->rhat),
-                            .tau = timed ? mean_of(tally->any_tau) : NAN,
-                            .tau_err = timed ? error_of(tally->any_tau) : NAN,
-                            .tau_exp = timed ? mean_of(tally->tau_exp) : NAN,
-                            .tau_exp_err = timed ? error_of(tally->tau_exp) : NAN,
+                            .rhat = mx_part_mean(tally->rhat),
+                            .tau = timed ? mx_part_mean(tally->any_tau) : NAN,
+                            .tau_err = timed ? mx_part_error(tally->any_tau) : NAN,
+                            .tau_exp = timed ? mx_part_mean(tally->tau_exp) : NAN,
+                            .tau_exp_err = timed ? mx_part_error(tally->tau_exp) : NAN,
                             .draws_wanted = FEWEST_DRAWS,
                             .lags = tally->lags,
                             .lag = tally->lag,

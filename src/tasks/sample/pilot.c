@@ -3,6 +3,7 @@
    observable's time scale. */
 #include "tasks/sample/pilot.h"
 
+#include "tasks/sample/bins.h"
 #include "tasks/sample/runner.h"
 #include "tasks/sample/series.h"
 
@@ -118,7 +119,7 @@ static bool run_round(mx_runner *runner, const round_plan *plan, mx_error *error
 }
 
 static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *error) {
-    static const mx_recorder *const recorders[] = {&mx_series_recorder, NULL};
+    static const mx_recorder *const recorders[] = {&mx_series_recorder, &mx_survey_recorder, NULL};
     const mx_traits *traits = &ensemble->point->traits;
     mx_cursor saved = unit->states ? unit->states[0] : (mx_cursor){0};
     round_plan plan = {
@@ -145,6 +146,8 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
 
         mx_pilot pilot;
         if (judge_round(runner, &pilot)) {
+            if (runner->records.of[1])
+                pilot.bins = mx_bins_from_survey(runner->records.of[1]);
             mx_bytes state = {.data = (char *)&pilot, .size = sizeof pilot};
             ensemble->worker->save(ensemble->worker, MX_FINISHED, &state);
             return true;
@@ -171,7 +174,8 @@ bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker,
 
 bool mx_pilot_is_needed(const mx_point *point) {
     const mx_sample_settings *settings = mx_sample_settings_of(point);
-    return settings->stride == MX_SAMPLE_AUTO || settings->warmup == MX_SAMPLE_AUTO;
+    return settings->stride == MX_SAMPLE_AUTO || settings->warmup == MX_SAMPLE_AUTO ||
+           mx_bins_are_automatic(point);
 }
 
 static mx_pilot guess_pilot(const mx_traits *traits) {
@@ -191,7 +195,10 @@ static mx_schedule schedule_from(const mx_point *point, const mx_pilot *pilot) {
     mx_schedule schedule = {.chains = settings->chains,
                             .stride = settings->stride,
                             .warmup = settings->warmup,
-                            .draws = settings->draws};
+                            .draws = settings->draws,
+                            .bins = pilot->bins};
+    for (size_t i = 0; i < settings->bin_edges.count; i++)
+        schedule.bins.edge[schedule.bins.edges++] = settings->bin_edges.values[i];
     if (schedule.stride == MX_SAMPLE_AUTO)
         schedule.stride = MX_MAX(pilot->stride, 1);
     if (schedule.warmup == MX_SAMPLE_AUTO)

@@ -12,6 +12,7 @@ typedef struct {
     int64_t steps;  /* made by each of its chains, and the automatic warm-up; 0 without a pilot */
     int64_t stride; /* the automatic one */
     int64_t capped; /* 1 + the observable that was still unsettled at the cap; or 0 */
+    mx_bins bins;
 } mx_pilot;
 
 bool mx_pilot_is_needed(const mx_point *point);

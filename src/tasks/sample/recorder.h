@@ -72,14 +72,15 @@ typedef struct {
     /* With `made` draws made, how many more until it must see the states. */
     int64_t (*pause)(const void *record, int64_t made);
 
-    /* A recorder that watches sees the states after every quantum up to its horizon, in steps. It
-       starts with the chain, and not after the warm-up. */
+    /* The one recorder that watches sees the states after every quantum up to its horizon, in
+       steps. It starts with the chain, and not after the warm-up. */
     uint64_t (*horizon)(const void *record);
     void (*watch)(void *record, uint64_t steps);
 
     /* The size of the total, which starts as zeros and may grow within `pool`. */
     size_t total_size;
-    /* Takes the record of all the chains of the next sample, which is then freed. */
+    /* Takes the record of all the chains of the next sample. It is then freed, unless that is the
+     * only sample. */
     void (*gather)(void *total, const void *record, mx_pool *pool);
     /* Adds to a rung's summary row and puts its arrays, if anything was gathered. */
     void (*put)(const void *total, const mx_point *point, int rung, mx_sink *sink, mx_pool *pool);
@@ -87,7 +88,8 @@ typedef struct {
 
 enum { MX_MAX_RECORDERS = 8 };
 
-extern const mx_recorder mx_series_recorder, mx_trace_recorder;
+extern const mx_recorder mx_series_recorder, mx_trace_recorder, mx_histogram_recorder,
+    mx_lowest_recorder, mx_diagram_recorder, mx_distance_recorder, mx_cell_recorder;
 
 /* All of them, in the order in which they are saved; ends with NULL. */
 extern const mx_recorder *const mx_recorders[];

@@ -12,7 +12,8 @@ typedef struct {
     mx_pilot pilot;
     mx_schedule schedule;
     bool scheduled; /* the pilot has ended, if there is one */
-    mx_pool pool;
+    mx_pool pool, sample_pool;
+    mx_ensemble ensemble;           /* the latest sample */
     void *totals[MX_MAX_RECORDERS]; /* NULL until a recorder has gathered something */
 
     /* Sums over the chains gathered. */
@@ -52,15 +53,16 @@ static bool load_chain(reduction *job, int64_t sample, int chain, mx_batch *batc
 }
 
 static bool gather_sample(reduction *job, int64_t sample, mx_batch *batch, mx_error *error) {
-    mx_pool pool = {0};
-    mx_ensemble ensemble = {.point = job->point,
-                            .schedule = job->schedule,
-                            .sample = sample,
-                            .count = (int)job->schedule.chains,
-                            .pool = &pool};
-    mx_records records = mx_records_open(mx_recorders, &ensemble);
+    mx_pool *pool = &job->sample_pool;
+    mx_pool_free(pool);
+    job->ensemble = (mx_ensemble){.point = job->point,
+                                  .schedule = job->schedule,
+                                  .sample = sample,
+                                  .count = (int)job->schedule.chains,
+                                  .pool = pool};
+    mx_records records = mx_records_open(mx_recorders, &job->ensemble);
     bool ok = true;
-    for (int chain = 0; ok && job->scheduled && chain < ensemble.count; chain++)
+    for (int chain = 0; ok && job->scheduled && chain < job->ensemble.count; chain++)
         ok = load_chain(job, sample, chain, batch, &records, error);
     for (int r = 0; ok && r < records.count; r++) {
         if (!records.of[r] || !mx_recorders[r]->gather)
@@ -69,7 +71,6 @@ static bool gather_sample(reduction *job, int64_t sample, mx_batch *batch, mx_er
             job->totals[r] = mx_alloc(&job->pool, 1, mx_recorders[r]->total_size);
         mx_recorders[r]->gather(job->totals[r], records.of[r], &job->pool);
     }
-    mx_pool_free(&pool);
     job->samples++;
     return ok;
 }
@@ -157,6 +158,7 @@ bool mx_sample_reduce(const mx_point *point, mx_shelf *shelf, mx_sink *sink, mx_
     bool ok = gather_samples(&job, error);
     for (int rung = 0; ok && rung < point->traits.rungs; rung++)
         put_rung(&job, rung, sink);
+    mx_pool_free(&job.sample_pool);
     mx_pool_free(&job.pool);
     return ok;
 }

@@ -1,6 +1,13 @@
 #include "tasks/sample/settings.h"
 
-enum { SINGLE_CHAINS = 64, REPLICA_CHAINS = 4 };
+#include "models/refinable.h"
+#include "stats/occupation.h"
+
+#include <strings.h>
+
+enum { SINGLE_CHAINS = 64, REPLICA_CHAINS = 4, DEFAULT_BINS = 8 };
+/* The distance to the exact law is kept by default, or on request, up to these many states. */
+enum { FEW_STATES = 4096, MOST_STATES = 1 << 18, DISTANCE_QUANTA = 1000 };
 
 const mx_key mx_sample_keys[] = {
     {MX_KEY(mx_sample_settings, chains, MX_INTEGER), .role = MX_EXTENT,
@@ -17,6 +24,20 @@ const mx_key mx_sample_keys[] = {
     {MX_KEY(mx_sample_settings, trace, MX_CHOICE), .role = MX_SETTING,
      .words = MX_WORDS("auto", "yes", "no"),
      .help = "Whether the draws are stored; auto keeps the first 2000 of the first 4 chains"},
+    {MX_KEY(mx_sample_settings, distance_steps, MX_INTEGER), .role = MX_SETTING,
+     .flags = MX_OPTIONAL, .most = 1e9, .units = "steps",
+     .help = "How long the running histogram is compared with the exact law; by default 1000 steps "
+             "(or whole sweeps) for up to 4096 states"},
+    {MX_KEY(mx_sample_settings, cells, MX_TEXT), .role = MX_SETTING, .flags = MX_OPTIONAL,
+     .help = "The cells of the effective temperature: states, an observable to bin, or none; by "
+             "default a map's partition"},
+    {MX_KEY(mx_sample_settings, bins, MX_INTEGER), .role = MX_SETTING, .flags = MX_OPTIONAL,
+     .least = 2, .most = MX_MAX_BINS,
+     .help = "Bins of the observable named by cells; by default 8"},
+    {MX_KEY(mx_sample_settings, bin_edges, MX_VECTOR), .role = MX_SETTING, .flags = MX_OPTIONAL,
+     .least = -1e300, .most = 1e300,
+     .help =
+         "The rising edges between those bins; by default equally spaced over the pilot's draws"},
     {0}};
 
 int64_t mx_whole_quanta(const mx_traits *traits, double steps) {
@@ -37,6 +58,116 @@ static void resolve_schedule(const mx_traits *traits, mx_sample_settings *settin
         settings->warmup = 0;
 }
 
+/* The states of a chain that can number them; 0 for any other. */
+static double numbered_states(const mx_point *point) {
+    const mx_transitions *transitions = point->model->transitions;
+    bool numbered = transitions && transitions->rank && point->traits.rungs == 1;
+    return numbered ? transitions->states(point->parameters) : 0;
+}
+
+static bool resolve_distance(const mx_point *point, mx_sample_settings *settings, mx_error *error) {
+    double states = numbered_states(point);
+    bool known = states > 0 && point->model->transitions->log_weight;
+    if (settings->distance_steps == MX_UNSET && known && states <= FEW_STATES)
+        settings->distance_steps = DISTANCE_QUANTA * point->traits.quantum;
+    if (settings->distance_steps <= 0)
+        return true;
+    if (!known || states > MOST_STATES)
+        return mx_refuse(error, "distance_steps",
+                         "the distance needs the exact law of a chain of at most %d states; make "
+                         "the system smaller, or leave distance_steps out",
+                         MOST_STATES);
+    settings->distance_steps = mx_whole_quanta(&point->traits, (double)settings->distance_steps);
+    return true;
+}
+
+static bool can_bin(const mx_observable *observable) {
+    return !(observable->flags & (MX_LABEL | MX_PAIRED));
+}
+
+static bool refuse_cells(const mx_traits *traits, const char *cells, mx_error *error) {
+    mx_bytes names = {0};
+    for (int o = 0; o < traits->observable_count; o++)
+        if (can_bin(&traits->observables[o]))
+            mx_bytes_print(&names, ", %s", traits->observables[o].name);
+    mx_error_set(error, MX_BAD_INPUT, "cells",
+                 "cells cannot be '%.100s'; use one of none, states%s", cells,
+                 names.size ? names.data : "");
+    mx_bytes_free(&names);
+    return false;
+}
+
+/* Sets the kind and the observable, and gives `cells` its usual spelling. */
+static bool find_cells(const mx_traits *traits, mx_sample_settings *settings, mx_error *error) {
+    const char *cells = settings->cells;
+    settings->cell_kind = MX_CELLS_NONE;
+    settings->cell_observable = 0;
+    for (int o = 0; o < traits->observable_count; o++) {
+        const mx_observable *observable = &traits->observables[o];
+        if (cells ? can_bin(observable) && strcasecmp(cells, observable->name) == 0
+                  : observable->flags & MX_LABEL && traits->cells > 0) {
+            settings->cells = cells ? observable->name : NULL;
+            settings->cell_kind = cells ? MX_CELLS_BINS : MX_CELLS_MODEL;
+            settings->cell_observable = o;
+            return true;
+        }
+    }
+    if (cells && strcasecmp(cells, "states") == 0) {
+        settings->cells = "states";
+        settings->cell_kind = MX_CELLS_STATES;
+    } else if (cells && strcasecmp(cells, "none") == 0) {
+        settings->cells = traits->cells > 0 ? "none" : NULL;
+    } else if (cells) {
+        return refuse_cells(traits, cells, error);
+    }
+    return true;
+}
+
+static bool resolve_bins(mx_sample_settings *settings, mx_error *error) {
+    const mx_vector *edges = &settings->bin_edges;
+    const char *key = edges->count ? "bin_edges" : "bins";
+    if (settings->cell_kind != MX_CELLS_BINS)
+        return (settings->bins == MX_UNSET && !edges->count) ||
+               mx_refuse(error, key, "%s needs an observable to bin; name one with cells", key);
+    if (!edges->count) {
+        settings->bins = settings->bins == MX_UNSET ? DEFAULT_BINS : settings->bins;
+        return true;
+    }
+    if (edges->count >= MX_MAX_BINS)
+        return mx_refuse(error, key, "%zu edges are too many; give at most %d", edges->count,
+                         MX_MAX_BINS - 1);
+    if (settings->bins != MX_UNSET && settings->bins != (int64_t)edges->count + 1)
+        return mx_refuse(error, "bins", "bin_edges already makes %zu bins; leave bins out",
+                         edges->count + 1);
+    for (size_t i = 1; i < edges->count; i++)
+        if (!(edges->values[i] > edges->values[i - 1]))
+            return mx_refuse(error, key, "%g follows %g; list the edges in rising order",
+                             edges->values[i], edges->values[i - 1]);
+    settings->bins = (int64_t)edges->count + 1;
+    return true;
+}
+
+static bool resolve_cells(const mx_point *point, mx_sample_settings *settings, mx_error *error) {
+    const mx_traits *traits = &point->traits;
+    if (!find_cells(traits, settings, error) || !resolve_bins(settings, error))
+        return false;
+    if (settings->cell_kind != MX_CELLS_NONE && (traits->samples > 1 || traits->rungs > 1))
+        return mx_refuse(error, "cells",
+                         "an effective temperature belongs to one chain's law, so it needs one "
+                         "disorder sample and no ladder; leave cells out");
+    double states = settings->cell_kind == MX_CELLS_STATES ? numbered_states(point) : 1;
+    if (!(states > 0 && states <= MX_MAX_CELLS))
+        return mx_refuse(error, "cells",
+                         "cells = states needs a chain of at most %d numbered states; name an "
+                         "observable to bin instead",
+                         MX_MAX_CELLS);
+    if (traits->cells > MX_MOST_LABELS)
+        return mx_refuse(error, "depth",
+                         "orbits can be labelled by at most %d cells; lower depth or max_cells",
+                         MX_MOST_LABELS);
+    return true;
+}
+
 bool mx_sample_resolve(const mx_point *point, void *given, mx_error *error) {
     const mx_traits *traits = &point->traits;
     mx_sample_settings *settings = given;
@@ -51,7 +182,7 @@ bool mx_sample_resolve(const mx_point *point, void *given, mx_error *error) {
                          "each chain would make %.2g steps, and the limit is %.2g; lower draws, "
                          "warmup or stride",
                          steps, MX_MOST_STEPS);
-    return true;
+    return resolve_distance(point, settings, error) && resolve_cells(point, settings, error);
 }
 
 uint64_t mx_schedule_steps(const mx_schedule *schedule, int64_t draws) {

@@ -6,10 +6,16 @@
 
 enum { MX_SAMPLE_AUTO = MX_WORD(0), MX_STRIDE_SWEEP = MX_WORD(1) };
 enum { MX_TRACE_AUTO, MX_TRACE_YES, MX_TRACE_NO };
+enum { MX_CELLS_NONE, MX_CELLS_MODEL, MX_CELLS_STATES, MX_CELLS_BINS };
 enum { MX_PILOT_STAGE, MX_CHAIN_STAGE };
 
 typedef struct {
-    int64_t chains, draws, stride, warmup, trace;
+    int64_t chains, draws, stride, warmup, trace, distance_steps;
+    const char *cells;
+    int64_t bins;
+    mx_vector bin_edges;
+    /* What `cells` resolves to. */
+    int64_t cell_kind, cell_observable;
 } mx_sample_settings;
 
 extern const mx_key mx_sample_keys[];
@@ -20,10 +26,23 @@ static inline const mx_sample_settings *mx_sample_settings_of(const mx_point *po
     return point->settings;
 }
 
+static inline bool mx_bins_are_automatic(const mx_point *point) {
+    const mx_sample_settings *settings = mx_sample_settings_of(point);
+    return settings->cell_kind == MX_CELLS_BINS && !settings->bin_edges.count;
+}
+
+enum { MX_MAX_BINS = 64 };
+
+typedef struct {
+    int64_t edges; /* one fewer than the bins */
+    double edge[MX_MAX_BINS - 1];
+} mx_bins;
+
 /* What every chain does, with nothing left automatic. Draw d, from 0, follows step
    (warmup + d + 1) * stride. */
 typedef struct {
     int64_t chains, stride, warmup, draws;
+    mx_bins bins;
 } mx_schedule;
 
 /* No run gets this far, so longer schedules are cut here. */
