@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/isa.h"
 #include "models/list.h"
 #include "models/sk/threshold.h"
 
@@ -26,7 +27,29 @@ TEST(steps_follow_the_listed_transitions) {
             }
 }
 
+TEST(kernels_follow_the_rule) {
+    const double betas[] = {0, 0.3, 1, 2.5, 1e12};
+    const int sizes[] = {2, 3, 7, 31, 32, 33, 65, 130, 301}, chains[] = {1, 2, 5, 17, 40, 64, 70};
+    mx_pcg stream = mx_pcg_stream(1, "cases", 0, 0);
+    for (int trial = 0; trial < 60; trial++) {
+        int spins = sizes[trial % 9], count = chains[trial % 7];
+        mx_sk_parameters sk = glass(spins, &betas[trial % 5], trial % 2);
+        sk.sampler.kernel = mx_pcg_below(&stream, 3);
+        sk.couplings = mx_pcg_below(&stream, 2);
+        sk.field = mx_pcg_below(&stream, 2) / sqrt(spins);
+        if (trial % 5 < 3 && spins < 100 && count < 20) {
+            sk.tempering = 1;
+            sk.beta.count = 3;
+        }
+        assert_resolves(&mx_sk_model, &sk);
+        int64_t quanta = sk.order == MX_SK_RANDOM && !sk.tempering ? 150 : 2;
+        assert_int_equal(assert_kernel_follows_rule(&mx_sk_model, &sk, count, quanta),
+                         mx_isa_best() + 1);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(steps_follow_the_listed_transitions)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(steps_follow_the_listed_transitions),
+                                       cmocka_unit_test(kernels_follow_the_rule)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ bool mx_sk_load_couplings(mx_file *file, mx_pool *pool, mx_error *error);
 /* The root mean square of the local field over random spins, as an energy. */
 double mx_sk_typical_field(const mx_sk_parameters *parameters);
 
-/* Fills all but the quantum. */
+/* Fills all but the counters and the quantum. */
 mx_sk *mx_sk_new(const mx_sk_parameters *parameters, int64_t sample, mx_pool *pool);
 
 /* The most couplings that are stored: with keep_couplings = auto, and in any case. */

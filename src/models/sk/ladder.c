@@ -4,32 +4,11 @@ enum { NOT_STARTED, OUTWARD, HOMEWARD };
 /* The counters are each rung's moves, each rung's swaps with the next, and then these. */
 enum { EVEN_ROUNDS, ODD_ROUNDS, ROUND_TRIPS, TOTALS };
 
-static size_t spin_bytes(int64_t spins, int rungs) {
-    return ((size_t)spins * rungs + 7) / 8 * 8;
-}
-
 size_t mx_sk_state_size(int64_t spins, int rungs) {
     if (rungs == 1)
         return (size_t)spins;
-    return spin_bytes(spins, rungs) + rungs * (sizeof(mx_pcg) + sizeof(mx_sk_place)) +
+    return mx_sk_spin_bytes(spins, rungs) + rungs * (sizeof(mx_pcg) + sizeof(mx_sk_place)) +
            sizeof(mx_sk_ladder);
-}
-
-int8_t *mx_sk_spins_of(const mx_sk *sk, const void *state, int replica) {
-    return (int8_t *)state + (size_t)replica * sk->spins;
-}
-
-mx_pcg *mx_sk_streams_of(const mx_sk *sk, const void *state) {
-    return (mx_pcg *)((char *)state + spin_bytes(sk->spins, sk->rungs));
-}
-
-mx_sk_ladder *mx_sk_ladder_of(const mx_sk *sk, const void *state) {
-    return (mx_sk_ladder *)(mx_sk_streams_of(sk, state) + sk->rungs);
-}
-
-const int8_t *mx_sk_spins_at(const mx_sk *sk, const void *state, int rung) {
-    int replica = sk->rungs > 1 ? mx_sk_ladder_of(sk, state)->places[rung].replica : 0;
-    return mx_sk_spins_of(sk, state, replica);
 }
 
 int mx_sk_ladder_counters(int rungs) {

@@ -18,11 +18,26 @@ typedef struct {
 
 /* A state holds the replicas' spins, and with several rungs their streams and the ladder. */
 size_t mx_sk_state_size(int64_t spins, int rungs);
-int8_t *mx_sk_spins_of(const mx_sk *sk, const void *state, int replica);
-mx_pcg *mx_sk_streams_of(const mx_sk *sk, const void *state);
-mx_sk_ladder *mx_sk_ladder_of(const mx_sk *sk, const void *state);
-/* The spins on a rung. It also serves a chain with one rung. */
-const int8_t *mx_sk_spins_at(const mx_sk *sk, const void *state, int rung);
+
+static inline size_t mx_sk_spin_bytes(int64_t spins, int rungs) {
+    return ((size_t)spins * rungs + 7) / 8 * 8;
+}
+
+static inline int8_t *mx_sk_spins_of(const mx_sk *sk, const void *state, int replica) {
+    return (int8_t *)state + (size_t)replica * sk->spins;
+}
+
+static inline mx_pcg *mx_sk_streams_of(const mx_sk *sk, const void *state) {
+    return (mx_pcg *)((char *)state + mx_sk_spin_bytes(sk->spins, sk->rungs));
+}
+
+static inline mx_sk_ladder *mx_sk_ladder_of(const mx_sk *sk, const void *state) {
+    return (mx_sk_ladder *)(mx_sk_streams_of(sk, state) + sk->rungs);
+}
+
+static inline int mx_sk_replica_on(const mx_sk *sk, const void *state, int rung) {
+    return sk->rungs > 1 ? mx_sk_ladder_of(sk, state)->places[rung].replica : 0;
+}
 
 /* The counters of a chain. */
 int mx_sk_ladder_counters(int rungs);

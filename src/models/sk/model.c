@@ -1,5 +1,6 @@
 /* The spin glass's keys, and what follows from them. */
 #include "models/pending.h"
+#include "models/sk/block.h"
 #include "models/sk/couplings.h"
 #include "models/sk/ladder.h"
 
@@ -107,7 +108,7 @@ static bool check_ladder(const mx_sk_parameters *sk, mx_error *error) {
 static bool resolve(void *parameters, int64_t seed, mx_error *error) {
     mx_sk_parameters *sk = parameters;
     return resolve_couplings(sk, seed, error) && (!sk->tempering || check_ladder(sk, error)) &&
-           mx_sampler_resolve(&sk->sampler, 1, error);
+           mx_sk_block_resolve(sk, error);
 }
 
 #define DERIVED(name)                                                                              \
@@ -198,8 +199,10 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->sites = traits->steps_per_sweep = sk->spins;
     traits->quantum = sk->order == MX_SK_SEQUENTIAL ? sk->spins : 1;
     estimate_costs(sk, traits);
-    if (!sk->tempering && sk->beta.values[0] == 0 && sk->order == MX_SK_RANDOM &&
-        mx_metropolis_share(&sk->sampler) == 1) {
+    if (mx_sk_moves_blocks(sk)) {
+        mx_sk_block_describe(sk, traits);
+    } else if (!sk->tempering && sk->beta.values[0] == 0 && sk->order == MX_SK_RANDOM &&
+               mx_metropolis_share(&sk->sampler) == 1) {
         traits->cannot_mix =
             "at beta = 0 every flip is taken, so the number of up spins alternates "
             "between even and odd; use kernel = barker, or heat_bath = 0.05";
@@ -213,6 +216,7 @@ static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool
     mx_traits traits = {0};
     describe(parameters, &traits);
     mx_sk *sk = mx_sk_new(parameters, sample, pool);
+    sk->counters = traits.counters;
     sk->quantum = traits.quantum;
     return sk;
 }

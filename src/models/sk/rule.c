@@ -1,4 +1,6 @@
 /* The plain rule, which every kernel follows bit for bit. */
+#include "models/sk/block.h"
+#include "models/sk/kernel.h"
 #include "models/sk/ladder.h"
 #include "models/sk/threshold.h"
 
@@ -27,7 +29,8 @@ int64_t mx_sk_update(const mx_sk *sk, double beta, int8_t *spins, mx_pcg *stream
         int i = sequential ? (int)(step % sk->spins)
                            : (int)((uint64_t)mx_pcg_next(stream) * sk->spins >> 32);
         mx_u32s draw = (mx_u32s){0} + mx_pcg_next(stream);
-        int32_t threshold = mx_sk_threshold(draw, share, (mx_f32s){0} + heat.temperature,
+        mx_f32s x = mx_sk_minus_log(mx_sk_least_ratio(draw, share));
+        int32_t threshold = mx_sk_threshold(draw, x, (mx_f32s){0} + heat.temperature,
                                             (mx_u32s){0} + heat.tossed)[0];
         int32_t field = mx_sk_local_field(sk, spins, i);
         bool forbidden = sequential && field == mx_sk_forbidden_field(draw)[0];
@@ -51,7 +54,11 @@ static void start(const void *instance, void *state, mx_pcg *stream) {
 /* One quantum of the replica on a rung. */
 static void update(const mx_sk *sk, int rung, int8_t *spins, mx_pcg *stream, uint64_t *counters) {
     double beta = sk->parameters->beta.values[rung];
-    counters[rung] += mx_sk_update(sk, beta, spins, stream, sk->quantum);
+    if (mx_sk_moves_blocks(sk->parameters))
+        counters[rung] +=
+            mx_sk_block_update(sk, beta, spins, stream, sk->quantum, &counters[sk->counters - 1]);
+    else
+        counters[rung] += mx_sk_update(sk, beta, spins, stream, sk->quantum);
 }
 
 static void step_ladder(const mx_sk *sk, void *state, mx_pcg *stream, uint64_t *counters) {
@@ -65,7 +72,7 @@ static void step_ladder(const mx_sk *sk, void *state, mx_pcg *stream, uint64_t *
         energies[replica] = mx_sk_energy(sk, spins);
     }
     for (int pair = 0; pair < sk->rungs / 2; pair++)
-        allowances[pair] = mx_sk_allowance((mx_u32s){0} + mx_pcg_next(stream), 1)[0];
+        allowances[pair] = mx_sk_minus_log(mx_sk_uniform((mx_u32s){0} + mx_pcg_next(stream)))[0];
     mx_sk_exchange(sk, ladder, energies, allowances, counters);
 }
 
@@ -77,10 +84,14 @@ static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *co
         update(sk, 0, state, stream, counters);
 }
 
+static const int8_t *spins_on(const mx_sk *sk, const void *state, int rung) {
+    return mx_sk_spins_of(sk, state, mx_sk_replica_on(sk, state, rung));
+}
+
 static void measure(const void *instance, const void *state, double *values) {
     const mx_sk *sk = instance;
     for (int rung = 0; rung < sk->rungs; rung++, values += MX_SK_OBSERVABLES) {
-        const int8_t *spins = mx_sk_spins_at(sk, state, rung);
+        const int8_t *spins = spins_on(sk, state, rung);
         int sum = 0;
         for (int j = 0; j < sk->spins; j++)
             sum += spins[j];
@@ -91,7 +102,7 @@ static void measure(const void *instance, const void *state, double *values) {
 static void measure_pair(const void *instance, const void *a, const void *b, double *values) {
     const mx_sk *sk = instance;
     for (int rung = 0; rung < sk->rungs; rung++, values += MX_SK_OBSERVABLES) {
-        const int8_t *first = mx_sk_spins_at(sk, a, rung), *second = mx_sk_spins_at(sk, b, rung);
+        const int8_t *first = spins_on(sk, a, rung), *second = spins_on(sk, b, rung);
         int sum = 0;
         for (int j = 0; j < sk->spins; j++)
             sum += first[j] * second[j];
@@ -101,9 +112,13 @@ static void measure_pair(const void *instance, const void *a, const void *b, dou
 
 static void configuration(const void *instance, const void *state, int rung, int64_t *sites) {
     const mx_sk *sk = instance;
-    const int8_t *spins = mx_sk_spins_at(sk, state, rung);
+    const int8_t *spins = spins_on(sk, state, rung);
     for (int j = 0; j < sk->spins; j++)
         sites[j] = spins[j] > 0 ? 1 : -1;
+}
+
+static const mx_kernel *kernel(void) {
+    return MX_ISA_PICK(mx_sk_kernel);
 }
 
 static void report(const void *parameters_, int rung, const uint64_t *counters, double chains,
@@ -112,6 +127,8 @@ static void report(const void *parameters_, int rung, const uint64_t *counters, 
     int rungs = (int)parameters->beta.count;
     if (rungs > 1)
         mx_sk_ladder_report(rungs, rung, counters, chains, steps, sink);
+    if (mx_sk_moves_blocks(parameters))
+        mx_sk_block_report(parameters, counters[mx_sk_ladder_counters(rungs)], sink);
 }
 
 const mx_dynamics mx_sk_dynamics = {.start = start,
@@ -119,4 +136,5 @@ const mx_dynamics mx_sk_dynamics = {.start = start,
                                     .measure = measure,
                                     .measure_pair = measure_pair,
                                     .configuration = configuration,
+                                    .kernel = kernel,
                                     .report = report};

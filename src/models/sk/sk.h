@@ -31,10 +31,11 @@ typedef struct {
 typedef struct {
     const mx_sk_parameters *parameters;
     int spins, rungs;
-    int64_t quantum; /* as in mx_traits */
+    int counters;    /* as in mx_traits */
+    int64_t quantum; /* likewise */
     double unit;     /* the energy of the integer 1 */
     /* Symmetric, with a zero diagonal. Rows start on 64 bytes, and zeros pad both rows and columns
-       to a multiple of 32. */
+       to a multiple of 32. A spare row ends the array. */
     const int32_t *couplings;
     size_t pitch;
     int32_t field; /* |field| and each row's sum of |couplings| are below 2^30 */

@@ -6,7 +6,7 @@
 #define MX_SK_THRESHOLD_H
 
 #include "base/lanes.h"
-#include "models/sk/sk.h"
+#include "models/sk/replicas.h"
 
 MX_INLINE mx_f32s mx_sk_clamp(mx_f32s x, float most) {
 #if MX_LANES == 16
@@ -20,42 +20,36 @@ MX_INLINE mx_f32s mx_sk_clamp(mx_f32s x, float most) {
 #endif
 }
 
-/* -ln r, from r = 2^e (1 + x) and a minimax polynomial for ln(1 + x) that errs by 3e-8. */
-MX_INLINE mx_f32s mx_sk_minus_log(mx_f32s r) {
-    const int32_t root_half = 0x3f3504f3;
-    mx_i32s bits = (mx_i32s)r - root_half;
-    mx_f32s e = __builtin_convertvector(bits >> 23, mx_f32s);
-    mx_f32s x = (mx_f32s)((bits & 0x7fffff) + root_half) - 1, square = x * x;
-    mx_f32s low = (0.999999814f - 0.500006674f * x) + square * (0.33336182f - 0.249593438f * x);
-    mx_f32s high = (0.198730466f - 0.173334655f * x) + square * (0.16419989f - 0.101022349f * x);
-    return 0 - (e * (float)M_LN2 + x * (low + square * square * high));
-}
-
 /* Uniform on (0, 1]. The complement of the draw gives 1 - u, with a fine tail of its own. */
 MX_INLINE mx_f32s mx_sk_uniform(mx_u32s draw) {
     return __builtin_convertvector((mx_i32s)(draw >> 1 | 1), mx_f32s) * 0x1p-31f;
 }
 
-/* X = -ln r, where r solves u = g min(1, r) + (1 - g) r / (1 + r) and g is Metropolis's share. */
-MX_INLINE mx_f32s mx_sk_allowance(mx_u32s draw, float g) {
-    mx_f32s u = mx_sk_uniform(draw);
+/* The least ratio of weights r that a draw accepts. It solves u = g min(1, r) + (1 - g) r / (1 +
+   r), where g is the share of Metropolis's rule, and X = -ln r. */
+MX_INLINE mx_f32s mx_sk_least_ratio(mx_u32s draw, float g) {
+    mx_f32s u = mx_sk_uniform(draw), v = mx_sk_uniform(~draw);
     if (g == 1)
-        return mx_sk_minus_log(u);
-    mx_f32s v = mx_sk_uniform(~draw);
+        return u;
     if (g == 0)
-        return mx_sk_minus_log(u / v);
+        return u / v;
     mx_f32s root = v * v + 4 * g * u, rest = (1 - g) - v;
     for (int l = 0; l < MX_LANES; l++)
         root[l] = sqrtf(root[l]);
     mx_i32s downhill = rest > v;
-    return mx_sk_minus_log(mx_select(downhill, rest, 2 * u) / mx_select(downhill, v, v + root));
+    return mx_select(downhill, rest, 2 * u) / mx_select(downhill, v, v + root);
 }
 
-/* What a threshold needs to know of beta. */
-typedef struct {
-    float temperature; /* 1 / (2 beta) in units, kept finite and normal */
-    uint32_t tossed;   /* 2^31 if every move is a tie that a coin decides, else 0 */
-} mx_sk_heat;
+/* -ln r, from r = 2^e (1 + x) and a minimax polynomial for ln(1 + x) that errs by 3e-8. */
+MX_INLINE mx_f32s mx_sk_minus_log(mx_f32s r) {
+    const int32_t root_half = 0x3f3504f3;
+    mx_i32s bits = (mx_i32s)r - root_half;
+    mx_f32s minus_e = __builtin_convertvector(-(bits >> 23), mx_f32s);
+    mx_f32s x = (mx_f32s)((bits & 0x7fffff) + root_half) - 1, square = x * x;
+    mx_f32s low = (0.999999814f - 0.500006674f * x) + square * (0.33336182f - 0.249593438f * x);
+    mx_f32s high = (0.198730466f - 0.173334655f * x) + square * (0.16419989f - 0.101022349f * x);
+    return minus_e * (float)M_LN2 - x * (low + square * square * high);
+}
 
 static inline mx_sk_heat mx_sk_heat_at(const mx_sk *sk, double beta) {
     bool tossed = beta == 0 && sk->parameters->order == MX_SK_SEQUENTIAL;
@@ -64,10 +58,27 @@ static inline mx_sk_heat mx_sk_heat_at(const mx_sk *sk, double beta) {
 }
 
 /* Spin i flips if s_i h_i <= the threshold, which is X / (2 beta) rounded down. */
-MX_INLINE mx_i32s mx_sk_threshold(mx_u32s draw, float g, mx_f32s temperature, mx_u32s tossed) {
-    mx_f32s most = (mx_f32s)((mx_u32s)mx_sk_allowance(draw, g) | (draw & tossed)) * temperature;
-    most = mx_sk_clamp(most, 0x1.fffffep30f);
-    return __builtin_convertvector(most, mx_i32s) + ((mx_i32s)most >> 31);
+MX_INLINE mx_i32s mx_sk_threshold(mx_u32s draw, mx_f32s x, mx_f32s temperature, mx_u32s tossed) {
+    mx_f32s most = (mx_f32s)((mx_u32s)x | (draw & tossed)) * temperature;
+    return __builtin_convertvector(mx_sk_clamp(most, 0x1.fffffep30f), mx_i32s) +
+           ((mx_i32s)most >> 31);
+}
+
+/* The thresholds of `count` vectors of draws. Three short loops keep the processor busier than one
+   long chain of dependent operations. */
+MX_INLINE void mx_sk_thresholds(const mx_u32s *draws, int count, float g, mx_f32s temperature,
+                                mx_u32s tossed, mx_i32s *thresholds) {
+    mx_f32s *x = (mx_f32s *)thresholds;
+    if (g == 1)
+        for (int v = 0; v < count; v++)
+            x[v] = mx_sk_least_ratio(draws[v], 1);
+    else
+        for (int v = 0; v < count; v++)
+            x[v] = mx_sk_least_ratio(draws[v], g);
+    for (int v = 0; v < count; v++)
+        x[v] = mx_sk_minus_log(x[v]);
+    for (int v = 0; v < count; v++)
+        thresholds[v] = mx_sk_threshold(draws[v], x[v], temperature, tossed);
 }
 
 /* In sequential order a flip that costs nothing is taken half the time, or sweeps could cycle for

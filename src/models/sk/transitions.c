@@ -1,6 +1,6 @@
 /* The transition matrix of a small spin glass. */
 #include "base/portable.h"
-#include "models/sk/sk.h"
+#include "models/sk/block.h"
 
 enum { MOST_SPINS = 62 }; /* that a state's number can hold */
 
@@ -15,11 +15,15 @@ static double states(const void *parameters_) {
 
 static int64_t widest(const void *parameters_) {
     const mx_sk_parameters *parameters = parameters_;
+    if (mx_sk_moves_blocks(parameters))
+        return mx_sk_block_widest(parameters);
     return sequential(parameters) ? 2 : parameters->spins + 1;
 }
 
 static int factors(const void *parameters_) {
     const mx_sk_parameters *parameters = parameters_;
+    if (mx_sk_moves_blocks(parameters))
+        return mx_sk_block_factors(parameters);
     return sequential(parameters) ? (int)parameters->spins : 1;
 }
 
@@ -48,6 +52,8 @@ static void chances(const mx_sk_parameters *parameters, double cost, double *fli
 static int64_t row(const void *instance, int factor, int64_t state, int64_t *targets,
                    double *probabilities) {
     const mx_sk *sk = instance;
+    if (mx_sk_moves_blocks(sk->parameters))
+        return mx_sk_block_row(sk, factor, state, targets, probabilities);
     int8_t spins[MOST_SPINS];
     unrank(sk, state, spins);
     int sites = sequential(sk->parameters) ? 1 : sk->spins;

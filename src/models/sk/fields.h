@@ -1,0 +1,37 @@
+/* Cached local fields, for the engines that keep them. */
+#ifndef MX_SK_FIELDS_H
+#define MX_SK_FIELDS_H
+
+#include "base/isa.h"
+#include "base/lanes.h"
+#include "models/sk/replicas.h"
+
+enum { MX_SK_WORD_VECTORS = 32 / MX_LANES }; /* that hold the fields of a word of spins */
+
+/* A spin's change, and its row of couplings. */
+typedef struct {
+    const mx_i32s *row;
+    int32_t change;
+} mx_sk_flip;
+
+/* Unsigned, as a sum of several flips may wrap on its way. `change` is 2 or -2. */
+MX_INLINE mx_u32s mx_sk_times(mx_i32s couplings, int32_t change) {
+#if MX_LANES > 4
+    return (mx_u32s)couplings * (uint32_t)change;
+#else /* which has no quick multiplication */
+    uint32_t negative = (uint32_t)(change >> 31);
+    return ((mx_u32s)couplings << 1 ^ negative) - negative;
+#endif
+}
+
+/* Fills in the fields with every spin up. */
+void MX_ISA_NAME(mx_sk_fields_aligned)(const mx_sk *sk, int32_t *fields);
+
+/* The fields h of a replica start at fields + replica * sk->pitch, and fill whole words. This
+   computes them, and the energies. */
+int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool);
+
+/* Updates one replica's fields after `count` flips, in one pass. */
+void MX_ISA_NAME(mx_sk_fields_add)(int32_t *fields, int words, const mx_sk_flip *flips, int count);
+
+#endif
