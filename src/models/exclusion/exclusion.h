@@ -14,17 +14,26 @@ typedef struct {
     mx_exclusion_process process; /* set by `resolve` */
 } mx_exclusion_parameters;
 
+/* What a state holds beside the particles. A chain that lacks a variable never changes it. */
+typedef struct {
+    int32_t direction; /* +1 or -1 */
+    int32_t pointer;   /* the label of the active particle */
+    /* Coins are tossed MX_COINS at a time. Bit 0 is the next step's, and `coins` remain. */
+    uint32_t pullbacks, reversals;
+    int32_t coins;
+} mx_exclusion_lifting;
+
+enum { MX_COINS = 32 };
+
 /* Particles keep their labels and their order. On a ring any of them may be the leftmost. */
 typedef struct {
-    int32_t direction; /* +1 or -1; always +1 in a chain with one direction */
-    int32_t pointer;   /* the label of the active particle; always 0 unless the chain is lifted */
-    int32_t site[];    /* of each particle, from 0 */
+    mx_exclusion_lifting lifting;
+    int32_t site[]; /* of each particle, from 0 */
 } mx_exclusion_state;
 
-/* exp(2 pi i x/sites) in units of 1/MX_PHASE_SCALE. Integers give the same sum in any order. */
-typedef struct {
-    int64_t real, imaginary;
-} mx_phase;
+/* The real and imaginary parts of exp(2 pi i x/sites), in units of 1/MX_PHASE_SCALE. Integers give
+   the same sum in any order. */
+typedef int64_t mx_phase __attribute__((vector_size(16)));
 #define MX_PHASE_SCALE 0x1p39
 
 /* The instance. */
@@ -34,17 +43,11 @@ typedef struct {
     int directions;
     bool walls, packed;
     double alpha, reversal;
-    const mx_phase *phases;                         /* of each site */
+    uint64_t alpha_digits, reversal_digits; /* their first 64 binary digits */
+    const mx_phase *phases;                 /* of each site, for two turns of the ring */
+    double phase_unit;                      /* turns a sum of phases into the density mode */
     const struct mx_exclusion_numbering *numbering; /* NULL if there are too many states to list */
 } mx_exclusion;
-
-/* All that is random in one step. */
-typedef struct {
-    int32_t particle; /* SSEP and TASEP */
-    bool backwards;   /* SSEP */
-    bool pullback;    /* lifted TASEP */
-    bool reverse;     /* both TASEPs */
-} mx_exclusion_choice;
 
 static inline size_t mx_exclusion_state_size(int64_t particles) {
     return sizeof(mx_exclusion_state) + (size_t)particles * sizeof(int32_t);
@@ -57,13 +60,25 @@ static inline int mx_exclusion_directions(const mx_exclusion_parameters *p) {
 /* Why the chain is reducible or periodic, with the remedy and the key to change; or NULL. */
 const char *mx_exclusion_obstacle(const mx_exclusion_parameters *parameters, const char **key);
 
-/* Makes one step, and tells whether a particle moved. */
-bool mx_exclusion_move(const mx_exclusion *chain, mx_exclusion_state *state,
-                       mx_exclusion_choice choice);
 /* Puts the particles on the first sites, heading right, with the pointer on the front one. */
 void mx_exclusion_pack(const mx_exclusion *chain, mx_exclusion_state *state);
 /* Draws a state from the stationary law. */
 void mx_exclusion_scatter(const mx_exclusion *chain, mx_exclusion_state *state, mx_pcg *stream);
+
+/* The sum of the particles' phases. */
+mx_phase mx_exclusion_phase_sum(const mx_exclusion *chain, const mx_exclusion_state *state);
+
+/* Turns that sum into the structure factor, values[0], and the density mode, values[apart]. */
+static inline void mx_exclusion_observe(const mx_exclusion *chain, mx_phase sum, double *values,
+                                        size_t apart) {
+    double real = (double)sum[0] * chain->phase_unit;
+    double imaginary = (double)sum[1] * chain->phase_unit;
+    values[0] = real * real + imaginary * imaginary;
+    values[apart] = real;
+    /* With one particle or one hole the modulus is constant, and rounding must not hide that. */
+    if (chain->particles == 1 || chain->particles >= chain->sites - 1)
+        values[0] = (double)(chain->sites - chain->particles) / (chain->sites - 1);
+}
 
 extern const mx_dynamics mx_exclusion_dynamics;
 extern const mx_transitions mx_exclusion_transitions;

@@ -121,14 +121,19 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->chain_bytes = (double)traits->state_size;
 }
 
+static uint64_t binary_digits(double probability) {
+    return probability < 1 ? (uint64_t)(probability * 0x1p64) : UINT64_MAX;
+}
+
 static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool) {
     (void)sample;
     const mx_exclusion_parameters *p = parameters;
-    mx_phase *phases = mx_new(pool, mx_phase, p->sites);
+    mx_phase *phases = mx_new(pool, mx_phase, 2 * p->sites);
     for (int64_t site = 0; site < p->sites; site++) {
         double cosine, sine;
         mx_cos_sin((double)site / (double)p->sites, &cosine, &sine);
         phases[site] = (mx_phase){llrint(cosine * MX_PHASE_SCALE), llrint(sine * MX_PHASE_SCALE)};
+        phases[p->sites + site] = phases[site];
     }
     mx_exclusion chain = {.process = p->process,
                           .sites = (int32_t)p->sites,
@@ -138,7 +143,10 @@ static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool
                           .packed = p->start == MX_PACKED,
                           .alpha = p->alpha,
                           .reversal = p->reversal,
+                          .alpha_digits = binary_digits(p->alpha),
+                          .reversal_digits = binary_digits(p->reversal),
                           .phases = phases,
+                          .phase_unit = 1 / (MX_PHASE_SCALE * sqrt((double)p->particles)),
                           .numbering = mx_exclusion_number(p, pool)};
     return mx_copy(pool, &chain, sizeof chain);
 }

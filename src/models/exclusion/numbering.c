@@ -77,11 +77,11 @@ int32_t mx_exclusion_place_around(const mx_exclusion *chain, mx_exclusion_state 
 int64_t mx_exclusion_rank(const void *instance, const void *saved) {
     const mx_exclusion *chain = instance;
     const mx_exclusion_state *state = saved;
-    int leftwards = state->direction < 0;
+    int leftwards = state->lifting.direction < 0;
     if (chain->process == MX_LIFTED_TASEP) {
-        int64_t others = mx_exclusion_rank_around(chain, state, state->pointer);
+        int64_t others = mx_exclusion_rank_around(chain, state, state->lifting.pointer);
         return (others * chain->directions + leftwards) * chain->sites +
-               state->site[state->pointer];
+               state->site[state->lifting.pointer];
     }
     int32_t leftmost = 0;
     for (int32_t i = 1; i < chain->particles; i++)
@@ -97,9 +97,10 @@ void mx_exclusion_unrank(const void *instance, int64_t index, void *saved) {
     if (chain->process == MX_LIFTED_TASEP) {
         int32_t site = (int32_t)(index % chain->sites);
         index /= chain->sites;
-        state->pointer = mx_exclusion_place_around(chain, state, index / chain->directions, site);
+        state->lifting.pointer =
+            mx_exclusion_place_around(chain, state, index / chain->directions, site);
     } else {
         place(chain, index / chain->directions, chain->particles, state->site);
     }
-    state->direction = index % chain->directions ? -1 : 1;
+    state->lifting.direction = index % chain->directions ? -1 : 1;
 }

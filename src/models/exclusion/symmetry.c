@@ -80,7 +80,7 @@ static int64_t representative(const void *opened, int64_t orbit, int64_t *length
     }
     mx_exclusion_state *state = chain->numbering->before;
     mx_exclusion_place_around(chain, state, tables->ranks[orbit / chain->directions], 0);
-    state->direction = orbit % chain->directions ? -1 : 1;
+    state->lifting.direction = orbit % chain->directions ? -1 : 1;
     find_anchor(chain, state, length);
     return mx_exclusion_rank(chain, state);
 }
@@ -104,7 +104,7 @@ static int64_t locate(const void *opened, int64_t index, int64_t *shift) {
     *shift = state->site[anchor];
     int64_t rank = mx_exclusion_rank_around(chain, state, anchor);
     const int64_t *found = bsearch(&rank, tables->ranks, tables->count, sizeof rank, compare_ranks);
-    return (found - tables->ranks) * chain->directions + (state->direction < 0);
+    return (found - tables->ranks) * chain->directions + (state->lifting.direction < 0);
 }
 
 const mx_symmetry mx_exclusion_symmetry = {order, open_tables, representative, locate};

@@ -1,5 +1,6 @@
 /* The transition matrix: every choice that a step can make, put through the scalar rule. */
 #include "models/exclusion/numbering.h"
+#include "models/exclusion/rule.h"
 
 #include <string.h>
 
@@ -36,7 +37,8 @@ static int64_t row(const void *instance, int factor, int64_t from, int64_t *targ
     for (int reverse = 0; reverse <= (chain->reversal > 0); reverse++) {
         for (int32_t move = 0; move < moves(chain->process, chain->particles); move++, count++) {
             memcpy(after, before, mx_exclusion_state_size(chain->particles));
-            mx_exclusion_move(chain, after, choice_of(chain, move, reverse, &probabilities[count]));
+            mx_exclusion_choice choice = choice_of(chain, move, reverse, &probabilities[count]);
+            mx_exclusion_move(chain, &after->lifting, after->site, choice);
             targets[count] = mx_exclusion_rank(chain, after);
         }
     }

@@ -1,0 +1,294 @@
+/* The SSEP and the TASEP as gaps. Gap i is the number of holes to the left of particle i, and a
+   hop takes one hole from the gap ahead to the gap behind. A vector pass draws a block of these
+   pairs, and a scalar loop without branches applies them. */
+#include "base/lanes_pcg.h"
+#include "models/batch.h"
+#include "models/exclusion/engine.h"
+#include "models/exclusion/rule.h"
+
+enum { BLOCK = 64, VECTORS = BLOCK / MX_LANES };
+
+/* Marks the two outer gaps of a TASEP between walls, where a refused hop reverses the direction. */
+#define WALL 0x40000000
+
+/* As wide as a block's mask of hops, which saves a conversion at every step. */
+typedef uint64_t gap;
+
+typedef struct {
+    mx_exclusion chain;
+    mx_chains *chains;
+    gap *gaps;        /* [chain][particles + 1]; a ring does not use the last */
+    int32_t *origins; /* of each chain: the site of particle 0 on a ring */
+    uint32_t least;   /* a pick whose product has a lower half below this is rejected */
+    /* k draws take the generator's state s to power[k] s + series[k] increment. */
+    uint64_t power[BLOCK + 1], series[BLOCK + 1];
+    mx_pcg_lanes first; /* those two for k = 0..MX_LANES - 1, as its state and increment */
+} engine;
+
+/* Up to BLOCK steps. Bit k of a mask belongs to step k. */
+typedef struct {
+    mx_u32s from[VECTORS], to[VECTORS];
+    uint64_t origin;    /* the steps that pick particle 0 */
+    uint64_t leftwards; /* unless a wall has reversed the direction */
+    int count;
+    bool ends_stride;
+} block;
+
+/* The part of a chain that the planning of blocks reads and changes. */
+typedef struct {
+    mx_pcg stream;
+    mx_exclusion_lifting lifting; /* its direction ignores the walls */
+    int64_t steps_left, draws_left;
+} planner;
+
+static gap *gaps_of(const engine *work, int chain) {
+    return work->gaps + (size_t)chain * (work->chain.particles + 1);
+}
+
+static bool reflects(const mx_exclusion *chain) {
+    return chain->walls && chain->directions == 2;
+}
+
+/* Turns vector `v` of picks, each 2 particle + backwards, into steps. */
+MX_INLINE void plan_vector(const mx_exclusion *chain, mx_u32s picks, int v, uint64_t *origin,
+                           uint64_t *leftwards, block *steps) {
+    mx_u32s behind = picks >> 1, ahead = behind + 1, lane_bit;
+    ahead &= (mx_u32s)(ahead != (chain->walls ? 0 : (uint32_t)chain->particles));
+    MX_UNROLL for (int l = 0; l < MX_LANES; l++) lane_bit[l] = 1u << l;
+    mx_i32s left = {0};
+    if (chain->process == MX_SSEP) {
+        left = (mx_i32s)(picks << 31) >> 31;
+        *leftwards |= (uint64_t)mx_less_bits(left, (mx_i32s){0}) << v * MX_LANES;
+    } else if (chain->directions == 2) {
+        left = (lane_bit & (uint32_t)(*leftwards >> v * MX_LANES)) != 0;
+    }
+    steps->from[v] = mx_select(left, behind, ahead);
+    steps->to[v] = mx_select(left, ahead, behind);
+    *origin |= (uint64_t)mx_less_bits((mx_i32s)picks, (mx_i32s){0} + 2) << v * MX_LANES;
+}
+
+/* Takes the same picks as mx_pcg_below. Returns false, and leaves the stream as it was, in the rare
+   case that a draw must be rejected. */
+MX_INLINE bool plan_in_lanes(const engine *work, const mx_exclusion *chain, mx_pcg *stream,
+                             block *steps) {
+    mx_pcg_lanes lanes = {.multiplier = (mx_u64s){0} + work->power[MX_LANES]};
+    MX_UNROLL for (int half = 0; half < 2; half++) {
+        lanes.state[half] = work->first.state[half] * stream->state +
+                            work->first.increment[half] * stream->increment;
+        lanes.increment[half] = (mx_u64s){0} + work->series[MX_LANES] * stream->increment;
+    }
+    uint32_t bound = 2 * (uint32_t)chain->particles, least = work->least;
+    uint64_t origin = 0, leftwards = steps->leftwards;
+    int count = steps->count;
+    mx_i32s rejected = {0};
+    MX_UNROLL for (int v = 0; v < VECTORS; v++) {
+        if (v * MX_LANES >= count)
+            break;
+        mx_u32s draws = mx_pcg_lanes_next(&lanes);
+        rejected |= draws * bound < least;
+        plan_vector(chain, mx_multiply_high(draws, bound), v, &origin, &leftwards, steps);
+    }
+    if (mx_less_bits(rejected, (mx_i32s){0}))
+        return false;
+    steps->origin = origin;
+    steps->leftwards = leftwards;
+    stream->state = work->power[count] * stream->state + work->series[count] * stream->increment;
+    return true;
+}
+
+/* Returns the stream after the block. */
+static mx_pcg plan_singly(const mx_exclusion *chain, mx_pcg stream, block *steps) {
+    mx_u32s picks[VECTORS] = {0};
+    for (int k = 0; k < steps->count; k++)
+        ((uint32_t *)picks)[k] = mx_pcg_below(&stream, 2 * (uint32_t)chain->particles);
+    steps->origin = 0;
+    for (int v = 0; v * MX_LANES < steps->count; v++)
+        plan_vector(chain, picks[v], v, &steps->origin, &steps->leftwards, steps);
+    return stream;
+}
+
+/* A step heads left after an odd number of reversals. Spends the coins. */
+MX_INLINE uint64_t leftward_steps(mx_exclusion_lifting *lifting, int count) {
+    uint64_t left = (uint64_t)lifting->reversals << 1 | (lifting->direction < 0);
+    MX_UNROLL for (int shift = 1; shift < 64; shift *= 2) left ^= left << shift;
+    lifting->direction = left >> count & 1 ? -1 : 1;
+    mx_spend_coins(lifting, count);
+    return left;
+}
+
+/* The next block, which is empty at the end of the run. */
+MX_INLINE void plan(const engine *work, const mx_exclusion *chain, planner *p, int64_t stride,
+                    block *steps) {
+    if (p->steps_left == 0 && --p->draws_left > 0)
+        p->steps_left = stride;
+    steps->count = (int)MX_MIN(p->steps_left, BLOCK);
+    steps->leftwards = chain->directions == 2 && p->lifting.direction < 0 ? UINT64_MAX : 0;
+    if (chain->reversal_digits && steps->count > 0) {
+        mx_refill_coins(chain, &p->lifting, &p->stream);
+        steps->count = MX_MIN(steps->count, p->lifting.coins);
+        steps->leftwards = leftward_steps(&p->lifting, steps->count);
+    }
+    p->steps_left -= steps->count;
+    steps->ends_stride = p->steps_left == 0;
+    /* Four lanes generate no faster than scalar code. */
+    if (MX_LANES == 4 || !plan_in_lanes(work, chain, &p->stream, steps))
+        p->stream = plan_singly(&work->chain, p->stream, steps);
+}
+
+MX_INLINE uint64_t reverse_bits(uint64_t x) {
+    x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
+    x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
+    return __builtin_bswap64((x & 0x0f0f0f0f0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f0f0f0f0f));
+}
+
+/* Returns the mask of the steps that hopped. While `reflected`, each goes against its plan. */
+MX_INLINE uint64_t apply(const block *steps, gap *gaps, bool reflecting, bool *reflected) {
+    const uint32_t *from = (const uint32_t *)(reflecting && *reflected ? steps->to : steps->from);
+    const uint32_t *to = (const uint32_t *)(reflecting && *reflected ? steps->from : steps->to);
+    uint64_t hops = 0;
+    int count = steps->count;
+    _Pragma("GCC unroll 8") for (int k = 0; k < count; k++) {
+        gap holes = gaps[from[k]], hop = (reflecting ? holes & ~WALL : holes) != 0;
+        gaps[from[k]] = holes - hop;
+        gaps[to[k]] += hop;
+        hops = 2 * hops + hop;
+        if (reflecting && __builtin_expect(holes == WALL, 0)) {
+            const uint32_t *swapped = from;
+            from = to;
+            to = swapped;
+            *reflected = !*reflected;
+        }
+    }
+    return reverse_bits(hops) >> (BLOCK - count);
+}
+
+static int32_t first_site(const engine *work, int c) {
+    return work->chain.walls ? (int32_t)(gaps_of(work, c)[0] & ~WALL) : work->origins[c];
+}
+
+MX_INLINE mx_phase phase_sum(const engine *work, int c) {
+    const gap *gaps = gaps_of(work, c);
+    const mx_phase *phase = work->chain.phases + first_site(work, c);
+    mx_phase sum = *phase;
+    int64_t i = 1;
+    for (; i + 3 < work->chain.particles; i += 4) {
+        const mx_phase *a = phase + gaps[i], *b = a + gaps[i + 1], *d = b + gaps[i + 2];
+        phase = d + (gaps[i + 3] + 4);
+        sum += (a[1] + b[2]) + (d[3] + phase[0]);
+    }
+    for (; i < work->chain.particles; i++) {
+        phase += gaps[i] + 1;
+        sum += *phase;
+    }
+    return sum;
+}
+
+MX_INLINE void move_origin(engine *work, int c, const block *steps, uint64_t hopped) {
+    uint64_t moves = hopped & steps->origin;
+    int32_t sites = work->chain.sites;
+    int32_t origin = work->origins[c] + __builtin_popcountll(moves & ~steps->leftwards) -
+                     __builtin_popcountll(moves & steps->leftwards);
+    work->origins[c] = origin >= 0 && origin < sites ? origin : mx_wrap(origin % sites, sites);
+}
+
+/* Each block is planned before the one ahead of it is applied, so that the vector and scalar units
+   work at the same time. */
+MX_INLINE void run_chain(engine *work, const mx_exclusion *chain, int c, mx_exclusion_run run) {
+    mx_chains *chains = work->chains;
+    mx_exclusion_state *state = mx_chain_state(chains, c);
+    planner p = {chains->streams[c], state->lifting, 0, run.draws + 1};
+    gap *gaps = gaps_of(work, c);
+    bool reflected = false;
+    block blocks[2];
+    blocks[1].count = 0;
+    for (int64_t turn = 0, draw = 0;; turn ^= 1) {
+        plan(work, chain, &p, run.stride, &blocks[turn]);
+        const block *steps = &blocks[turn ^ 1];
+        if (steps->count > 0) {
+            uint64_t hopped = reflects(chain) ? apply(steps, gaps, true, &reflected)
+                                              : apply(steps, gaps, false, &reflected);
+            chains->counters[c] += __builtin_popcountll(hopped);
+            move_origin(work, c, steps, hopped);
+            if (steps->ends_stride && run.values)
+                mx_exclusion_observe(chain, phase_sum(work, c), run.values + c * run.pitch + draw++,
+                                     chains->count * run.pitch);
+        }
+        if (blocks[turn].count == 0)
+            break;
+    }
+    chains->streams[c] = p.stream;
+    state->lifting = p.lifting;
+    state->lifting.direction *= reflected ? -1 : 1;
+}
+
+/* `process` and `directions` are constants, for the compiler to specialise the loop. */
+MX_INLINE void run_process(engine *work, mx_exclusion_run run, mx_exclusion_process process,
+                           int directions) {
+    mx_exclusion chain = work->chain;
+    chain.process = process;
+    chain.directions = directions;
+    if (directions == 1)
+        chain.reversal_digits = 0;
+    for (int c = 0; c < work->chains->count; c++)
+        run_chain(work, &chain, c, run);
+}
+
+static void run_chains(void *opened, mx_exclusion_run run) {
+    engine *work = opened;
+    if (work->chain.process == MX_SSEP)
+        run_process(work, run, MX_SSEP, 1);
+    else if (work->chain.directions == 1)
+        run_process(work, run, MX_TASEP, 1);
+    else
+        run_process(work, run, MX_TASEP, 2);
+}
+
+static void load(void *opened) {
+    engine *work = opened;
+    const mx_exclusion *chain = &work->chain;
+    uint32_t mark = reflects(chain) ? WALL : 0;
+    for (int c = 0; c < work->chains->count; c++) {
+        const mx_exclusion_state *state = mx_chain_state(work->chains, c);
+        gap *gaps = gaps_of(work, c);
+        int32_t last = state->site[chain->particles - 1], previous = chain->walls ? -1 : last;
+        for (int32_t i = 0; i < chain->particles; previous = state->site[i++])
+            gaps[i] = mx_wrap(state->site[i] - previous - 1, chain->sites);
+        gaps[0] |= mark;
+        gaps[chain->particles] = (chain->sites - 1 - last) | mark;
+        work->origins[c] = state->site[0];
+    }
+}
+
+static void store(void *opened) {
+    const engine *work = opened;
+    for (int c = 0; c < work->chains->count; c++) {
+        mx_exclusion_state *state = mx_chain_state(work->chains, c);
+        const gap *gaps = gaps_of(work, c);
+        state->site[0] = first_site(work, c);
+        for (int32_t i = 1; i < work->chain.particles; i++)
+            state->site[i] = mx_wrap(state->site[i - 1] + 1 + (int32_t)gaps[i], work->chain.sites);
+    }
+}
+
+static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *shortest,
+                         mx_pool *pool) {
+    engine *work = mx_new(pool, engine, 1);
+    work->chain = *chain;
+    work->chains = chains;
+    work->gaps = mx_new(pool, gap, (size_t)chains->count * (chain->particles + 1));
+    work->origins = mx_new(pool, int32_t, chains->count);
+    work->least = (uint32_t)((1ull << 32) % (2 * (uint64_t)chain->particles));
+    work->power[0] = 1;
+    for (int k = 0; k < BLOCK; k++) {
+        work->power[k + 1] = work->power[k] * MX_PCG_MULTIPLIER;
+        work->series[k + 1] = work->series[k] * MX_PCG_MULTIPLIER + 1;
+    }
+    for (int l = 0; l < MX_LANES; l++) {
+        work->first.state[l % 2][l / 2] = work->power[l];
+        work->first.increment[l % 2][l / 2] = work->series[l];
+    }
+    *shortest = 8 + chain->particles / 8;
+    return work;
+}
+
+const mx_exclusion_engine MX_ISA_NAME(mx_exclusion_gaps) = {open_engine, load, store, run_chains};

@@ -1,0 +1,133 @@
+/* Steps of the lifted TASEP on a window of 64 bits, for a group of chains at once.
+
+   Bit b of a ring is site sites - 1 - b, so a particle that heads right moves towards bit 0, and
+   the particle behind it is the next set bit above. The two walls are one more particle, on bit
+   `sites`, which never moves or takes the pointer. */
+#ifndef MX_EXCLUSION_WINDOWS_H
+#define MX_EXCLUSION_WINDOWS_H
+
+#include "models/exclusion/words.h"
+
+#include <stdbool.h>
+
+/* A step waits for the one before, so several words are stepped in turn. */
+enum { MX_INTERLEAVED = MX_WORDS_WIDE > 1 ? 4 : 1, MX_GROUP = MX_INTERLEAVED * MX_WORDS_WIDE };
+
+typedef union {
+    uint64_t of[MX_GROUP];
+    mx_words words[MX_INTERLEAVED];
+} mx_group_words;
+
+typedef struct {
+    mx_group_words occupied, active, wall; /* the last two have one bit, or none for no wall */
+    mx_group_words leftwards;              /* 1 or 0 */
+    mx_group_words pullbacks, reversals;   /* as tossed, with the spent coins still there */
+    mx_group_words hops, left_hops;        /* stepping adds to these */
+    mx_group_words visited;                /* where the pointer was; see MX_WINDOW_EDGES */
+} mx_windows;
+
+/* A window that is only part of its ring has gone wrong if the pointer visited one of these bits,
+   or has vanished. */
+#define MX_WINDOW_EDGES (1 | 1ull << 63)
+
+/* One word of each, in registers. */
+typedef struct {
+    mx_words occupied, active, wall, hops, left_hops, visited;
+    mx_flags leftwards;
+} mx_window;
+
+/* One direction and part of a ring. This is the usual case, so it is pared to the fewest and
+   shortest chains of operations. */
+MX_INLINE void mx_forward_step(mx_window *w, mx_flags no_pullback) {
+    mx_words here = w->active, ahead = here >> 1;
+    /* The site left behind is taken afterwards exactly if the site ahead was taken before. */
+    mx_words behind = (w->occupied & ~here) | ((w->occupied + w->occupied) & here);
+    w->hops = mx_tally(mx_disjoint(behind, here), w->hops);
+    w->visited |= here;
+    w->occupied = behind | ahead;
+    /* The borrow of the subtraction runs up to the next particle. */
+    w->active = mx_either(no_pullback, ahead, behind & ~(behind - here));
+}
+
+/* The nearest particle behind the one on bit `here`. */
+MX_INLINE mx_words mx_previous(const mx_window *w, mx_words here, bool two_way, bool whole) {
+    mx_words side = w->occupied & -(here + here), edge = (mx_words){0} + (1ull << 63);
+    if (two_way) {
+        side = mx_either(w->leftwards, w->occupied & (here - 1), side);
+        edge = mx_either(w->leftwards, (mx_words){0} + 1, edge);
+    }
+    if (whole)
+        side = mx_either(mx_disjoint(side, side), w->occupied, side);
+    else
+        side |= edge;
+    if (two_way)
+        return mx_either(w->leftwards, mx_highest_bit(side), mx_lowest_bit(side));
+    return mx_lowest_bit(side);
+}
+
+/* Any other case. If the window is the whole ring, `top` is its highest bit. */
+MX_INLINE void mx_general_step(mx_window *w, mx_flags no_pullback, mx_flags no_reversal,
+                               bool two_way, bool whole, mx_words top) {
+    mx_words here = w->active, one = (mx_words){0} + 1, ahead = here >> 1, left = here + here;
+    if (whole) {
+        ahead = mx_either(mx_disjoint(here, one), ahead, top);
+        left = mx_either(mx_disjoint(here, top), left, one);
+    }
+    if (two_way)
+        ahead = mx_either(w->leftwards, left, ahead);
+    mx_flags hop = mx_disjoint(w->occupied, ahead);
+    w->occupied = mx_toggle(hop, w->occupied, here | ahead);
+    w->hops = mx_tally(hop, w->hops);
+    w->visited |= here;
+    if (!two_way) {
+        w->active = mx_either(no_pullback, ahead, mx_previous(w, ahead, false, whole));
+        return;
+    }
+    w->left_hops = mx_tally(hop & w->leftwards, w->left_hops);
+    mx_flags clear_ahead = mx_disjoint(ahead, w->wall);
+    here = mx_either(clear_ahead, ahead, here);
+    w->leftwards ^= ~clear_ahead;
+    mx_words previous = mx_previous(w, here, true, whole);
+    mx_flags clear_behind = mx_disjoint(previous, w->wall);
+    w->active = mx_either(no_pullback | ~clear_behind, here, previous);
+    w->leftwards ^= (no_pullback | clear_behind) ^ no_reversal;
+}
+
+/* Makes the steps of coins `first` to `first + steps - 1`. `span` is the ring's length in bits;
+   `two_way` and `whole` must be constants. */
+MX_INLINE void mx_step_windows(mx_windows *all, int first, int steps, int span, bool two_way,
+                               bool whole) {
+    mx_words one = (mx_words){0} + 1, top = one << (whole ? span - 1 : 0), coin = one << first;
+    mx_window w[MX_INTERLEAVED];
+    MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {
+        w[i] = (mx_window){.occupied = all->occupied.words[i],
+                           .active = all->active.words[i],
+                           .wall = all->wall.words[i],
+                           .hops = all->hops.words[i],
+                           .left_hops = all->left_hops.words[i],
+                           .leftwards = ~mx_disjoint(all->leftwards.words[i], one)};
+    }
+    for (int step = 0; step < steps; step++, coin += coin) {
+        MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {
+            mx_flags no_pullback = mx_disjoint(all->pullbacks.words[i], coin);
+            mx_flags no_reversal = mx_disjoint(all->reversals.words[i], coin);
+            if (two_way || whole)
+                mx_general_step(&w[i], no_pullback, no_reversal, two_way, whole, top);
+            else
+                mx_forward_step(&w[i], no_pullback);
+        }
+    }
+    MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {
+        all->occupied.words[i] = w[i].occupied;
+        all->active.words[i] = w[i].active;
+        all->hops.words[i] = w[i].hops;
+        if (!whole)
+            all->visited.words[i] = w[i].visited | w[i].active;
+        if (two_way) {
+            all->left_hops.words[i] = w[i].left_hops;
+            all->leftwards.words[i] = mx_tally(w[i].leftwards, (mx_words){0});
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* 64-bit words of several chains at once, with a flag for each. The baseline instruction set
+   cannot compare such lanes, so there a word is one chain's. Flags combine by &, | and ^. */
+#ifndef MX_EXCLUSION_WORDS_H
+#define MX_EXCLUSION_WORDS_H
+
+#include "base/lanes.h"
+
+#if MX_LANES > 4
+#define MX_WORDS_WIDE (MX_LANES / 2)
+typedef mx_u64s mx_words;
+#else
+#define MX_WORDS_WIDE 1
+typedef uint64_t mx_words;
+#endif
+
+#if MX_LANES == 16
+typedef __mmask8 mx_flags;
+#else
+typedef mx_words mx_flags; /* all ones or all zeros */
+#endif
+
+/* Set where a and b have no bit in common. */
+MX_INLINE mx_flags mx_disjoint(mx_words a, mx_words b) {
+#if MX_LANES == 16
+    return _mm512_testn_epi64_mask((__m512i)a, (__m512i)b);
+#elif MX_LANES == 8
+    return (mx_flags)((a & b) == 0);
+#else
+    return -(mx_flags)((a & b) == 0);
+#endif
+}
+
+MX_INLINE mx_words mx_either(mx_flags flags, mx_words set, mx_words clear) {
+#if MX_LANES == 16
+    return (mx_words)_mm512_mask_mov_epi64((__m512i)clear, flags, (__m512i)set);
+#elif MX_LANES == 8
+    return (mx_words)_mm256_blendv_pd((__m256d)clear, (__m256d)set, (__m256d)flags);
+#else
+    return clear ^ ((set ^ clear) & flags);
+#endif
+}
+
+/* `a ^ b` where the flag is set, and `a` elsewhere. */
+MX_INLINE mx_words mx_toggle(mx_flags flags, mx_words a, mx_words b) {
+#if MX_LANES == 16
+    return mx_either(flags, a ^ b, a);
+#else
+    return a ^ (b & flags);
+#endif
+}
+
+/* Adds one where the flag is set. */
+MX_INLINE mx_words mx_tally(mx_flags flags, mx_words count) {
+#if MX_LANES == 16
+    return mx_either(flags, count + 1, count);
+#else
+    return count - flags;
+#endif
+}
+
+MX_INLINE mx_words mx_lowest_bit(mx_words x) {
+    return x & -x;
+}
+
+/* No word may be zero. */
+MX_INLINE mx_words mx_highest_bit(mx_words x) {
+#if MX_LANES == 16
+    return ((mx_words){0} + (1ull << 63)) >> (mx_words)_mm512_lzcnt_epi64((__m512i)x);
+#elif MX_LANES == 8
+    MX_UNROLL for (int shift = 1; shift < 64; shift *= 2) x |= x >> shift;
+    return x ^ x >> 1;
+#else
+    return 1ull << (63 - __builtin_clzll(x));
+#endif
+}
+
+#endif
