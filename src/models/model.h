@@ -167,6 +167,9 @@ typedef struct {
        do not apply, so that two ways to ask for one chain give equal parameters. It runs for
        every point of a sweep, so it is quick. */
     bool (*resolve)(void *parameters, int64_t seed, mx_error *error);
+    /* Optional, for observables that depend on t_inf. After `resolve`, passes on a number that the
+       user gave for it. */
+    void (*time_scale)(void *parameters, double t_inf);
     void (*describe)(const void *parameters, mx_traits *traits);
     /* Optional; without it the instance is the parameters. */
     const void *(*prepare)(const void *parameters, int64_t sample, mx_pool *pool);
