@@ -1,25 +1,27 @@
-/* Cell labels along chains: a streaming count of visits and transitions, and what it says about
-   the law, the time scale and the effective temperature. */
+/* The streaming count of the cells that one chain visits, and of its moves between them. */
 #ifndef MX_OCCUPATION_H
 #define MX_OCCUPATION_H
 
-#include "base/keys.h"
-#include "base/sink.h"
+#include "base/bytes.h"
+#include "base/pool.h"
 
 enum {
     MX_MAX_CELLS = 1 << 24,    /* whose visits are counted */
     MX_MAX_LINKED_CELLS = 256, /* whose transitions are counted too */
+    MX_CELL_LAGS = 5           /* transitions are counted over 1, 2, 4, 8 and 16 draws */
 };
 
 /* The counts of one chain, in the blocks of mx_series. It takes no more memory than the distinct
    cells and pairs of cells in each block need. */
 typedef struct mx_occupation mx_occupation;
 
-/* An empty count, which grows within the pool. */
+/* An empty count. It grows within the pool, which must stay where it is. */
 mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool);
 /* Adds labels, whole numbers from 0 to below the limit above. No bit depends on how they are
    divided among calls. */
 void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t count);
+int64_t mx_occupation_count(const mx_occupation *occupation);
+bool mx_occupation_has_transitions(const mx_occupation *occupation);
 
 /* Appends the counts in a form that depends on the labels alone. */
 void mx_occupation_save(mx_occupation *occupation, mx_bytes *out);
@@ -28,33 +30,19 @@ mx_occupation *mx_occupation_load(mx_cursor *saved, mx_pool *pool);
 /* An upper bound on the saved size. */
 size_t mx_occupation_bytes(size_t cells, bool transitions, int64_t draws);
 
-/* One partition, as each chain saw it. */
 typedef struct {
-    mx_occupation *const *chains;
-    size_t cells; /* every label is below it */
-} mx_partition_counts;
+    size_t cells;   /* labels from this on are ignored */
+    double draws;   /* in the blocks gathered */
+    double *visits; /* [cell] */
+    /* [lag][from][to], or NULL. The pairs at one lag follow each other without overlap, and so are
+       the transitions of the chain thinned by that lag. */
+    double *pairs;
+} mx_cell_counts;
 
-enum { MX_FROM_RELAXATION = MX_WORD(0), MX_FROM_L2 = MX_WORD(1) };
+/* Adds the blocks that begin at a draw from `from` to before `to`. */
+void mx_occupation_gather(mx_occupation *occupation, int64_t from, int64_t to,
+                          mx_cell_counts *counts);
 
-typedef struct {
-    size_t chains;
-    mx_partition_counts fine; /* gives the law and beta_ratio */
-    /* Gives the times, if it counts transitions. It follows the same draws as `fine`, which serves
-       if this is left empty. The fewer its cells, the less noise there is in the spectrum. */
-    mx_partition_counts coarse;
-    const char *partition;    /* what the fine cells are */
-    const char *const *names; /* of the fine cells, or NULL */
-    double stride;            /* the time between draws */
-    const char *time_units;
-    double t_inf;      /* a positive time, MX_FROM_RELAXATION or MX_FROM_L2 */
-    bool conventional; /* that positive time is the model's, not the user's */
-    /* The cells lump states together, as bins do, and so need not form a Markov chain. If they do
-       not, the times come from the decay between longer lags. */
-    bool lumped;
-} mx_occupation_study;
-
-/* Puts the columns of mx_temperature_put in the current row, with relaxation_time_cells, t_l2_cells
-   and t_mix_cells, their errors and any advice; and the arrays cells/... and transitions/... */
-void mx_occupation_put(const mx_occupation_study *study, mx_sink *sink);
+#include "stats/cells.h"
 
 #endif

@@ -27,7 +27,7 @@ int mx_series_levels(int64_t draws) {
     return draws > 0 ? 64 - __builtin_clzll((uint64_t)draws) : 0;
 }
 
-static int depth_at(int64_t draws) {
+int mx_block_depth(int64_t draws) {
     return MX_MAX(0, mx_series_levels(draws) - mx_series_levels(MX_MAX_BLOCKS));
 }
 
@@ -151,7 +151,7 @@ mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool) {
         series->count = 0;
         saved->overrun = true;
     }
-    series->depth = depth_at(series->count);
+    series->depth = mx_block_depth(series->count);
     take(saved, &series->shift, 1);
     take(saved, series->sums, whole_blocks(series));
     if (series->depth)
@@ -174,7 +174,7 @@ mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool) {
 }
 
 size_t mx_series_bytes(int64_t draws) {
-    size_t depth = (size_t)depth_at(draws), derived = DERIVED_FIRST + DERIVED_LAST;
+    size_t depth = (size_t)mx_block_depth(draws), derived = DERIVED_FIRST + DERIVED_LAST;
     size_t level = MX_LAGS + MX_FIRST + MX_LAST + 1 - derived;
     size_t values = depth ? 2 * MX_MAX_BLOCKS + depth * level + derived : (size_t)draws;
     return sizeof(int64_t) + (1 + values) * sizeof(double);

@@ -33,6 +33,8 @@ typedef struct {
     double variance[MX_MAX_BLOCKS]; /* about the block's own mean, divided by its length */
 } mx_blocks;
 
+/* The blocks of so many draws have the length 2^depth. */
+int mx_block_depth(int64_t draws);
 void mx_series_blocks(const mx_series *series, mx_blocks *blocks);
 
 enum { MX_LAGS = 16 };

@@ -1,0 +1,43 @@
+/* What counts of cell labels say about the law, the time scales and the effective temperature. */
+#ifndef MX_CELLS_H
+#define MX_CELLS_H
+
+#include "base/keys.h"
+#include "stats/temperature.h"
+
+struct mx_occupation;
+
+/* One partition, as each chain saw it. */
+typedef struct {
+    struct mx_occupation *const *chains;
+    size_t cells; /* every label is below it */
+} mx_partition_counts;
+
+enum { MX_FROM_RELAXATION = MX_WORD(0), MX_FROM_L2 = MX_WORD(1) };
+
+typedef struct {
+    size_t chains;
+    mx_partition_counts fine; /* gives the law and beta_ratio */
+    /* Gives the times, if it counts transitions. It follows the same draws as `fine`, which serves
+       if this is left empty. The fewer its cells, the less noise there is in the spectrum. */
+    mx_partition_counts coarse;
+    const char *partition;    /* what the fine cells are */
+    const char *const *names; /* of the fine cells, or NULL */
+    const double *exact;      /* their exact probabilities, to compare with, or NULL */
+    double stride;            /* the time between draws */
+    bool thinned;             /* steps were skipped between them */
+    const char *time_units;
+    double t_inf;      /* a positive time, MX_FROM_RELAXATION or MX_FROM_L2 */
+    bool conventional; /* that positive time is the model's, not the user's */
+    /* The cells lump states together, as bins do, and so need not form a Markov chain. If they do
+       not, the times come from the decay between longer lags. Their columns end in _cells. */
+    bool lumped;
+} mx_occupation_study;
+
+/* Puts the columns of mx_temperature_put in the current row, with relaxation_time, t_l2 and t_mix,
+   their errors, relaxation_flag and any advice; and the arrays cells/... and transitions/... */
+void mx_occupation_put(const mx_occupation_study *study, mx_sink *sink);
+/* The temperature alone. */
+mx_temperature_row mx_occupation_temperature(const mx_occupation_study *study);
+
+#endif
