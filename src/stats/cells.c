@@ -32,6 +32,8 @@ static void estimate_times(const mx_occupation_study *study, estimate *e, mx_poo
     if (study->thinned && e->times.relaxation_flag == MX_FLAG_UNRESOLVED && e->times.l2.value < 1)
         e->times.relaxation_flag = MX_FLAG_COARSE;
     bool given = study->t_inf > 0, l2 = study->t_inf == MX_FROM_L2;
+    if (given && study->t_inf_units)
+        e->row.time_units = study->t_inf_units;
     e->row.t_inf = time_scale(study, e, -1);
     e->row.t_inf_err = given ? 0 : (l2 ? e->times.l2 : e->times.relaxation).error * study->stride;
     e->row.t_inf_from = given ? (study->conventional ? "convention" : "given")
@@ -187,10 +189,10 @@ static void put_cells(const mx_occupation_study *study, const estimate *e, mx_si
     double misfit = e->row.beta_ratio_flag == MX_FLAG_OK ? 0 : NAN;
     for (size_t j = 0; j < n; j++)
         misfit += pow((e->p[j] - study->exact[j]) / e->p_err[j], 2) / (double)n;
-    mx_put_curve(sink, "cells/measure", "cell", study->exact, n, NULL, "Exact probability");
-    mx_put_real(sink, "occupation_misfit", misfit, NULL,
+    mx_put_curve(sink, "cells/exact", "cell", study->exact, n, NULL, "Exact probability");
+    mx_put_real(sink, "occupation_chi2", misfit, NULL,
                 "Mean square of (p - exact measure) / p_err over the cells; near 1 if they agree");
-    mx_mark(sink, "occupation_misfit", MX_HEADLINE);
+    mx_mark(sink, "occupation_chi2", MX_HEADLINE);
 }
 
 static void put_matrix(const char *path, const double *data, size_t n, const char *description,
@@ -278,8 +280,7 @@ static void advise(const mx_occupation_study *study, const estimate *e, mx_sink 
                       "The cells relax too slowly for so few draws: about %.2g a chain would "
                       "do.",
                       2 * MX_GROUPS * MX_RELAXATIONS_IN_GROUP * e->times.slowest / chains);
-    else if (on_times &&
-             (e->row.beta_eff_flag != MX_FLAG_OK || e->times.flag != MX_FLAG_INFEASIBLE))
+    else if (on_times && (e->row.beta_eff_flag != MX_FLAG_OK || study->t_inf < 0))
         mx_put_advice(sink, "%s", on_times);
 }
 

@@ -27,8 +27,9 @@ typedef struct {
     double stride;            /* the time between draws */
     bool thinned;             /* steps were skipped between them */
     const char *time_units;
-    double t_inf;      /* a positive time, MX_FROM_RELAXATION or MX_FROM_L2 */
-    bool conventional; /* that positive time is the model's, not the user's */
+    double t_inf;            /* a positive time, MX_FROM_RELAXATION or MX_FROM_L2 */
+    const char *t_inf_units; /* of that positive time, if they are not time_units */
+    bool conventional;       /* that positive time is the model's, not the user's */
     /* The cells lump states together, as bins do, and so need not form a Markov chain. If they do
        not, the times come from the decay between longer lags. Their columns end in _cells. */
     bool lumped;
