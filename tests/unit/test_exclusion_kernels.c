@@ -19,7 +19,7 @@ static int64_t one_of(mx_pcg *stream, const int64_t *values, size_t count) {
 }
 
 TEST(kernels_follow_the_rule_for_random_parameters) {
-    const int64_t sites[] = {2, 3, 5, 16, 17, 31, 32, 33, 62, 63, 64, 65, 70, 127, 128, 200, 1001};
+    const int64_t sites[] = {2, 3, 5, 16, 17, 31, 32, 33, 62, 63, 64, 65, 70, 127, 128, 254, 1001};
     const int64_t chains[] = {1, 2, 3, 17, 33, 70};
     const double chances[] = {0, 0, 0.5, 0.01, 0.3, 0.9, 1};
     mx_pcg stream = mx_pcg_stream(1, "parameters", 0, 0);
@@ -46,7 +46,18 @@ TEST(kernels_follow_the_rule_over_long_runs) {
                                                               .boundary = variant == 1,
                                                               .reversal = variant == 2 ? 0.002 : 0,
                                                               .alpha = 0.35},
-                                    9, 10000);
+                                    sites < 100 ? 33 : 9, 10000);
+}
+
+/* The ends of what a byte can hold. */
+TEST(kernels_follow_the_rule_on_sparse_lattices) {
+    for (int64_t sites = 253; sites <= 256; sites++)
+        for (int variant = 0; variant < 6; variant++)
+            assert_follows_rule(
+                variant % 3,
+                (mx_exclusion_parameters){
+                    .sites = sites, .particles = 2, .boundary = variant / 3, .alpha = 0.01},
+                16, 2000);
 }
 
 /* With this many particles, 2^32 mod (2 particles) rejects one draw in 4300. */
@@ -54,6 +65,34 @@ TEST(kernels_reject_the_same_draws) {
     mx_exclusion_parameters p = {.sites = 600000, .particles = 499997};
     assert_true(-(2 * (uint32_t)p.particles) % (2 * (uint32_t)p.particles) > 990000);
     assert_follows_rule(MX_SSEP, p, 1, 100000);
+}
+
+/* The generator's state 0 gives the draw 0, which every bound but a power of two rejects. */
+TEST(a_rejection_in_one_lane_leaves_the_others_alone) {
+    mx_exclusion_parameters p = {.sites = 12, .particles = 5, .density = NAN};
+    assert_resolves(&mx_ssep_model, &p);
+    mx_traits traits = mx_model_traits(&mx_ssep_model, &p);
+    for (mx_isa isa = MX_BASELINE; isa <= mx_isa_best(); isa++) {
+        assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
+        mx_pool pool = {0};
+        mx_bytes saved[2] = {0};
+        for (int fast = 0; fast < 2; fast++) {
+            const void *chain = mx_model_prepare(&mx_ssep_model, &p, 0, &pool);
+            mx_batch *batch = mx_batch_new(&mx_ssep_model, &traits, chain, 64, &pool);
+            mx_batch_start(batch, 1, "test", 0, 0);
+            batch->chains.streams[21].state = 0;
+            if (fast)
+                mx_batch_open(batch);
+            mx_batch_advance(batch, 300);
+            mx_batch_sync(batch);
+            for (int c = 0; c < 64; c++)
+                mx_batch_save(batch, c, &saved[fast]);
+        }
+        assert_memory_equal(saved[0].data, saved[1].data, saved[0].size);
+        mx_bytes_free(&saved[0]);
+        mx_bytes_free(&saved[1]);
+        mx_pool_free(&pool);
+    }
 }
 
 TEST(coins_have_their_probability_and_are_independent) {
@@ -78,7 +117,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_follow_the_rule_for_random_parameters),
         cmocka_unit_test(kernels_follow_the_rule_over_long_runs),
+        cmocka_unit_test(kernels_follow_the_rule_on_sparse_lattices),
         cmocka_unit_test(kernels_reject_the_same_draws),
+        cmocka_unit_test(a_rejection_in_one_lane_leaves_the_others_alone),
         cmocka_unit_test(coins_have_their_probability_and_are_independent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* Draws are written this many at a time, so that each row of values gets whole cache lines. */
-enum { TILE = 16 };
-
 typedef struct {
     mx_windows windows;
     mx_group_words state, increment; /* of the streams */
@@ -215,18 +212,11 @@ static void sum_phases(const engine *work, const group *g, mx_phase *sums) {
 
 static void draw_group(const engine *work, group *g, mx_exclusion_run run) {
     const mx_exclusion chain = work->chain;
-    for (int64_t done = 0; done < run.draws; done += TILE) {
-        int draws = (int)MX_MIN(TILE, run.draws - done);
-        mx_phase sums[TILE][MX_GROUP];
-        for (int draw = 0; draw < draws; draw++) {
-            advance(work, g, run.stride);
-            sum_phases(work, g, sums[draw]);
-        }
-        for (int lane = 0; lane < g->count; lane++)
-            for (int draw = 0; draw < draws; draw++)
-                mx_exclusion_observe(&chain, sums[draw][lane],
-                                     run.values + (g->first + lane) * run.pitch + done + draw,
-                                     work->chains->count * run.pitch);
+    mx_phase sums[MX_TILE * MX_GROUP];
+    for (int64_t draw = 0; draw < run.draws; draw++) {
+        advance(work, g, run.stride);
+        sum_phases(work, g, sums + draw % MX_TILE * g->count);
+        mx_exclusion_record(&chain, &run, g->first, g->count, draw, sums);
     }
 }
 
@@ -348,17 +338,6 @@ static mx_phase *tabulate_nibbles(const mx_exclusion *chain, mx_pool *pool) {
     return nibbles;
 }
 
-/* Chains that have made equally many steps toss their coins together. */
-static bool toss_together(const mx_chains *chains) {
-    const mx_exclusion_state *first = mx_chain_state(chains, 0);
-    for (int c = 1; c < chains->count; c++) {
-        const mx_exclusion_state *state = mx_chain_state(chains, c);
-        if (state->lifting.coins != first->lifting.coins)
-            return false;
-    }
-    return true;
-}
-
 static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *shortest,
                          mx_pool *pool) {
     engine work = {.chain = *chain,
@@ -366,7 +345,7 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
                    .span = chain->sites + chain->walls,
                    .ring_bytes = (size_t)chain->sites / 64 * 8 + 16,
                    .group_count = (chains->count + MX_GROUP - 1) / MX_GROUP};
-    if (!fit_windows(&work) || !toss_together(chains))
+    if (!fit_windows(&work))
         return NULL;
     work.nibbles = tabulate_nibbles(chain, pool);
     work.groups = mx_new(pool, group, work.group_count);
@@ -379,7 +358,7 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
         for (int lane = g->count; lane < MX_GROUP; lane++)
             g->windows.occupied.of[lane] = g->windows.active.of[lane] = g->increment.of[lane] = 1;
     }
-    *shortest = chain->sites / 64;
+    *shortest = is_whole(&work) ? 1 : 3 + chain->sites / 100;
     return mx_copy(pool, &work, sizeof work);
 }
 

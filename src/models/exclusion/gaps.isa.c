@@ -193,7 +193,8 @@ MX_INLINE void move_origin(engine *work, int c, const block *steps, uint64_t hop
 
 /* Each block is planned before the one ahead of it is applied, so that the vector and scalar units
    work at the same time. */
-MX_INLINE void run_chain(engine *work, const mx_exclusion *chain, int c, mx_exclusion_run run) {
+MX_INLINE void run_chain(engine *work, mx_exclusion known, int c, mx_exclusion_run run) {
+    const mx_exclusion *chain = &known;
     mx_chains *chains = work->chains;
     mx_exclusion_state *state = mx_chain_state(chains, c);
     planner p = {chains->streams[c], state->lifting, 0, run.draws + 1};
@@ -211,7 +212,7 @@ MX_INLINE void run_chain(engine *work, const mx_exclusion *chain, int c, mx_excl
             move_origin(work, c, steps, hopped);
             if (steps->ends_stride && run.values)
                 mx_exclusion_observe(chain, phase_sum(work, c), run.values + c * run.pitch + draw++,
-                                     chains->count * run.pitch);
+                                     run.apart);
         }
         if (blocks[turn].count == 0)
             break;
@@ -221,26 +222,17 @@ MX_INLINE void run_chain(engine *work, const mx_exclusion *chain, int c, mx_excl
     state->lifting.direction *= reflected ? -1 : 1;
 }
 
-/* `process` and `directions` are constants, for the compiler to specialise the loop. */
-MX_INLINE void run_process(engine *work, mx_exclusion_run run, mx_exclusion_process process,
-                           int directions) {
-    mx_exclusion chain = work->chain;
-    chain.process = process;
-    chain.directions = directions;
-    if (directions == 1)
-        chain.reversal_digits = 0;
-    for (int c = 0; c < work->chains->count; c++)
-        run_chain(work, &chain, c, run);
-}
-
 static void run_chains(void *opened, mx_exclusion_run run) {
     engine *work = opened;
-    if (work->chain.process == MX_SSEP)
-        run_process(work, run, MX_SSEP, 1);
-    else if (work->chain.directions == 1)
-        run_process(work, run, MX_TASEP, 1);
-    else
-        run_process(work, run, MX_TASEP, 2);
+    const mx_exclusion *chain = &work->chain;
+    for (int c = 0; c < work->chains->count; c++) {
+        if (chain->process == MX_SSEP)
+            run_chain(work, mx_exclusion_known(chain, MX_SSEP, 1), c, run);
+        else if (chain->directions == 1)
+            run_chain(work, mx_exclusion_known(chain, MX_TASEP, 1), c, run);
+        else
+            run_chain(work, mx_exclusion_known(chain, MX_TASEP, 2), c, run);
+    }
 }
 
 static void load(void *opened) {

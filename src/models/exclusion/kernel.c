@@ -44,10 +44,10 @@ MX_RULE int32_t fly(const mx_exclusion *chain, walker *w, int64_t most) {
 }
 
 MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
+    bool lifted = chain->process == MX_LIFTED_TASEP, dilute = chain->particles < chain->sites / 5;
     for (; steps > 0; steps--) {
-        bool lifted = chain->process == MX_LIFTED_TASEP;
         int32_t particle = w->lifting.pointer, before = w->site[particle];
-        if (lifted)
+        if (lifted && dilute)
             steps -= fly(chain, w, steps - 1);
         mx_exclusion_choice choice = mx_exclusion_choose(chain, &w->lifting, &w->stream);
         if (!lifted) {
@@ -59,27 +59,17 @@ MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
     }
 }
 
-/* `process` and `one_way` are constants, for the compiler to specialise the rule. */
-MX_RULE void walk_chains(batch *work, mx_exclusion_run run, mx_exclusion_process process,
-                         bool one_way) {
-    mx_exclusion chain = *work->chain;
-    chain.process = process;
-    if (one_way) {
-        chain.walls = false;
-        chain.reversal_digits = 0;
-    }
+MX_RULE void walk_chains(batch *work, mx_exclusion chain, mx_exclusion_run run) {
     mx_chains *chains = work->chains;
     for (int c = 0; c < chains->count; c++) {
         mx_exclusion_state *state = mx_chain_state(chains, c);
         walker w = {state->lifting, state->site, chains->streams[c], work->sums[c], 0};
-        if (one_way)
-            w.lifting = (mx_exclusion_lifting){1, w.lifting.pointer, w.lifting.pullbacks, 0,
-                                               w.lifting.coins};
+        if (chain.directions == 1) /* true already, but now the compiler knows */
+            w.lifting.direction = 1;
         for (int64_t draw = 0; draw < run.draws; draw++) {
             walk(&chain, &w, run.stride);
             if (run.values)
-                mx_exclusion_observe(&chain, w.sum, run.values + c * run.pitch + draw,
-                                     chains->count * run.pitch);
+                mx_exclusion_observe(&chain, w.sum, run.values + c * run.pitch + draw, run.apart);
         }
         state->lifting = w.lifting;
         chains->streams[c] = w.stream;
@@ -101,13 +91,13 @@ static void run_in_place(batch *work, mx_exclusion_run run) {
         work->sums[c] = mx_exclusion_phase_sum(chain, mx_chain_state(work->chains, c));
     work->form = IN_PLACE;
     if (chain->process == MX_SSEP)
-        walk_chains(work, run, MX_SSEP, false);
+        walk_chains(work, mx_exclusion_known(chain, MX_SSEP, 1), run);
+    else if (chain->directions == 2)
+        walk_chains(work, *chain, run);
     else if (chain->process == MX_TASEP)
-        walk_chains(work, run, MX_TASEP, false);
-    else if (chain->directions == 1)
-        walk_chains(work, run, MX_LIFTED_TASEP, true);
+        walk_chains(work, mx_exclusion_known(chain, MX_TASEP, 1), run);
     else
-        walk_chains(work, run, MX_LIFTED_TASEP, false);
+        walk_chains(work, mx_exclusion_known(chain, MX_LIFTED_TASEP, 1), run);
 }
 
 static void run_in_engine(batch *work, mx_exclusion_run run) {
@@ -129,27 +119,43 @@ static void advance(void *opened, int64_t steps) {
 
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     batch *work = opened;
-    mx_exclusion_run run = {stride, draws, values, pitch};
+    mx_exclusion_run run = {stride, draws, values, pitch, work->chains->count * pitch};
     if (!work->engine_work || stride < work->shortest)
         run_in_place(work, run);
     else
         run_in_engine(work, run);
 }
 
-static const mx_exclusion_engine *choose_engine(const mx_exclusion *chain, int chains) {
-    if (chain->process != MX_LIFTED_TASEP)
-        return MX_ISA_PICK(mx_exclusion_gaps);
-    /* Each step waits for the one before, and waits less in a plain register than in a vector. */
-    return chains <= 2 ? &mx_exclusion_bits_baseline : MX_ISA_PICK(mx_exclusion_bits);
+/* Chains that have made equally many steps toss their coins together. */
+static bool toss_together(const mx_chains *chains) {
+    const mx_exclusion_state *first = mx_chain_state(chains, 0);
+    for (int c = 1; c < chains->count; c++) {
+        const mx_exclusion_state *state = mx_chain_state(chains, c);
+        if (state->lifting.coins != first->lifting.coins)
+            return false;
+    }
+    return true;
 }
 
-static void *open_batch(const void *chain, mx_chains *chains, mx_pool *pool) {
+static bool try_engine(batch *work, const mx_exclusion_engine *engine, mx_pool *pool) {
+    work->engine = engine;
+    work->engine_work = engine->open(work->chain, work->chains, &work->shortest, pool);
+    return work->engine_work;
+}
+
+static void *open_batch(const void *instance, mx_chains *chains, mx_pool *pool) {
     batch *work = mx_new(pool, batch, 1);
-    *work = (batch){.chain = chain,
-                    .chains = chains,
-                    .engine = choose_engine(chain, chains->count),
-                    .sums = mx_new(pool, mx_phase, chains->count)};
-    work->engine_work = work->engine->open(chain, chains, &work->shortest, pool);
+    *work =
+        (batch){.chain = instance, .chains = chains, .sums = mx_new(pool, mx_phase, chains->count)};
+    if (!toss_together(chains))
+        return work;
+    /* A lifted step waits for the one before, and less in a plain register than in a vector. */
+    if (work->chain->process == MX_LIFTED_TASEP && chains->count < 3)
+        try_engine(work, &mx_exclusion_bits_baseline, pool);
+    else if (work->chain->process == MX_LIFTED_TASEP)
+        try_engine(work, MX_ISA_PICK(mx_exclusion_bits), pool);
+    else if (!try_engine(work, MX_ISA_PICK(mx_exclusion_bytes), pool))
+        try_engine(work, MX_ISA_PICK(mx_exclusion_gaps), pool);
     return work;
 }
 

@@ -99,6 +99,16 @@ static double relaxation_steps(const mx_exclusion_parameters *p) {
     return MX_MAX(sweep, p->process == MX_SSEP ? diffusive : driven);
 }
 
+/* Lifted chains, and any on a short lattice, share vectors. The phases of two turns take 32 bytes
+   a site and those of nibbles 64; a gap takes 8 bytes. */
+static void describe_costs(const mx_exclusion_parameters *p, mx_traits *traits) {
+    bool lifted = p->process == MX_LIFTED_TASEP, in_lanes = lifted || p->particles <= 32;
+    traits->seconds_per_step = in_lanes ? 5e-10 : 1e-9;
+    traits->narrowest = in_lanes ? 32 : 1;
+    traits->instance_bytes = (double)p->sites * (lifted ? 96 : 32);
+    traits->chain_bytes = lifted ? (double)p->sites / 8 : 8 * (double)p->particles;
+}
+
 static void describe(const void *parameters, mx_traits *traits) {
     const mx_exclusion_parameters *p = parameters;
     traits->observable_count = 2;
@@ -115,10 +125,8 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->starts_in_equilibrium = p->start == MX_EQUILIBRIUM;
     traits->sites = p->sites;
     traits->cannot_mix = mx_exclusion_obstacle(p, &traits->cannot_mix_key);
-    traits->seconds_per_step = 1e-9;
     traits->relaxation_steps = relaxation_steps(p);
-    traits->instance_bytes = (double)p->sites * sizeof(mx_phase);
-    traits->chain_bytes = (double)traits->state_size;
+    describe_costs(p, traits);
 }
 
 static uint64_t binary_digits(double probability) {

@@ -108,7 +108,7 @@ MX_RULE mx_exclusion_choice mx_exclusion_choose(const mx_exclusion *chain,
     if (chain->process == MX_LIFTED_TASEP || chain->reversal_digits) {
         mx_refill_coins(chain, lifting, stream);
         choice.pullback = lifting->pullbacks & 1;
-        choice.reverse = lifting->reversals & 1;
+        choice.reverse = chain->reversal_digits && lifting->reversals & 1;
         mx_spend_coins(lifting, 1);
     }
     if (chain->process != MX_LIFTED_TASEP) {

@@ -36,9 +36,8 @@ typedef struct {
     mx_flags leftwards;
 } mx_window;
 
-/* One direction and part of a ring. This is the usual case, so it is pared to the fewest and
-   shortest chains of operations. */
-MX_INLINE void mx_forward_step(mx_window *w, mx_flags no_pullback) {
+/* One direction, on part of a ring. */
+MX_INLINE void mx_window_step(mx_window *w, mx_flags no_pullback) {
     mx_words here = w->active, ahead = here >> 1;
     /* The site left behind is taken afterwards exactly if the site ahead was taken before. */
     mx_words behind = (w->occupied & ~here) | ((w->occupied + w->occupied) & here);
@@ -49,47 +48,49 @@ MX_INLINE void mx_forward_step(mx_window *w, mx_flags no_pullback) {
     w->active = mx_either(no_pullback, ahead, behind & ~(behind - here));
 }
 
-/* The nearest particle behind the one on bit `here`. */
-MX_INLINE mx_words mx_previous(const mx_window *w, mx_words here, bool two_way, bool whole) {
-    mx_words side = w->occupied & -(here + here), edge = (mx_words){0} + (1ull << 63);
-    if (two_way) {
-        side = mx_either(w->leftwards, w->occupied & (here - 1), side);
-        edge = mx_either(w->leftwards, (mx_words){0} + 1, edge);
-    }
-    if (whole)
-        side = mx_either(mx_disjoint(side, side), w->occupied, side);
-    else
-        side |= edge;
-    if (two_way)
-        return mx_either(w->leftwards, mx_highest_bit(side), mx_lowest_bit(side));
-    return mx_lowest_bit(side);
+/* One direction, on a whole ring whose highest bit is `top`. */
+MX_INLINE void mx_ring_step(mx_window *w, mx_flags no_pullback, mx_words top) {
+    mx_words here = w->active, others = w->occupied ^ here, above = w->occupied & -(here + here);
+    mx_words ahead = mx_either(mx_disjoint(here, (mx_words){0} + 1), here >> 1, top);
+    mx_flags hop = mx_disjoint(others, ahead);
+    w->hops = mx_tally(hop, w->hops);
+    w->occupied = mx_either(hop, others | ahead, w->occupied);
+    mx_words previous = mx_lowest_bit(mx_either(mx_disjoint(above, above), others | ahead, above));
+    w->active = mx_either(no_pullback, ahead, mx_either(hop, previous, here));
 }
 
-/* Any other case. If the window is the whole ring, `top` is its highest bit. */
-MX_INLINE void mx_general_step(mx_window *w, mx_flags no_pullback, mx_flags no_reversal,
-                               bool two_way, bool whole, mx_words top) {
-    mx_words here = w->active, one = (mx_words){0} + 1, ahead = here >> 1, left = here + here;
+/* The nearest particle behind the one on bit `here`, or else the edge of a window. */
+MX_INLINE mx_words mx_previous(const mx_window *w, mx_words here, bool whole) {
+    mx_words below = w->occupied & (here - 1), above = w->occupied & -(here + here);
     if (whole) {
-        ahead = mx_either(mx_disjoint(here, one), ahead, top);
+        below = mx_either(mx_disjoint(below, below), w->occupied, below);
+        above = mx_either(mx_disjoint(above, above), w->occupied, above);
+    } else {
+        below |= 1;
+        above |= 1ull << 63;
+    }
+    return mx_either(w->leftwards, mx_highest_bit(below), mx_lowest_bit(above));
+}
+
+/* Two directions, with or without walls. */
+MX_INLINE void mx_two_way_step(mx_window *w, mx_flags no_pullback, mx_flags no_reversal, bool whole,
+                               mx_words top) {
+    mx_words here = w->active, one = (mx_words){0} + 1, right = here >> 1, left = here + here;
+    if (whole) {
+        right = mx_either(mx_disjoint(here, one), right, top);
         left = mx_either(mx_disjoint(here, top), left, one);
     }
-    if (two_way)
-        ahead = mx_either(w->leftwards, left, ahead);
-    mx_flags hop = mx_disjoint(w->occupied, ahead);
-    w->occupied = mx_toggle(hop, w->occupied, here | ahead);
+    mx_words ahead = mx_either(w->leftwards, left, right);
+    mx_flags hop = mx_disjoint(w->occupied, ahead), clear_ahead = mx_disjoint(ahead, w->wall);
+    w->occupied = mx_either(hop, w->occupied ^ here ^ ahead, w->occupied);
     w->hops = mx_tally(hop, w->hops);
-    w->visited |= here;
-    if (!two_way) {
-        w->active = mx_either(no_pullback, ahead, mx_previous(w, ahead, false, whole));
-        return;
-    }
     w->left_hops = mx_tally(hop & w->leftwards, w->left_hops);
-    mx_flags clear_ahead = mx_disjoint(ahead, w->wall);
+    w->visited |= here;
     here = mx_either(clear_ahead, ahead, here);
-    w->leftwards ^= ~clear_ahead;
-    mx_words previous = mx_previous(w, here, true, whole);
+    w->leftwards ^= mx_not(clear_ahead);
+    mx_words previous = mx_previous(w, here, whole);
     mx_flags clear_behind = mx_disjoint(previous, w->wall);
-    w->active = mx_either(no_pullback | ~clear_behind, here, previous);
+    w->active = mx_either(no_pullback | mx_not(clear_behind), here, previous);
     w->leftwards ^= (no_pullback | clear_behind) ^ no_reversal;
 }
 
@@ -105,16 +106,18 @@ MX_INLINE void mx_step_windows(mx_windows *all, int first, int steps, int span, 
                            .wall = all->wall.words[i],
                            .hops = all->hops.words[i],
                            .left_hops = all->left_hops.words[i],
-                           .leftwards = ~mx_disjoint(all->leftwards.words[i], one)};
+                           .leftwards = mx_not(mx_disjoint(all->leftwards.words[i], one))};
     }
     for (int step = 0; step < steps; step++, coin += coin) {
         MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {
             mx_flags no_pullback = mx_disjoint(all->pullbacks.words[i], coin);
             mx_flags no_reversal = mx_disjoint(all->reversals.words[i], coin);
-            if (two_way || whole)
-                mx_general_step(&w[i], no_pullback, no_reversal, two_way, whole, top);
+            if (two_way)
+                mx_two_way_step(&w[i], no_pullback, no_reversal, whole, top);
+            else if (whole)
+                mx_ring_step(&w[i], no_pullback, top);
             else
-                mx_forward_step(&w[i], no_pullback);
+                mx_window_step(&w[i], no_pullback);
         }
     }
     MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {

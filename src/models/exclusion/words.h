@@ -15,8 +15,10 @@ typedef uint64_t mx_words;
 
 #if MX_LANES == 16
 typedef __mmask8 mx_flags;
-#else
+#elif MX_LANES == 8
 typedef mx_words mx_flags; /* all ones or all zeros */
+#else
+typedef uint32_t mx_flags; /* 1 or 0 */
 #endif
 
 /* Set where a and b have no bit in common. */
@@ -26,7 +28,7 @@ MX_INLINE mx_flags mx_disjoint(mx_words a, mx_words b) {
 #elif MX_LANES == 8
     return (mx_flags)((a & b) == 0);
 #else
-    return -(mx_flags)((a & b) == 0);
+    return (a & b) == 0;
 #endif
 }
 
@@ -36,16 +38,17 @@ MX_INLINE mx_words mx_either(mx_flags flags, mx_words set, mx_words clear) {
 #elif MX_LANES == 8
     return (mx_words)_mm256_blendv_pd((__m256d)clear, (__m256d)set, (__m256d)flags);
 #else
-    return clear ^ ((set ^ clear) & flags);
+    /* A compiler that sees the conditions would join these choices into unpredictable branches. */
+    __asm__ volatile("" : "+r"(flags), "+r"(set), "+r"(clear));
+    return flags ? set : clear;
 #endif
 }
 
-/* `a ^ b` where the flag is set, and `a` elsewhere. */
-MX_INLINE mx_words mx_toggle(mx_flags flags, mx_words a, mx_words b) {
-#if MX_LANES == 16
-    return mx_either(flags, a ^ b, a);
+MX_INLINE mx_flags mx_not(mx_flags flags) {
+#if MX_LANES > 4
+    return ~flags;
 #else
-    return a ^ (b & flags);
+    return !flags;
 #endif
 }
 
@@ -53,8 +56,10 @@ MX_INLINE mx_words mx_toggle(mx_flags flags, mx_words a, mx_words b) {
 MX_INLINE mx_words mx_tally(mx_flags flags, mx_words count) {
 #if MX_LANES == 16
     return mx_either(flags, count + 1, count);
-#else
+#elif MX_LANES == 8
     return count - flags;
+#else
+    return count + flags;
 #endif
 }
 
