@@ -51,7 +51,7 @@ void mx_averages_gather(void *self, const void *series, mx_pool *pool) {
 typedef struct {
     mx_estimate estimates[MX_MAX_OBSERVABLES];
     mx_part whole[MX_MAX_OBSERVABLES];
-    mx_jackknife jackknife;
+    mx_rung_parts data;
     mx_derived_value derived[MX_MAX_DERIVED];
 } rung_results;
 
@@ -68,22 +68,22 @@ static void estimate_rung(const mx_averages *total, const mx_point *point, int r
             results->whole[o] = total->whole[first + o];
         }
     }
-    results->jackknife = total->disorder
-                             ? mx_disorder_jackknife(total->disorder, first)
-                             : (mx_jackknife){.parts = total->parts + first * total->part_count,
+    results->data = total->disorder
+                             ? mx_disorder_parts(total->disorder, first)
+                             : (mx_rung_parts){.parts = total->parts + first * total->part_count,
                                               .count = total->part_count,
                                               .pitch = total->part_count};
-    results->jackknife.whole = results->whole;
+    results->data.whole = results->whole;
     for (int d = 0; d < traits->derived_count; d++)
-        results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->jackknife);
+        results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->data);
 }
 
 /* A rung that fails a test of equilibrium has no average that can be trusted. */
 static void apply_tests(const mx_traits *traits, rung_results *results, mx_sink *sink) {
-    for (int d = 0; results->jackknife.disorder && d < traits->derived_count; d++) {
+    for (int d = 0; results->data.disorder && d < traits->derived_count; d++) {
         double sigmas = results->derived[d].value / results->derived[d].error;
         if (!traits->derived[d].vanishes ||
-            !mx_t_is_rare(sigmas, (double)results->jackknife.count - 1, FALSE_ALARMS))
+            !mx_t_is_rare(sigmas, (double)results->data.count - 1, FALSE_ALARMS))
             continue;
         mx_put_advice(sink, "%s vanishes in equilibrium, but is %.1f standard errors from zero.",
                       traits->derived[d].name, fabs(sigmas));
@@ -99,7 +99,7 @@ static void put_derived(const mx_traits *traits, const rung_results *results, mx
         missing |= isnan(results->estimates[o].mean) ? 1u << o : 0;
     for (int d = 0; d < traits->derived_count; d++) {
         const mx_derived *derived = &traits->derived[d];
-        if (derived->vanishes && !results->jackknife.disorder)
+        if (derived->vanishes && !results->data.disorder)
             continue;
         bool trusted = derived->vanishes || !(derived->uses & missing);
         mx_put_measured(sink, derived->name, trusted ? results->derived[d].value : NAN,

@@ -5,36 +5,36 @@ typedef struct {
     double weight, first, second;
 } sums;
 
-static sums add_part(sums total, const mx_jackknife *jackknife, int o, size_t index, double sign) {
-    mx_part part = jackknife->parts[o * jackknife->pitch + index];
+static sums add_part(sums total, const mx_rung_parts *data, int o, size_t index, double sign) {
+    mx_part part = data->parts[o * data->pitch + index];
     if (!(part.weight > 0))
         return total;
-    double weight = sign * part.weight, offset = part.mean - jackknife->whole[o].mean;
-    double second = part.variance + (jackknife->disorder ? 0 : offset * offset);
+    double weight = sign * part.weight, offset = part.mean - data->whole[o].mean;
+    double second = part.variance + (data->disorder ? 0 : offset * offset);
     return (sums){total.weight + weight, total.first + weight * offset,
                   total.second + weight * second};
 }
 
 mx_derived_value mx_derive(const mx_point *point, const mx_derived *derived, int rung,
-                           const mx_jackknife *jackknife) {
+                           const mx_rung_parts *data) {
     int observables = point->traits.observable_count;
     double mean[MX_MAX_OBSERVABLES], variance[MX_MAX_OBSERVABLES];
     sums totals[MX_MAX_OBSERVABLES] = {0};
     for (int o = 0; o < observables; o++) {
-        mean[o] = jackknife->whole[o].mean;
-        variance[o] = jackknife->whole[o].variance;
-        for (size_t i = 0; i < jackknife->count; i++)
-            totals[o] = add_part(totals[o], jackknife, o, i, 1);
+        mean[o] = data->whole[o].mean;
+        variance[o] = data->whole[o].variance;
+        for (size_t i = 0; i < data->count; i++)
+            totals[o] = add_part(totals[o], data, o, i, 1);
     }
     double value = derived->value(point->parameters, rung, mean, variance);
 
     mx_part without = {0};
-    for (size_t i = 0; i < jackknife->count; i++) {
+    for (size_t i = 0; i < data->count; i++) {
         for (int o = 0; o < observables; o++) {
-            sums rest = add_part(totals[o], jackknife, o, i, -1);
+            sums rest = add_part(totals[o], data, o, i, -1);
             double offset = rest.first / rest.weight;
-            mean[o] = jackknife->whole[o].mean + offset;
-            variance[o] = rest.second / rest.weight - (jackknife->disorder ? 0 : offset * offset);
+            mean[o] = data->whole[o].mean + offset;
+            variance[o] = rest.second / rest.weight - (data->disorder ? 0 : offset * offset);
         }
         mx_part one = {1, derived->value(point->parameters, rung, mean, variance), 0};
         without = mx_part_join(without, one);

@@ -11,13 +11,13 @@ typedef struct {
     const mx_part *parts; /* [observable][part] */
     size_t count, pitch;
     bool disorder; /* the parts are samples, whose spread is no part of the thermal variance */
-} mx_jackknife;
+} mx_rung_parts;
 
 typedef struct {
     double value, error;
 } mx_derived_value;
 
 mx_derived_value mx_derive(const mx_point *point, const mx_derived *derived, int rung,
-                           const mx_jackknife *jackknife);
+                           const mx_rung_parts *data);
 
 #endif

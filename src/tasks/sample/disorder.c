@@ -160,9 +160,9 @@ mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part
     return estimate;
 }
 
-mx_jackknife mx_disorder_jackknife(const mx_disorder *disorder, int track) {
+mx_rung_parts mx_disorder_parts(const mx_disorder *disorder, int track) {
     size_t pitch = (size_t)disorder->traits->samples;
-    return (mx_jackknife){.parts = disorder->moments + track * pitch,
+    return (mx_rung_parts){.parts = disorder->moments + track * pitch,
                           .count = disorder->samples,
                           .pitch = pitch,
                           .disorder = true};

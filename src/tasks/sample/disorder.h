@@ -19,7 +19,7 @@ void mx_disorder_add(mx_disorder *disorder, const mx_series_record *record, mx_p
 mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part *whole,
                                  mx_pool *pool);
 /* The samples as parts, for the rung that begins at `track`. `whole` is left to the caller. */
-mx_jackknife mx_disorder_jackknife(const mx_disorder *disorder, int track);
+mx_rung_parts mx_disorder_parts(const mx_disorder *disorder, int track);
 /* Puts an observable's arrays samples/..., and the count of its flagged samples. */
 void mx_disorder_put(const mx_disorder *disorder, const mx_point *point, int rung, int observable,
                      const mx_estimate *average, mx_sink *sink, mx_pool *pool);

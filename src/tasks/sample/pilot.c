@@ -186,7 +186,7 @@ static mx_pilot guess_pilot(const mx_traits *traits) {
 
 double mx_pilot_seconds(const mx_point *point) {
     const mx_traits *traits = &point->traits;
-    return (double)guess_pilot(traits).steps * pilot_chains(traits) * traits->rungs *
+    return (double)guess_pilot(traits).steps * pilot_chains(traits) *
            traits->seconds_per_step;
 }
 

@@ -135,7 +135,7 @@ static double guess_slice(const mx_ensemble *ensemble) {
     const mx_traits *traits = &ensemble->point->traits;
     double measuring = (double)traits->steps_per_sweep / (double)ensemble->schedule.stride;
     return SLICE_SECONDS /
-           (traits->seconds_per_step * traits->rungs * ensemble->count * (1 + measuring));
+           (traits->seconds_per_step * ensemble->count * (1 + measuring));
 }
 
 static bool make_slice(mx_runner *runner, mx_error *error) {

@@ -15,7 +15,7 @@ static bool accepts(const mx_model *model) {
 }
 
 static double chain_seconds(const mx_traits *traits, const mx_schedule *schedule) {
-    double steps = (double)mx_schedule_steps(schedule, schedule->draws) * traits->rungs;
+    double steps = (double)mx_schedule_steps(schedule, schedule->draws);
     return SECONDS_PER_CHAIN + steps * traits->seconds_per_step +
            (double)schedule->draws * mx_track_count(traits) * SECONDS_PER_VALUE;
 }
