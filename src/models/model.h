@@ -56,12 +56,13 @@ typedef struct {
     int counters;            /* 1: tallies a chain. Counter r < rungs counts rung r's moves */
     bool no_acceptance;      /* moves are not counted, as nothing is ever rejected */
     bool starts_in_equilibrium;
-    bool deterministic;    /* a map: the automatic stride is 1 */
-    int64_t sites;         /* 0: the length of a `configuration` */
-    int64_t cells;         /* 0: the values that an MX_LABEL observable takes */
-    int64_t coarse_cells;  /* 0: those of a second MX_LABEL observable, the coarsest partition */
-    const char *partition; /* what the cells are; static, or within the parameters */
-    double t_inf;          /* 0: a conventional time scale that replaces the relaxation time */
+    bool deterministic;      /* a map: the automatic stride is 1 */
+    int64_t sites;           /* 0: the length of a `configuration` */
+    int64_t cells;           /* 0: the values that an MX_LABEL observable takes */
+    int64_t coarse_cells;    /* 0: those of a second MX_LABEL observable, the coarsest partition */
+    const char *partition;   /* what the cells are; static, or within the parameters */
+    double t_inf;            /* 0: a conventional time scale that replaces the relaxation time */
+    const char *t_inf_units; /* of that or a given time scale, if they are not steps */
 
     /* Set if the chain is reducible or periodic: the cause and remedy, and the key to change. */
     const char *cannot_mix, *cannot_mix_key;

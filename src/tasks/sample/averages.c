@@ -69,10 +69,10 @@ static void estimate_rung(const mx_averages *total, const mx_point *point, int r
         }
     }
     results->data = total->disorder
-                             ? mx_disorder_parts(total->disorder, first)
-                             : (mx_rung_parts){.parts = total->parts + first * total->part_count,
-                                              .count = total->part_count,
-                                              .pitch = total->part_count};
+                        ? mx_disorder_parts(total->disorder, first)
+                        : (mx_rung_parts){.parts = total->parts + first * total->part_count,
+                                          .count = total->part_count,
+                                          .pitch = total->part_count};
     results->data.whole = results->whole;
     for (int d = 0; d < traits->derived_count; d++)
         results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->data);

@@ -73,11 +73,13 @@ bool mx_chain_continues(const mx_point *point, const mx_stage *last, int64_t gro
     (void)point;
     if (group >= last->groups)
         return mx_refuse(error, "samples",
-                         "samples = %" PRId64 " would discard the stored samples after that many",
+                         "samples = %" PRId64
+                         " would discard the later samples that are stored; samples can only grow",
                          last->groups);
     if (member >= last->members)
         return mx_refuse(error, "chains",
-                         "chains = %" PRId64 " would discard the stored chains after that many",
+                         "chains = %" PRId64 " would discard the later chains that are stored; set "
+                                             "chains to at least its stored value",
                          last->members);
 
     mx_schedule schedule = mx_brief_schedule(mx_cursor_over(&last->brief));

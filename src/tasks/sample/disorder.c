@@ -163,9 +163,9 @@ mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part
 mx_rung_parts mx_disorder_parts(const mx_disorder *disorder, int track) {
     size_t pitch = (size_t)disorder->traits->samples;
     return (mx_rung_parts){.parts = disorder->moments + track * pitch,
-                          .count = disorder->samples,
-                          .pitch = pitch,
-                          .disorder = true};
+                           .count = disorder->samples,
+                           .pitch = pitch,
+                           .disorder = true};
 }
 
 void mx_disorder_put(const mx_disorder *disorder, const mx_point *point, int rung, int o,

@@ -15,7 +15,7 @@ enum {
     MAIN_TIMES = 30,        /* a last round holds this many times of the main observable, */
     OTHER_TIMES = 8,        /* and this many of each other one, */
     FUTILE_TIMES = 1000,    /* unless it holds so many of the first as a whole default run */
-    DRAWS_PER_TAU = 11      /* midway from 8 to 16, as a ratio */
+    DRAWS_PER_TAU = 10      /* for about 11, as ending at the first chance favours a low tau */
 };
 
 /* Where the pilot is: the heading of its state until it ends. */
@@ -186,8 +186,7 @@ static mx_pilot guess_pilot(const mx_traits *traits) {
 
 double mx_pilot_seconds(const mx_point *point) {
     const mx_traits *traits = &point->traits;
-    return (double)guess_pilot(traits).steps * pilot_chains(traits) *
-           traits->seconds_per_step;
+    return (double)guess_pilot(traits).steps * pilot_chains(traits) * traits->seconds_per_step;
 }
 
 static mx_schedule schedule_from(const mx_point *point, const mx_pilot *pilot) {

@@ -1,12 +1,8 @@
 #include "tasks/sample/recorder.h"
 
-const mx_recorder *const mx_recorders[] = {&mx_series_recorder,
-                                           &mx_trace_recorder,
-                                           &mx_histogram_recorder,
-                                           &mx_lowest_recorder,
-                                           &mx_diagram_recorder,
-                                           &mx_distance_recorder,
-                                           NULL};
+const mx_recorder *const mx_recorders[] = {
+    &mx_series_recorder,  &mx_trace_recorder,    &mx_histogram_recorder, &mx_lowest_recorder,
+    &mx_diagram_recorder, &mx_distance_recorder, &mx_cell_recorder,      NULL};
 
 double mx_rung_value(const mx_point *point, int rung) {
     if (!point->traits.rung_key)

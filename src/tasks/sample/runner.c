@@ -134,8 +134,7 @@ static void clear_counters(mx_batch *batch) {
 static double guess_slice(const mx_ensemble *ensemble) {
     const mx_traits *traits = &ensemble->point->traits;
     double measuring = (double)traits->steps_per_sweep / (double)ensemble->schedule.stride;
-    return SLICE_SECONDS /
-           (traits->seconds_per_step * ensemble->count * (1 + measuring));
+    return SLICE_SECONDS / (traits->seconds_per_step * ensemble->count * (1 + measuring));
 }
 
 static bool make_slice(mx_runner *runner, mx_error *error) {

@@ -1,6 +1,5 @@
 #include "tasks/sample/settings.h"
 
-#include "models/refinable.h"
 #include "stats/occupation.h"
 
 #include <strings.h>
@@ -161,10 +160,11 @@ static bool resolve_cells(const mx_point *point, mx_sample_settings *settings, m
                          "cells = states needs a chain of at most %d numbered states; name an "
                          "observable to bin instead",
                          MX_MAX_CELLS);
-    if (traits->cells > MX_MOST_LABELS)
-        return mx_refuse(error, "depth",
-                         "orbits can be labelled by at most %d cells; lower depth or max_cells",
-                         MX_MOST_LABELS);
+    if (settings->cell_kind == MX_CELLS_MODEL && traits->cells > MX_MAX_CELLS)
+        return mx_refuse(
+            error, "cells",
+            "visits can be counted in at most %d cells; use a coarser partition, or cells = none",
+            MX_MAX_CELLS);
     return true;
 }
 

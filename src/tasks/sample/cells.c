@@ -1,0 +1,189 @@
+/* Visits to cells and transitions between them, from which the effective temperature follows. The
+   cells are the model's own, the states of a small chain, or bins of an observable. */
+#include "stats/occupation.h"
+#include "tasks/sample/bins.h"
+#include "tasks/sample/law.h"
+
+enum { RUN = 1024 }; /* draws that are labelled at a time */
+
+typedef struct {
+    const mx_ensemble *ensemble;
+    const mx_sample_settings *settings;
+    size_t cells;
+    mx_occupation **fine;   /* [chain] */
+    mx_occupation **coarse; /* likewise; NULL unless a coarser partition gives the times */
+    int coarse_observable;
+} cell_record;
+
+static size_t count_cells(const mx_point *point, int64_t bins) {
+    int64_t kind = mx_sample_settings_of(point)->cell_kind;
+    if (kind == MX_CELLS_STATES)
+        return (size_t)point->model->transitions->states(point->parameters);
+    return (size_t)(kind == MX_CELLS_BINS    ? bins
+                    : kind == MX_CELLS_MODEL ? point->traits.cells
+                                             : 0);
+}
+
+static double cell_bytes(const mx_point *point) {
+    const mx_sample_settings *settings = mx_sample_settings_of(point);
+    size_t cells = count_cells(point, settings->bins), linked = MX_MIN(cells, MX_MAX_LINKED_CELLS);
+    if (!cells)
+        return 0;
+    return (double)(mx_occupation_bytes(cells, false, settings->draws) +
+                    mx_occupation_bytes(linked, true, settings->draws));
+}
+
+static mx_occupation **new_counts(const mx_ensemble *ensemble, bool transitions) {
+    mx_occupation **chains = mx_new(ensemble->pool, mx_occupation *, ensemble->count);
+    for (int chain = 0; chain < ensemble->count; chain++)
+        chains[chain] = mx_occupation_new(transitions, ensemble->pool);
+    return chains;
+}
+
+static void *open_cells(const mx_ensemble *ensemble) {
+    const mx_point *point = ensemble->point;
+    const mx_traits *traits = &point->traits;
+    cell_record record = {.ensemble = ensemble,
+                          .settings = mx_sample_settings_of(point),
+                          .cells = count_cells(point, ensemble->schedule.bins.edges + 1)};
+    if (!record.cells)
+        return NULL;
+    for (int o = (int)record.settings->cell_observable + 1; o < traits->observable_count; o++)
+        if (traits->observables[o].flags & MX_LABEL)
+            record.coarse_observable = o;
+    if (record.settings->cell_kind == MX_CELLS_MODEL && record.coarse_observable &&
+        traits->coarse_cells <= MX_MAX_LINKED_CELLS)
+        record.coarse = new_counts(ensemble, true);
+    record.fine = new_counts(ensemble, !record.coarse && record.cells <= MX_MAX_LINKED_CELLS);
+    return mx_copy(ensemble->pool, &record, sizeof record);
+}
+
+static int64_t pause_cells(const void *self, int64_t made) {
+    (void)made;
+    const cell_record *record = self;
+    return record->settings->cell_kind == MX_CELLS_STATES ? 1 : INT64_MAX;
+}
+
+static void add_state(const cell_record *record, int chain) {
+    const mx_ensemble *ensemble = record->ensemble;
+    double state = (double)ensemble->point->model->transitions->rank(
+        ensemble->batch->instance, mx_chain_state(&ensemble->batch->chains, chain));
+    mx_occupation_add(record->fine[chain], &state, 1);
+}
+
+static void add_binned(const cell_record *record, int chain, const double *values, size_t count) {
+    double labels[RUN];
+    for (size_t done = 0; done < count; done += RUN) {
+        size_t run = MX_MIN(count - done, RUN);
+        for (size_t i = 0; i < run; i++)
+            labels[i] = mx_bin_of(&record->ensemble->schedule.bins, values[done + i]);
+        mx_occupation_add(record->fine[chain], labels, run);
+    }
+}
+
+static size_t add_cells(void *self, const mx_draws *draws) {
+    const cell_record *record = self;
+    const mx_ensemble *ensemble = record->ensemble;
+    size_t count = (size_t)draws->count;
+    for (int chain = 0; chain < ensemble->count; chain++) {
+        const double *values =
+            mx_draws_row(draws, ensemble, (int)record->settings->cell_observable, chain);
+        if (record->settings->cell_kind == MX_CELLS_STATES)
+            add_state(record, chain);
+        else if (record->settings->cell_kind == MX_CELLS_BINS)
+            add_binned(record, chain, values, count);
+        else
+            mx_occupation_add(record->fine[chain], values, count);
+        if (record->coarse)
+            mx_occupation_add(record->coarse[chain],
+                              mx_draws_row(draws, ensemble, record->coarse_observable, chain),
+                              count);
+    }
+    return 0;
+}
+
+static void save_cells(const void *self, int chain, mx_bytes *out) {
+    const cell_record *record = self;
+    mx_occupation_save(record->fine[chain], out);
+    if (record->coarse)
+        mx_occupation_save(record->coarse[chain], out);
+}
+
+static void load_cells(void *self, int chain, mx_cursor *saved) {
+    cell_record *record = self;
+    record->fine[chain] = mx_occupation_load(saved, record->ensemble->pool);
+    if (record->coarse)
+        record->coarse[chain] = mx_occupation_load(saved, record->ensemble->pool);
+}
+
+/* There is one sample, so its record is the total. */
+static void gather_cells(void *total, const void *record, mx_pool *pool) {
+    (void)pool;
+    *(cell_record *)total = *(const cell_record *)record;
+}
+
+/* NULL if they are not known. */
+static const double *exact_measures(const cell_record *record, mx_pool *pool) {
+    const mx_point *point = record->ensemble->point;
+    const mx_model *model = point->model;
+    bool of_states =
+        record->settings->cell_kind == MX_CELLS_STATES && model->transitions->log_weight;
+    bool of_model = record->settings->cell_kind == MX_CELLS_MODEL && model->dynamics->cell_measures;
+    if (!of_states && !of_model)
+        return NULL;
+    const void *instance = mx_model_prepare(model, point->parameters, 0, pool);
+    if (of_states)
+        return mx_exact_law(model, instance, record->cells, pool);
+    double *measures = mx_new(pool, double, record->cells);
+    model->dynamics->cell_measures(instance, measures);
+    return measures;
+}
+
+static const char *describe_cells(const cell_record *record, const char *observable,
+                                  mx_pool *pool) {
+    if (record->settings->cell_kind == MX_CELLS_BINS)
+        return mx_format(pool, "bins of %s", observable);
+    if (record->settings->cell_kind == MX_CELLS_STATES)
+        return "states";
+    const char *partition = record->ensemble->point->traits.partition;
+    return partition ? partition : observable;
+}
+
+static void put_cells(const void *total, const mx_point *point, int rung, mx_sink *sink,
+                      mx_pool *pool) {
+    (void)rung;
+    const cell_record *record = total;
+    const mx_schedule *schedule = &record->ensemble->schedule;
+    const mx_observable *observable = &point->traits.observables[record->settings->cell_observable];
+    bool by_default = isnan(point->common.t_inf);
+    bool conventional = by_default && point->traits.t_inf > 0;
+    mx_occupation_study study = {
+        .chains = (size_t)record->ensemble->count,
+        .fine = {record->fine, record->cells},
+        .coarse = {record->coarse, record->coarse ? (size_t)point->traits.coarse_cells : 0},
+        .partition = describe_cells(record, observable->name, pool),
+        .exact = exact_measures(record, pool),
+        .stride = (double)schedule->stride,
+        .time_units = "steps",
+        .t_inf_units = point->traits.t_inf_units,
+        .thinned = schedule->stride > point->traits.quantum,
+        .t_inf = conventional ? point->traits.t_inf
+                 : by_default ? MX_FROM_RELAXATION
+                              : point->common.t_inf,
+        .conventional = conventional,
+        .lumped = record->settings->cell_kind == MX_CELLS_BINS};
+    mx_occupation_put(&study, sink);
+    mx_put_curve(sink, "cells/bin_edges", "edge", schedule->bins.edge, (size_t)schedule->bins.edges,
+                 observable->units,
+                 "Cell i ends below edge i; the first and the last cell are open");
+}
+
+const mx_recorder mx_cell_recorder = {.open = open_cells,
+                                      .save = save_cells,
+                                      .load = load_cells,
+                                      .bytes = cell_bytes,
+                                      .add = add_cells,
+                                      .pause = pause_cells,
+                                      .total_size = sizeof(cell_record),
+                                      .gather = gather_cells,
+                                      .put = put_cells};
