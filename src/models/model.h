@@ -70,6 +70,7 @@ typedef struct {
     /* Rough figures, for scheduling and limits only. */
     double seconds_per_step; /* 1e-8: for one chain of a wide batch */
     double relaxation_steps; /* steps_per_sweep: the order of the main observable's tau */
+    double row_seconds;      /* 0: one `row` of the transitions, if its entries are costly */
     double instance_bytes;   /* 0: one instance, with a kernel's shared tables */
     double chain_bytes;      /* 0: what a kernel adds for each chain */
     int width;               /* 64: more chains a batch than this gain nothing */
