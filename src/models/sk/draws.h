@@ -1,58 +1,83 @@
-/* Consecutive draws of one stream in vector lanes, with no state but the stream's own. After n
-   draws that state is a_n state + c_n increment, and a_n and c_n are the same for every stream. */
+/* The draws of a few streams, woven so that they fill the lanes: each vector holds MX_LANES / width
+   consecutive steps of `width` streams. In memory, step t of stream k is at t * width + k. */
 #ifndef MX_SK_DRAWS_H
 #define MX_SK_DRAWS_H
 
 #include "base/lanes_pcg.h"
 
-/* Lane l of the k-th vector holds draw `first` + `stride` (k MX_LANES + l). */
-typedef struct {
-    mx_u64s a[2], c[2];
-    uint64_t leap_a, leap_c;
-} mx_sk_spread;
-
-enum { MX_SK_LONGEST_JUMP = 128 };
+#include <stdbool.h>
 
 typedef struct {
-    uint64_t a[MX_SK_LONGEST_JUMP + 1], c[MX_SK_LONGEST_JUMP + 1];
-    mx_sk_spread every, even, odd; /* of the draws */
-} mx_sk_jumps;
+    mx_pcg_lanes lanes;    /* which leap a whole vector ahead */
+    mx_u64s increments[2]; /* the streams' own */
+    int width, stride;
+} mx_sk_weave;
 
-static inline mx_sk_spread mx_sk_spread_of(const mx_sk_jumps *jumps, int first, int stride) {
-    mx_sk_spread spread = {.leap_a = jumps->a[stride * MX_LANES],
-                           .leap_c = jumps->c[stride * MX_LANES]};
+/* The least width, a power of two, that holds `count` streams; or all the lanes. */
+static inline int mx_sk_width_for(int count) {
+    int width = 1;
+    while (width < count && width < MX_LANES)
+        width *= 2;
+    return width;
+}
+
+/* Makes each call of mx_pcg_lanes_next move every lane `draws` ahead. */
+MX_INLINE void mx_sk_set_leap(mx_pcg_lanes *lanes, const mx_u64s increments[2], int draws) {
+    uint64_t multiplier = 1, sum = 0;
+    for (; draws > 0; draws--) {
+        sum += multiplier;
+        multiplier *= MX_PCG_MULTIPLIER;
+    }
+    lanes->multiplier = (mx_u64s){0} + multiplier;
+    lanes->increment[0] = increments[0] * sum;
+    lanes->increment[1] = increments[1] * sum;
+}
+
+/* Takes draw `first` of each step, where a step has `stride` draws. */
+static inline mx_sk_weave mx_sk_weave_of(const mx_pcg *streams, int count, int first, int stride) {
+    mx_sk_weave weave = {.width = mx_sk_width_for(count), .stride = stride};
+    mx_pcg starts[MX_LANES];
     for (int l = 0; l < MX_LANES; l++) {
-        spread.a[l % 2][l / 2] = jumps->a[first + stride * l];
-        spread.c[l % 2][l / 2] = jumps->c[first + stride * l];
+        bool leads = l < weave.width;
+        starts[l] = leads ? streams[l < count ? l : 0] : starts[l - weave.width];
+        for (int skipped = 0; skipped < (leads ? first : stride); skipped++)
+            mx_pcg_next(&starts[l]);
     }
-    return spread;
+    weave.lanes = mx_pcg_across(starts, MX_LANES);
+    weave.increments[0] = weave.lanes.increment[0];
+    weave.increments[1] = weave.lanes.increment[1];
+    mx_sk_set_leap(&weave.lanes, weave.increments, stride * MX_LANES / weave.width);
+    return weave;
 }
 
-static inline void mx_sk_jumps_fill(mx_sk_jumps *jumps) {
-    jumps->a[0] = 1;
-    jumps->c[0] = 0;
-    for (int n = 0; n < MX_SK_LONGEST_JUMP; n++) {
-        jumps->a[n + 1] = jumps->a[n] * MX_PCG_MULTIPLIER;
-        jumps->c[n + 1] = jumps->c[n] * MX_PCG_MULTIPLIER + 1;
+/* Draws for `steps` steps, and returns the number of vectors filled. */
+MX_INLINE int mx_sk_weave_draw(mx_sk_weave *weave, int steps, mx_u32s *draws) {
+    mx_pcg_lanes lanes = weave->lanes;
+    unsigned count = steps * weave->width, rest = count % MX_LANES;
+    int vectors = 0;
+    for (; vectors < (int)(count / MX_LANES); vectors++)
+        draws[vectors] = mx_pcg_lanes_next(&lanes);
+    if (rest) {
+        int last_steps = (int)rest >> __builtin_ctz(weave->width);
+        mx_sk_set_leap(&lanes, weave->increments, last_steps * weave->stride);
+        draws[vectors++] = mx_pcg_lanes_next(&lanes);
     }
-    jumps->every = mx_sk_spread_of(jumps, 0, 1);
-    jumps->even = mx_sk_spread_of(jumps, 0, 2);
-    jumps->odd = mx_sk_spread_of(jumps, 1, 2);
+    weave->lanes.state[0] = lanes.state[0];
+    weave->lanes.state[1] = lanes.state[1];
+    return vectors;
 }
 
-/* Fills whole vectors with at least `count` draws, and leaves the stream where it is. */
-MX_INLINE void mx_sk_peek(const mx_sk_spread *spread, mx_pcg stream, int count, mx_u32s *draws) {
-    mx_pcg_lanes lanes = {.multiplier = (mx_u64s){0} + spread->leap_a};
-    MX_UNROLL for (int half = 0; half < 2; half++) {
-        lanes.state[half] = spread->a[half] * stream.state + spread->c[half] * stream.increment;
-        lanes.increment[half] = (mx_u64s){0} + spread->leap_c * stream.increment;
-    }
-    for (int v = 0; v * MX_LANES < count; v++)
-        draws[v] = mx_pcg_lanes_next(&lanes);
+/* One step's draws or thresholds. Lanes past the width get those of later steps. */
+MX_INLINE mx_i32s mx_sk_at_step(const void *woven, int width, int step) {
+    mx_i32s lanes;
+    __builtin_memcpy(&lanes, (const int32_t *)woven + step * width, sizeof lanes);
+    return lanes;
 }
 
-MX_INLINE void mx_sk_jump(const mx_sk_jumps *jumps, mx_pcg *stream, int draws) {
-    stream->state = jumps->a[draws] * stream->state + jumps->c[draws] * stream->increment;
+/* Brings `count` streams up to date from weaves of `each` streams, whose `first` is 0. */
+static inline void mx_sk_unweave(const mx_sk_weave *weaves, int each, mx_pcg *streams, int count) {
+    for (int k = 0; k < count; k++)
+        streams[k].state = mx_pcg_lane_state(&weaves[k / each].lanes, k % each);
 }
 
 #endif

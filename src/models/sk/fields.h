@@ -14,7 +14,8 @@ typedef struct {
     int32_t change;
 } mx_sk_flip;
 
-/* Unsigned, as a sum of several flips may wrap on its way. `change` is 2 or -2. */
+/* Unsigned, as a sum of several flips may wrap on its way. `change` is 2 or -2, or 0 in
+   vectors wider than the baseline's. */
 MX_INLINE mx_u32s mx_sk_times(mx_i32s couplings, int32_t change) {
 #if MX_LANES > 4
     return (mx_u32s)couplings * (uint32_t)change;
@@ -22,6 +23,18 @@ MX_INLINE mx_u32s mx_sk_times(mx_i32s couplings, int32_t change) {
     uint32_t negative = (uint32_t)(change >> 31);
     return ((mx_u32s)couplings << 1 ^ negative) - negative;
 #endif
+}
+
+/* Updates one replica's fields after one flip. `next` is a row to fetch meanwhile, or NULL. */
+MX_INLINE void mx_sk_add_row(int32_t *fields, int words, mx_sk_flip flip, const mx_i32s *next) {
+    for (size_t first = 0; first < (size_t)words * MX_SK_WORD_VECTORS;
+         first += MX_SK_WORD_VECTORS) {
+        MX_UNROLL for (int v = 0; v < MX_SK_WORD_VECTORS; v++) {
+            if (next && v * MX_LANES % 16 == 0)
+                __builtin_prefetch(next + first + v);
+            ((mx_u32s *)fields)[first + v] += mx_sk_times(flip.row[first + v], flip.change);
+        }
+    }
 }
 
 /* Fills in the fields with every spin up. */

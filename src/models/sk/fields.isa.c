@@ -48,7 +48,7 @@ static int64_t energy_of(const mx_sk_replicas *replicas, int replica, const int3
 
 int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
-    int32_t *fields = mx_new(pool, int32_t, sk->pitch * replicas->count);
+    int32_t *fields = mx_new(pool, int32_t, sk->pitch * replicas->pitch);
     MX_ISA_NAME(mx_sk_fields_aligned)(sk, fields);
     for (int r = 1; r < replicas->count; r++)
         memcpy(fields + r * sk->pitch, fields, sk->spins * sizeof *fields);

@@ -7,12 +7,16 @@
 
 MX_ISA_DECLARE(const mx_kernel, mx_sk_kernel);
 
-/* Random sites, with cached fields. */
-MX_ISA_DECLARE(const mx_sk_engine, mx_sk_random_engine);
-/* Sweeps with cached fields, whose cost follows the flips: for few or cold replicas. */
+/* Random order: one replica at a time; a few small ones in turn; many small ones, one a lane. */
+MX_ISA_DECLARE(const mx_sk_engine, mx_sk_alone_engine);
+MX_ISA_DECLARE(const mx_sk_engine, mx_sk_in_turn_engine);
+MX_ISA_DECLARE(const mx_sk_engine, mx_sk_crowd_engine);
+/* Sequential order: one replica at a time; many, one a lane. The baseline lacks the second. */
 MX_ISA_DECLARE(const mx_sk_engine, mx_sk_sweep_engine);
-/* Sweeps with a replica in each lane, whose cost does not depend on beta. It declines where the
-   other is faster. */
 MX_ISA_DECLARE(const mx_sk_engine, mx_sk_lookup_engine);
+
+/* The engine that should be fastest for `count` replicas. */
+typedef const mx_sk_engine *mx_sk_engine_choice(const mx_sk *sk, int count);
+MX_ISA_DECLARE(mx_sk_engine_choice, mx_sk_fastest_engine);
 
 #endif

@@ -1,17 +1,17 @@
 /* The driver of the engines: it gathers replicas, exchanges temperatures and measures. Replica k of
    chain c is number c * rungs + k. */
 #include "models/sk/kernel.h"
-#include "models/sk/block.h"
 #include "models/sk/draws.h"
 #include "models/sk/ladder.h"
 #include "models/sk/threshold.h"
 
 typedef struct {
-    mx_sk_jumps jumps;
     mx_sk_replicas replicas;
     mx_chains *chains;
     const mx_sk_engine *engine;
     void *engine_work;
+    float *temperatures;     /* by rung */
+    mx_sk_weave *swap_draws; /* by chain */
     mx_u32s *allowances;
 } driver;
 
@@ -34,12 +34,14 @@ static int replica_on(const driver *work, int chain, int rung) {
     return chain * sk->rungs + mx_sk_replica_on(sk, state_of(work, chain), rung);
 }
 
+static void place(const driver *work, int replica, int rung) {
+    work->replicas.rung[replica] = rung;
+    work->replicas.temperature[replica] = work->temperatures[rung];
+}
+
 static void gather(driver *work, const mx_sk *sk, mx_pool *pool) {
     int count = work->chains->count * sk->rungs, words = (sk->spins + 31) / 32;
     int pitch = (count + 15) / 16 * 16;
-    mx_sk_heat *heats = mx_new(pool, mx_sk_heat, sk->rungs);
-    for (int rung = 0; rung < sk->rungs; rung++)
-        heats[rung] = mx_sk_heat_at(sk, sk->parameters->beta.values[rung]);
     mx_sk_replicas *replicas = &work->replicas;
     *replicas = (mx_sk_replicas){.sk = sk,
                                  .count = count,
@@ -50,7 +52,7 @@ static void gather(driver *work, const mx_sk *sk, mx_pool *pool) {
                                  .moves = mx_new(pool, uint64_t, pitch),
                                  .streams = mx_new(pool, mx_pcg, pitch),
                                  .rung = mx_new(pool, int, pitch),
-                                 .heats = heats,
+                                 .temperature = mx_new(pool, float, pitch),
                                  .share = (float)mx_metropolis_share(&sk->parameters->sampler)};
     for (int r = 0; r < count; r++) {
         int chain = r / sk->rungs, k = r % sk->rungs;
@@ -58,34 +60,27 @@ static void gather(driver *work, const mx_sk *sk, mx_pool *pool) {
         for (int j = 0; j < sk->spins; j++)
             *mx_sk_word(replicas, r, j) |= (uint32_t)(spins[j] < 0) << j % 32;
         replicas->streams[r] = *saved_stream(work, chain, k);
-        replicas->rung[replica_on(work, chain, k)] = k;
+        place(work, replica_on(work, chain, k), k);
     }
-}
-
-static bool try_engine(driver *work, const mx_sk_engine *engine, mx_pool *pool) {
-    work->engine = engine;
-    work->engine_work = engine->open ? engine->open(&work->replicas, pool) : NULL;
-    return work->engine_work;
-}
-
-static bool open_engine(driver *work, mx_pool *pool) {
-    const mx_sk_parameters *parameters = work->replicas.sk->parameters;
-    if (mx_sk_moves_blocks(parameters))
-        return try_engine(work, mx_sk_block_engine(), pool);
-    if (parameters->order == MX_SK_RANDOM)
-        return try_engine(work, &MX_ISA_NAME(mx_sk_random_engine), pool);
-    return try_engine(work, &MX_ISA_NAME(mx_sk_lookup_engine), pool) ||
-           try_engine(work, &MX_ISA_NAME(mx_sk_sweep_engine), pool);
 }
 
 static void *open_kernel(const void *instance, mx_chains *chains, mx_pool *pool) {
     const mx_sk *sk = instance;
     driver *work = mx_new(pool, driver, 1);
-    mx_sk_jumps_fill(&work->jumps);
     work->chains = chains;
-    work->allowances = mx_new(pool, mx_u32s, sk->rungs / 2 / MX_LANES + 1);
+    work->temperatures = mx_new(pool, float, sk->rungs);
+    for (int rung = 0; rung < sk->rungs; rung++)
+        work->temperatures[rung] = mx_sk_temperature(sk, sk->parameters->beta.values[rung]);
+    if (sk->rungs > 1) {
+        work->allowances = mx_new(pool, mx_u32s, sk->rungs / 2 / MX_LANES + 1);
+        work->swap_draws = mx_new(pool, mx_sk_weave, chains->count);
+        for (int chain = 0; chain < chains->count; chain++)
+            work->swap_draws[chain] = mx_sk_weave_of(&chains->streams[chain], 1, 0, 1);
+    }
     gather(work, sk, pool);
-    return open_engine(work, pool) ? work : NULL;
+    work->engine = MX_ISA_NAME(mx_sk_fastest_engine)(sk, work->replicas.count);
+    work->engine_work = work->engine->open(&work->replicas, pool);
+    return work->engine_work ? work : NULL;
 }
 
 static void count_moves(const driver *work, int chain) {
@@ -100,20 +95,16 @@ static void count_moves(const driver *work, int chain) {
 
 static void exchange(const driver *work, int chain) {
     const mx_sk *sk = work->replicas.sk;
-    int rungs = sk->rungs, pairs = rungs / 2;
-    mx_pcg *stream = &work->chains->streams[chain];
-    mx_sk_peek(&work->jumps.every, *stream, pairs, work->allowances);
-    for (int left = pairs; left > 0; left -= MX_SK_LONGEST_JUMP)
-        mx_sk_jump(&work->jumps, stream, MX_MIN(left, MX_SK_LONGEST_JUMP));
-    for (int v = 0; v * MX_LANES < pairs; v++)
+    int rungs = sk->rungs;
+    int vectors = mx_sk_weave_draw(&work->swap_draws[chain], rungs / 2, work->allowances);
+    for (int v = 0; v < vectors; v++)
         work->allowances[v] = (mx_u32s)mx_sk_minus_log(mx_sk_uniform(work->allowances[v]));
     mx_sk_ladder *ladder = mx_sk_ladder_of(sk, state_of(work, chain));
     count_moves(work, chain);
     mx_sk_exchange(sk, ladder, work->replicas.energy + chain * rungs,
                    (const float *)work->allowances, counters_of(work, chain));
-    int *rung = work->replicas.rung + chain * rungs;
     for (int r = 0; r < rungs; r++)
-        rung[ladder->places[r].replica] = r;
+        place(work, chain * rungs + ladder->places[r].replica, r);
 }
 
 static void advance(void *work_, int64_t steps) {
@@ -169,6 +160,8 @@ static void sync_chains(void *work_) {
     const mx_sk *sk = replicas->sk;
     if (work->engine->sync)
         work->engine->sync(work->engine_work);
+    if (sk->rungs > 1)
+        mx_sk_unweave(work->swap_draws, 1, work->chains->streams, work->chains->count);
     for (int chain = 0, r = 0; chain < work->chains->count; chain++) {
         count_moves(work, chain);
         for (int k = 0; k < sk->rungs; k++, r++) {

@@ -1,10 +1,12 @@
 /* Sequential sweeps with a replica in each lane, and no cached fields. A vector holds the sums of
    every subset of a few couplings, so one permutation by the lanes' spin bits and one addition give
    those spins' share of the field in every lane. */
-#include "base/lanes_pcg.h"
+#include "models/sk/abreast.h"
 #include "models/sk/fields.h"
 #include "models/sk/kernel.h"
-#include "models/sk/threshold.h"
+
+#include <string.h>
+#include <unistd.h>
 
 #if MX_LANES > 4
 
@@ -16,23 +18,21 @@ enum {
     MOST_SITES = 4    /* whose fields are summed together */
 };
 
+/* What chance has decided for the coming steps of a vector of replicas. The spare vector is for
+   mx_sk_at_step. */
 typedef struct {
-    mx_sk_replicas *replicas;
-    mx_pcg_lanes *streams;
-    int32_t *aligned; /* each site's field with every spin up */
-    int tables;       /* in a row */
-    mx_i32s *stored;  /* [site / MOST_SITES][table][site % MOST_SITES], if they fit in cache */
-} engine;
+    mx_u32s draws[AHEAD + 1];
+    mx_i32s thresholds[AHEAD + 1];
+} luck;
 
-/* What one vector of replicas carries through its sweeps. A sum of costs outgrows 32 bits, so it is
-   kept modulo 2^32 and also roughly, without the low 16 bits of each term. */
 typedef struct {
-    mx_f32s temperature;
-    mx_u32s tossed, costs;
-    mx_i32s rough_costs, flips;
-    mx_u32s draws[AHEAD];
-    mx_i32s thresholds[AHEAD];
-} lanes;
+    luck ahead[MOST_VECTORS];
+    mx_sk_replicas *replicas;
+    mx_sk_weave *weaves; /* by vector */
+    int32_t *aligned;    /* each site's field with every spin up */
+    int tables;          /* in a row */
+    mx_i32s *stored;     /* [site / MOST_SITES][table][site % MOST_SITES], if they fit in cache */
+} engine;
 
 MX_INLINE mx_i32s subset_sums(const int32_t *couplings) {
 #if MX_LANES == 16
@@ -59,9 +59,11 @@ MX_INLINE mx_i32s look_up(mx_i32s table, mx_u32s index) {
 /* Keeps a value in a register, where GCC would load it again or regroup the sums and spill them. */
 #define PIN(vector) __asm__("" : "+v"(vector))
 
-/* sums[q][v] becomes the sum of J over the down spins, for site `first` + q and vector v. */
-MX_INLINE void sum_down_spins(const engine *work, const uint32_t *down, int first, int sites,
-                              int vectors, bool stored, mx_i32s sums[MOST_SITES][MOST_VECTORS]) {
+/* sums[v][q] becomes the sum of J over the down spins, for site `first` + q and vector v. */
+MX_INLINE void sum_down_spins(const engine *work, int vector, int first, int sites, int vectors,
+                              bool stored, mx_i32s sums[MOST_VECTORS][MOST_SITES]) {
+    MX_UNROLL for (int k = 0; k < vectors * sites; k++) sums[k / sites][k % sites] = (mx_i32s){0};
+    const uint32_t *down = work->replicas->down + vector * MX_LANES;
     const mx_sk *sk = work->replicas->sk;
     const int32_t *row = mx_sk_row(sk, first);
     const mx_i32s *next = NULL;
@@ -78,9 +80,9 @@ MX_INLINE void sum_down_spins(const engine *work, const uint32_t *down, int firs
                 mx_i32s table = stored ? next[q] : subset_sums(couplings + q * pitch);
                 PIN(table);
                 MX_UNROLL for (int v = 0; v < vectors; v++) {
-                    mx_i32s sum = sums[q][v] + look_up(table, bits[v]);
+                    mx_i32s sum = sums[v][q] + look_up(table, bits[v]);
                     PIN(sum);
-                    sums[q][v] = sum;
+                    sums[v][q] = sum;
                 }
             }
             MX_UNROLL for (int v = 0; v < vectors; v++) bits[v] >>= BITS;
@@ -90,93 +92,64 @@ MX_INLINE void sum_down_spins(const engine *work, const uint32_t *down, int firs
     }
 }
 
-/* The draws and thresholds of the next `sites` steps. Any beyond the last spin never flip. */
-static void draw_luck(mx_pcg_lanes *stream, float share, int sites, lanes *vector) {
-    mx_pcg_lanes local = *stream;
-    for (int q = 0; q < sites; q++)
-        vector->draws[q] = mx_pcg_lanes_next(&local);
-    stream->state[0] = local.state[0];
-    stream->state[1] = local.state[1];
-    mx_sk_thresholds(vector->draws, sites, share, vector->temperature, vector->tossed,
-                     vector->thresholds);
+/* Sites beyond the last spin get a threshold that no field meets. */
+static void draw_luck(const engine *work, int vector, int sites, luck *ahead) {
+    mx_sk_weave *weave = &work->weaves[vector];
+    int vectors = mx_sk_weave_draw(weave, sites, ahead->draws);
+    mx_sk_thresholds(ahead->draws, vectors, work->replicas->share,
+                     mx_sk_temperatures(work->replicas, vector * MX_LANES, weave->width),
+                     ahead->thresholds);
+    mx_i32s never = (mx_i32s){0} - INT32_MAX;
     for (int q = sites; q % MOST_SITES; q++)
-        vector->thresholds[q] = (mx_i32s){0} + INT32_MIN;
+        memcpy((int32_t *)ahead->thresholds + q * weave->width, &never, sizeof never);
 }
 
-/* The steps at `sites` consecutive sites, for `vectors` vectors of replicas from `vector` on. */
-MX_INLINE void step_sites(const engine *work, int vector, lanes *group, int first, int sites,
-                          int vectors, bool stored) {
-    const mx_sk_replicas *replicas = work->replicas;
-    const mx_sk *sk = replicas->sk;
-    mx_i32s sums[MOST_SITES][MOST_VECTORS];
-    MX_UNROLL for (int q = 0; q < sites; q++) {
-        MX_UNROLL for (int v = 0; v < vectors; v++) sums[q][v] = (mx_i32s){0};
-    }
-    sum_down_spins(work, replicas->down + vector * MX_LANES, first, sites, vectors, stored, sums);
-    mx_u32s *words = (mx_u32s *)mx_sk_word(replicas, vector * MX_LANES, first);
-    const int32_t *nearby = mx_sk_row(sk, first) + first, *aligned = work->aligned + first;
-    size_t pitch = sk->pitch;
-    unsigned offset = first % 32u, ahead = first % (unsigned)AHEAD;
-    mx_u32s bit = (mx_u32s){0} + (1u << offset);
+/* The steps at `sites` consecutive sites of one vector of replicas, given their sums before any of
+   them flips. */
+MX_INLINE void step_sites(const engine *work, int vector, const luck *ahead, int first, int sites,
+                          const mx_i32s *sums, mx_sk_tally *tally) {
+    const mx_sk *sk = work->replicas->sk;
+    const int32_t *nearby = mx_sk_row(sk, first) + first;
+    int width = work->weaves[vector].width, step = first & (AHEAD - 1);
+    mx_u32s *place = (mx_u32s *)mx_sk_word(work->replicas, vector * MX_LANES, first);
+    mx_u32s before = *place, word = before, bit = (mx_u32s){0} + (1u << (first & 31));
+    mx_i32s fields[MOST_SITES];
+    MX_UNROLL for (int q = 0; q < sites; q++) fields[q] =
+        work->aligned[first + q] - sums[q] - sums[q];
     MX_UNROLL for (int q = 0; q < sites; q++, bit += bit) {
-        MX_UNROLL for (int v = 0; v < vectors; v++) {
-            lanes *own = &group[v];
-            mx_i32s down = (words[v] & bit) != 0;
-            mx_i32s field = aligned[q] - sums[q][v] - sums[q][v], cost = (field ^ down) - down;
-            mx_i32s flip = (cost <= own->thresholds[ahead + q]) &
-                           (field != mx_sk_forbidden_field(own->draws[ahead + q]));
-            mx_i32s spin = flip & (down | 1);
-            MX_UNROLL for (int later = q + 1; later < sites; later++) sums[later][v] +=
-                spin * nearby[q * pitch + later];
-            words[v] ^= (mx_u32s)flip & bit;
-            own->costs += (mx_u32s)(cost & flip);
-            own->rough_costs += (cost & flip) >> 16;
-            own->flips -= flip;
-        }
+        /* For s = -1, s h <= t is the same as ~h <= t - 1. */
+        mx_i32s down = (before & bit) == bit, turned = fields[q] ^ down;
+        mx_i32s bound = mx_sk_at_step(ahead->thresholds, width, step + q) + down;
+        mx_i32s forbidden = mx_sk_forbidden_field(mx_sk_at_step(ahead->draws, width, step + q));
+        mx_sk_mask flips = mx_sk_at_most_unless(turned, bound, fields[q], forbidden);
+        mx_i32s change = (down & 4) - 2;
+        MX_UNROLL for (int later = q + 1; later < sites; later++) fields[later] =
+            mx_sk_add_in(flips, fields[later], change * nearby[q * sk->pitch + later]);
+        word = mx_sk_toggle_in(flips, word, bit);
+        mx_sk_tally_flips(tally, flips, turned - down);
     }
+    *place = word;
 }
 
-static void gather_lanes(const mx_sk_replicas *replicas, int vector, lanes *gathered) {
-    for (int l = 0; l < MX_LANES; l++) {
-        mx_sk_heat heat = replicas->heats[replicas->rung[vector * MX_LANES + l]];
-        gathered->temperature[l] = heat.temperature;
-        gathered->tossed[l] = heat.tossed;
-    }
-    gathered->costs = (mx_u32s){0};
-    gathered->rough_costs = gathered->flips = (mx_i32s){0};
-}
-
-static void add_tallies(const mx_sk_replicas *replicas, int vector, const lanes *tally) {
-    mx_u32s rest = tally->costs - ((mx_u32s)tally->rough_costs << 16);
-    int64_t *restrict energy = replicas->energy + vector * MX_LANES;
-    uint64_t *restrict moves = replicas->moves + vector * MX_LANES;
-    for (int l = 0; l < MX_LANES; l++) {
-        energy[l] += 2 * ((int64_t)tally->rough_costs[l] * 65536 + rest[l]);
-        moves[l] += tally->flips[l];
-    }
-}
-
-MX_INLINE void sweep_group(const engine *work, int vector, int64_t sweeps, int vectors,
-                           bool stored) {
+MX_INLINE void sweep_group(engine *work, int vector, int64_t sweeps, int vectors, bool stored) {
     int spins = work->replicas->sk->spins;
     int sites = MX_LANES == 8 && vectors > 2 ? 2 : MOST_SITES; /* as the registers allow */
-    lanes group[MOST_VECTORS];
-    for (int v = 0; v < vectors; v++)
-        gather_lanes(work->replicas, vector + v, &group[v]);
+    mx_sk_tally tallies[MOST_VECTORS] = {0};
     for (int64_t sweep = 0; sweep < sweeps; sweep++)
         for (int first = 0; first < spins; first += sites) {
             for (int v = 0; first % AHEAD == 0 && v < vectors; v++)
-                draw_luck(&work->streams[vector + v], work->replicas->share,
-                          MX_MIN(spins - first, AHEAD), &group[v]);
-            step_sites(work, vector, group, first, sites, vectors, stored);
+                draw_luck(work, vector + v, MX_MIN(spins - first, AHEAD), &work->ahead[v]);
+            mx_i32s sums[MOST_VECTORS][MOST_SITES];
+            sum_down_spins(work, vector, first, sites, vectors, stored, sums);
+            MX_UNROLL for (int v = 0; v < vectors; v++)
+                step_sites(work, vector + v, &work->ahead[v], first, sites, sums[v], &tallies[v]);
         }
     for (int v = 0; v < vectors; v++)
-        add_tallies(work->replicas, vector + v, &group[v]);
+        mx_sk_tally_settle(tallies[v], work->replicas, (vector + v) * MX_LANES);
 }
 
 /* Compiles a sweep for each size of group. */
-MX_INLINE void sweep_any_group(const engine *work, int vector, int64_t sweeps, int vectors,
-                               bool stored) {
+MX_INLINE void sweep_any_group(engine *work, int vector, int64_t sweeps, int vectors, bool stored) {
     if (vectors == 1)
         sweep_group(work, vector, sweeps, 1, stored);
     else if (vectors == 2)
@@ -192,9 +165,9 @@ static int vectors_of(const mx_sk_replicas *replicas) {
 }
 
 static void advance(void *work_, int64_t steps) {
-    const engine *work = work_;
+    engine *work = work_;
     int spins = work->replicas->sk->spins, vectors = vectors_of(work->replicas);
-    int64_t longest = MX_SK_MAX_SPINS / spins; /* so that the tallies cannot overflow */
+    int64_t longest = MX_SK_TALLIED / spins;
     for (int64_t left = steps / spins; left > 0; left -= longest)
         for (int vector = 0; vector < vectors; vector += MOST_VECTORS) {
             if (work->stored)
@@ -206,9 +179,7 @@ static void advance(void *work_, int64_t steps) {
 
 static void sync_streams(void *work_) {
     const engine *work = work_;
-    for (int r = 0; r < work->replicas->count; r++)
-        work->replicas->streams[r].state =
-            mx_pcg_lane_state(&work->streams[r / MX_LANES], r % MX_LANES);
+    mx_sk_unweave(work->weaves, MX_LANES, work->replicas->streams, work->replicas->count);
 }
 
 static void store_tables(engine *work, int rows, mx_pool *pool) {
@@ -220,23 +191,28 @@ static void store_tables(engine *work, int rows, mx_pool *pool) {
                                       t / WORD_TABLES * 32 + t % WORD_TABLES * BITS);
 }
 
+/* Every core may be running a rank, so each counts on its own share of the last cache. */
+static bool stays_in_cache(long bytes) {
+    return bytes <= 2 << 20 ||
+           bytes <= sysconf(_SC_LEVEL3_CACHE_SIZE) / sysconf(_SC_NPROCESSORS_ONLN) / 4 * 3;
+}
+
 static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
-    if (replicas->count < 4)
-        return NULL;
     int rows = (sk->spins + MOST_SITES - 1) / MOST_SITES * MOST_SITES;
     engine *work = mx_new(pool, engine, 1);
     *work = (engine){.replicas = replicas,
-                     .streams = mx_new(pool, mx_pcg_lanes, vectors_of(replicas)),
+                     .weaves = mx_new(pool, mx_sk_weave, vectors_of(replicas)),
                      .aligned = mx_new(pool, int32_t, rows),
                      .tables = sk->spins / 32 * WORD_TABLES + (sk->spins % 32 + BITS - 1) / BITS};
     for (int r = 0; r < replicas->count; r += MX_LANES)
-        work->streams[r / MX_LANES] = mx_pcg_across(replicas->streams + r, replicas->count - r);
+        work->weaves[r / MX_LANES] =
+            mx_sk_weave_of(replicas->streams + r, replicas->count - r, 0, 1);
     MX_ISA_NAME(mx_sk_fields_aligned)(sk, work->aligned);
     mx_pool scratch = {0};
     MX_ISA_NAME(mx_sk_fields_new)(replicas, &scratch);
     mx_pool_free(&scratch);
-    if (sk->spins <= 256)
+    if (stays_in_cache((long)rows * work->tables * (long)sizeof(mx_i32s)))
         store_tables(work, rows, pool);
     return work;
 }

@@ -1,16 +1,10 @@
 /* How the fast kernel is divided. An engine moves replicas of one sample, each at its own beta and
-   with its own stream. The driver in kernel.isa.c gathers them from the chains, chooses an engine,
+   with its own stream. The driver in kernel.isa.c gathers them from the chains,
    exchanges temperatures and measures. */
 #ifndef MX_SK_REPLICAS_H
 #define MX_SK_REPLICAS_H
 
 #include "models/sk/sk.h"
-
-/* What the threshold of a single flip needs to know of beta. */
-typedef struct {
-    float temperature; /* 1 / (2 beta) in units, kept finite and normal */
-    uint32_t tossed;   /* 2^31 if every move is a tie that a coin decides, else 0 */
-} mx_sk_heat;
 
 /* Every array has room for `pitch` replicas, a multiple of 16. The spare ones may be overwritten.
  */
@@ -24,8 +18,9 @@ typedef struct {
     uint64_t *moves; /* an engine adds the steps that changed the replica; the driver clears it */
     mx_pcg *streams;
     int *rung; /* the index of the replica's beta; the driver changes it between calls */
-    const mx_sk_heat *heats; /* by rung */
-    float share;             /* of Metropolis's rule in a single flip */
+    /* For the thresholds of single flips; see threshold.h. */
+    float *temperature; /* by replica, so it changes with the rung */
+    float share;        /* of Metropolis's rule */
 } mx_sk_replicas;
 
 static inline uint32_t *mx_sk_word(const mx_sk_replicas *replicas, int replica, int site) {

@@ -22,7 +22,7 @@ int64_t mx_sk_energy(const mx_sk *sk, const int8_t *spins) {
 int64_t mx_sk_update(const mx_sk *sk, double beta, int8_t *spins, mx_pcg *stream, int64_t steps) {
     bool sequential = sk->parameters->order == MX_SK_SEQUENTIAL;
     float share = (float)mx_metropolis_share(&sk->parameters->sampler);
-    mx_sk_heat heat = mx_sk_heat_at(sk, beta);
+    mx_f32s temperature = (mx_f32s){0} + mx_sk_temperature(sk, beta);
     int64_t flips = 0;
     for (int64_t step = 0; step < steps; step++) {
         /* Sites may differ in chance by spins / 2^32 of it, which leaves detailed balance exact. */
@@ -30,10 +30,9 @@ int64_t mx_sk_update(const mx_sk *sk, double beta, int8_t *spins, mx_pcg *stream
                            : (int)((uint64_t)mx_pcg_next(stream) * sk->spins >> 32);
         mx_u32s draw = (mx_u32s){0} + mx_pcg_next(stream);
         mx_f32s x = mx_sk_minus_log(mx_sk_least_ratio(draw, share));
-        int32_t threshold = mx_sk_threshold(draw, x, (mx_f32s){0} + heat.temperature,
-                                            (mx_u32s){0} + heat.tossed)[0];
+        int32_t threshold = mx_sk_threshold(draw, x, temperature)[0];
         int32_t field = mx_sk_local_field(sk, spins, i);
-        bool forbidden = sequential && field == mx_sk_forbidden_field(draw)[0];
+        bool forbidden = sequential && field == mx_sk_forbidden_field((mx_i32s)draw)[0];
         if (spins[i] * field <= threshold && !forbidden) {
             spins[i] = (int8_t)-spins[i];
             flips++;

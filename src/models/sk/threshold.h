@@ -51,15 +51,20 @@ MX_INLINE mx_f32s mx_sk_minus_log(mx_f32s r) {
     return minus_e * (float)M_LN2 - x * (low + square * square * high);
 }
 
-static inline mx_sk_heat mx_sk_heat_at(const mx_sk *sk, double beta) {
-    bool tossed = beta == 0 && sk->parameters->order == MX_SK_SEQUENTIAL;
-    return (mx_sk_heat){(float)(1 / fmin(fmax(2 * beta * sk->unit, 1e-25), 1e25)),
-                        tossed ? 1u << 31 : 0};
+/* 1 / (2 beta) in units, kept finite and normal. In sequential order at beta = 0 every move is a
+   tie, and a negative sign says so. */
+static inline float mx_sk_temperature(const mx_sk *sk, double beta) {
+    double temperature = 1 / fmin(fmax(2 * beta * sk->unit, 1e-25), 1e25);
+    bool all_ties = beta == 0 && sk->parameters->order == MX_SK_SEQUENTIAL;
+    return (float)(all_ties ? -temperature : temperature);
 }
 
-/* Spin i flips if s_i h_i <= the threshold, which is X / (2 beta) rounded down. */
-MX_INLINE mx_i32s mx_sk_threshold(mx_u32s draw, mx_f32s x, mx_f32s temperature, mx_u32s tossed) {
-    mx_f32s most = (mx_f32s)((mx_u32s)x | (draw & tossed)) * temperature;
+/* Spin i flips if s_i h_i <= the threshold, which is X / (2 beta) rounded down. Where every move is
+   a tie, the upper half of the draws makes it negative. */
+MX_INLINE mx_i32s mx_sk_threshold(mx_u32s draw, mx_f32s x, mx_f32s temperature) {
+    mx_u32s all_ties = (mx_u32s)temperature & 1u << 31;
+    mx_f32s most =
+        (mx_f32s)((mx_u32s)x | (draw & all_ties)) * (mx_f32s)((mx_u32s)temperature ^ all_ties);
     return __builtin_convertvector(mx_sk_clamp(most, 0x1.fffffep30f), mx_i32s) +
            ((mx_i32s)most >> 31);
 }
@@ -67,7 +72,7 @@ MX_INLINE mx_i32s mx_sk_threshold(mx_u32s draw, mx_f32s x, mx_f32s temperature, 
 /* The thresholds of `count` vectors of draws. Three short loops keep the processor busier than one
    long chain of dependent operations. */
 MX_INLINE void mx_sk_thresholds(const mx_u32s *draws, int count, float g, mx_f32s temperature,
-                                mx_u32s tossed, mx_i32s *thresholds) {
+                                mx_i32s *thresholds) {
     mx_f32s *x = (mx_f32s *)thresholds;
     if (g == 1)
         for (int v = 0; v < count; v++)
@@ -78,14 +83,24 @@ MX_INLINE void mx_sk_thresholds(const mx_u32s *draws, int count, float g, mx_f32
     for (int v = 0; v < count; v++)
         x[v] = mx_sk_minus_log(x[v]);
     for (int v = 0; v < count; v++)
-        thresholds[v] = mx_sk_threshold(draws[v], x[v], temperature, tossed);
+        thresholds[v] = mx_sk_threshold(draws[v], x[v], temperature);
+}
+
+/* The temperatures of draws that are woven `width` replicas wide, from replica `first` on. */
+MX_INLINE mx_f32s mx_sk_temperatures(const mx_sk_replicas *replicas, int first, int width) {
+    if (width == MX_LANES)
+        return *(const mx_f32s *)(replicas->temperature + first);
+    mx_f32s lanes;
+    MX_UNROLL for (int l = 0; l < MX_LANES; l++) lanes[l] =
+        replicas->temperature[first + (l & (width - 1))];
+    return lanes;
 }
 
 /* In sequential order a flip that costs nothing is taken half the time, or sweeps could cycle for
    ever. The upper half of the draws forbids h_i = 0, and the lower half a value that never occurs.
  */
-MX_INLINE mx_i32s mx_sk_forbidden_field(mx_u32s draw) {
-    return (mx_i32s)(~draw & 1u << 31);
+MX_INLINE mx_i32s mx_sk_forbidden_field(mx_i32s draw) {
+    return ~draw & INT32_MIN;
 }
 
 #endif
