@@ -311,9 +311,9 @@ static void store(void *opened) {
 static bool fit_windows(engine *work) {
     const mx_exclusion *chain = &work->chain;
     work->steps = MX_COINS;
+    double density = (double)chain->particles / chain->sites, pull = chain->alpha / density;
     if (is_whole(work))
         return true;
-    double density = (double)chain->particles / chain->sites, pull = chain->alpha / density;
     double drift = 1 - pull, variance = pull * ((2 - density) / density - pull);
     for (; work->steps >= 8; work->steps /= 2) {
         double spread = 3.6 * sqrt(MX_MAX(variance, 0) * work->steps);
@@ -345,7 +345,9 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
                    .span = chain->sites + chain->walls,
                    .ring_bytes = (size_t)chain->sites / 64 * 8 + 16,
                    .group_count = (chains->count + MX_GROUP - 1) / MX_GROUP};
-    if (!fit_windows(&work))
+    /* Without lanes it is faster to skip the calm steps in place. */
+    bool mostly_calm = chain->calm > (chain->directions == 2 ? 0.7 : 0.85);
+    if ((MX_WORDS_WIDE == 1 && mostly_calm) || !fit_windows(&work))
         return NULL;
     work.nibbles = tabulate_nibbles(chain, pool);
     work.groups = mx_new(pool, group, work.group_count);

@@ -43,6 +43,7 @@ typedef struct {
     int directions;
     bool walls, packed;
     double alpha, reversal;
+    double calm; /* roughly the share of lifted steps that leave the pointer with its particle */
     uint64_t alpha_digits, reversal_digits; /* their first 64 binary digits */
     const mx_phase *phases;                 /* of each site, for two turns of the ring */
     double phase_unit;                      /* turns a sum of phases into the density mode */

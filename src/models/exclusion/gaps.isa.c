@@ -17,7 +17,7 @@ typedef uint64_t gap;
 typedef struct {
     mx_exclusion chain;
     mx_chains *chains;
-    gap *gaps;        /* [chain][particles + 1]; a ring does not use the last */
+    gap **gaps;       /* [chain][particles + 1]; a ring does not use the last */
     int32_t *origins; /* of each chain: the site of particle 0 on a ring */
     uint32_t least;   /* a pick whose product has a lower half below this is rejected */
     /* k draws take the generator's state s to power[k] s + series[k] increment. */
@@ -40,10 +40,6 @@ typedef struct {
     mx_exclusion_lifting lifting; /* its direction ignores the walls */
     int64_t steps_left, draws_left;
 } planner;
-
-static gap *gaps_of(const engine *work, int chain) {
-    return work->gaps + (size_t)chain * (work->chain.particles + 1);
-}
 
 static bool reflects(const mx_exclusion *chain) {
     return chain->walls && chain->directions == 2;
@@ -163,11 +159,11 @@ MX_INLINE uint64_t apply(const block *steps, gap *gaps, bool reflecting, bool *r
 }
 
 static int32_t first_site(const engine *work, int c) {
-    return work->chain.walls ? (int32_t)(gaps_of(work, c)[0] & ~WALL) : work->origins[c];
+    return work->chain.walls ? (int32_t)(work->gaps[c][0] & ~WALL) : work->origins[c];
 }
 
 MX_INLINE mx_phase phase_sum(const engine *work, int c) {
-    const gap *gaps = gaps_of(work, c);
+    const gap *gaps = work->gaps[c];
     const mx_phase *phase = work->chain.phases + first_site(work, c);
     mx_phase sum = *phase;
     int64_t i = 1;
@@ -198,7 +194,7 @@ MX_INLINE void run_chain(engine *work, mx_exclusion known, int c, mx_exclusion_r
     mx_chains *chains = work->chains;
     mx_exclusion_state *state = mx_chain_state(chains, c);
     planner p = {chains->streams[c], state->lifting, 0, run.draws + 1};
-    gap *gaps = gaps_of(work, c);
+    gap *gaps = work->gaps[c];
     bool reflected = false;
     block blocks[2];
     blocks[1].count = 0;
@@ -241,7 +237,7 @@ static void load(void *opened) {
     uint32_t mark = reflects(chain) ? WALL : 0;
     for (int c = 0; c < work->chains->count; c++) {
         const mx_exclusion_state *state = mx_chain_state(work->chains, c);
-        gap *gaps = gaps_of(work, c);
+        gap *gaps = work->gaps[c];
         int32_t last = state->site[chain->particles - 1], previous = chain->walls ? -1 : last;
         for (int32_t i = 0; i < chain->particles; previous = state->site[i++])
             gaps[i] = mx_wrap(state->site[i] - previous - 1, chain->sites);
@@ -255,7 +251,7 @@ static void store(void *opened) {
     const engine *work = opened;
     for (int c = 0; c < work->chains->count; c++) {
         mx_exclusion_state *state = mx_chain_state(work->chains, c);
-        const gap *gaps = gaps_of(work, c);
+        const gap *gaps = work->gaps[c];
         state->site[0] = first_site(work, c);
         for (int32_t i = 1; i < work->chain.particles; i++)
             state->site[i] = mx_wrap(state->site[i - 1] + 1 + (int32_t)gaps[i], work->chain.sites);
@@ -267,7 +263,9 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
     engine *work = mx_new(pool, engine, 1);
     work->chain = *chain;
     work->chains = chains;
-    work->gaps = mx_new(pool, gap, (size_t)chains->count * (chain->particles + 1));
+    work->gaps = mx_new(pool, gap *, chains->count);
+    for (int c = 0; c < chains->count; c++)
+        work->gaps[c] = mx_new(pool, gap, chain->particles + 1);
     work->origins = mx_new(pool, int32_t, chains->count);
     work->least = (uint32_t)((1ull << 32) % (2 * (uint64_t)chain->particles));
     work->power[0] = 1;

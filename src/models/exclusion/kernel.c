@@ -1,5 +1,6 @@
 /* Hands a batch to an engine, or steps its lists of sites in place where that is faster: at short
-   strides, since the observables can then follow each hop, and for a dilute lifted chain. */
+   strides, since the observables can then follow each hop, and for a lifted chain whose steps
+ are mostly calm. */
 #include "models/batch.h"
 #include "models/exclusion/engine.h"
 #include "models/exclusion/rule.h"
@@ -11,7 +12,8 @@ typedef struct {
     void *engine_work; /* NULL if no engine suits */
     int64_t shortest;
     enum { AS_SAVED, IN_PLACE, IN_ENGINE } form;
-    mx_phase *sums; /* of each chain, while IN_PLACE */
+    mx_phase *sums;     /* of each chain, while IN_PLACE */
+    int64_t unmeasured; /* the steps since the last draw, up to a sweep */
 } batch;
 
 /* A chain being stepped in place. It is a local copy, so that it can stay in registers. */
@@ -23,32 +25,34 @@ typedef struct {
     uint64_t hops;
 } walker;
 
-/* Makes at once the hops of the active particle up to the next obstacle or coin that shows 1, but
-   at most `most`, and never spends the last coin. Returns their number. */
-MX_RULE int32_t fly(const mx_exclusion *chain, walker *w, int64_t most) {
+/* Makes at once a run of calm steps of a lifted chain, and returns their number: hops without a
+   pullback, or blocked steps that a pullback undoes. It makes at most `most`, and keeps a coin. */
+MX_RULE int32_t skip_calm(const mx_exclusion *chain, walker *w, int64_t most) {
     mx_exclusion_lifting *lifting = &w->lifting;
     mx_refill_coins(chain, lifting, &w->stream);
     int32_t here = w->site[lifting->pointer], next = lifting->pointer + lifting->direction;
-    int32_t obstacle = !mx_past_wall(chain, next, chain->particles)
-                           ? w->site[mx_wrap(next, chain->particles)]
-                       : next < 0 ? -1
-                                  : chain->sites;
+    bool at_front = mx_past_wall(chain, next, chain->particles);
+    int32_t obstacle = w->site[mx_wrap(next, chain->particles)];
+    if (at_front)
+        obstacle = next < 0 ? -1 : chain->sites;
     int32_t gap = mx_wrap((obstacle - here) * lifting->direction - 1, chain->sites);
-    int32_t calm =
-        __builtin_ctz(lifting->pullbacks | lifting->reversals | 1u << (lifting->coins - 1));
-    int32_t hops = MX_MIN(gap, (int32_t)MX_MIN(calm, most));
+    uint32_t blocked = -(uint32_t)(gap == 0 && !at_front);
+    uint32_t events = (lifting->pullbacks ^ blocked) | lifting->reversals;
+    int32_t calm = (int32_t)MX_MIN(__builtin_ctz(events | 1u << (lifting->coins - 1)), most);
+    int32_t hops = MX_MIN(gap, calm), steps = hops | (calm & (int32_t)blocked);
     w->site[lifting->pointer] = mx_wrap(here + hops * lifting->direction, chain->sites);
     w->hops += hops;
-    mx_spend_coins(lifting, hops);
-    return hops;
+    mx_spend_coins(lifting, steps);
+    return steps;
 }
 
 MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
-    bool lifted = chain->process == MX_LIFTED_TASEP, dilute = chain->particles < chain->sites / 5;
+    bool lifted = chain->process == MX_LIFTED_TASEP,
+         skips = lifted && steps > 2 && chain->calm > 0.6;
     for (; steps > 0; steps--) {
         int32_t particle = w->lifting.pointer, before = w->site[particle];
-        if (lifted && dilute)
-            steps -= fly(chain, w, steps - 1);
+        if (skips)
+            steps -= skip_calm(chain, w, steps - 1);
         mx_exclusion_choice choice = mx_exclusion_choose(chain, &w->lifting, &w->stream);
         if (!lifted) {
             particle = choice.particle;
@@ -111,7 +115,9 @@ static void advance(void *opened, int64_t steps) {
     batch *work = opened;
     mx_exclusion_run run = {.stride = steps, .draws = 1};
     /* A change of form reads every particle, which a few steps do not repay. */
-    if (!work->engine_work || (work->form == IN_PLACE && steps < work->chain->particles))
+    int64_t sweep = work->chain->particles;
+    work->unmeasured = MX_MIN(sweep, work->unmeasured + steps);
+    if (!work->engine_work || (work->form == IN_PLACE && work->unmeasured < sweep))
         run_in_place(work, run);
     else
         run_in_engine(work, run);
@@ -120,6 +126,7 @@ static void advance(void *opened, int64_t steps) {
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     batch *work = opened;
     mx_exclusion_run run = {stride, draws, values, pitch, work->chains->count * pitch};
+    work->unmeasured = 0;
     if (!work->engine_work || stride < work->shortest)
         run_in_place(work, run);
     else

@@ -151,6 +151,7 @@ static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool
                           .packed = p->start == MX_PACKED,
                           .alpha = p->alpha,
                           .reversal = p->reversal,
+                          .calm = (1 - p->density) * (1 - p->alpha) + p->density * p->alpha,
                           .alpha_digits = binary_digits(p->alpha),
                           .reversal_digits = binary_digits(p->reversal),
                           .phases = phases,

@@ -69,7 +69,7 @@ MX_INLINE mx_words mx_previous(const mx_window *w, mx_words here, bool whole) {
         below |= 1;
         above |= 1ull << 63;
     }
-    return mx_either(w->leftwards, mx_highest_bit(below), mx_lowest_bit(above));
+    return mx_usually(w->leftwards, mx_highest_bit(below), mx_lowest_bit(above));
 }
 
 /* Two directions, with or without walls. */
@@ -80,17 +80,17 @@ MX_INLINE void mx_two_way_step(mx_window *w, mx_flags no_pullback, mx_flags no_r
         right = mx_either(mx_disjoint(here, one), right, top);
         left = mx_either(mx_disjoint(here, top), left, one);
     }
-    mx_words ahead = mx_either(w->leftwards, left, right);
+    mx_words ahead = mx_usually(w->leftwards, left, right);
     mx_flags hop = mx_disjoint(w->occupied, ahead), clear_ahead = mx_disjoint(ahead, w->wall);
     w->occupied = mx_either(hop, w->occupied ^ here ^ ahead, w->occupied);
     w->hops = mx_tally(hop, w->hops);
     w->left_hops = mx_tally(hop & w->leftwards, w->left_hops);
     w->visited |= here;
-    here = mx_either(clear_ahead, ahead, here);
+    here = mx_usually(clear_ahead, ahead, here);
     w->leftwards ^= mx_not(clear_ahead);
     mx_words previous = mx_previous(w, here, whole);
     mx_flags clear_behind = mx_disjoint(previous, w->wall);
-    w->active = mx_either(no_pullback | mx_not(clear_behind), here, previous);
+    w->active = mx_usually(clear_behind, mx_either(no_pullback, here, previous), here);
     w->leftwards ^= (no_pullback | clear_behind) ^ no_reversal;
 }
 

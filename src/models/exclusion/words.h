@@ -44,6 +44,15 @@ MX_INLINE mx_words mx_either(mx_flags flags, mx_words set, mx_words clear) {
 #endif
 }
 
+/* The same, for a flag that seldom changes, where a branch is faster. */
+MX_INLINE mx_words mx_usually(mx_flags flags, mx_words set, mx_words clear) {
+#if MX_LANES > 4
+    return mx_either(flags, set, clear);
+#else
+    return __builtin_expect_with_probability(flags, 1, 0.999) ? set : clear;
+#endif
+}
+
 MX_INLINE mx_flags mx_not(mx_flags flags) {
 #if MX_LANES > 4
     return ~flags;
