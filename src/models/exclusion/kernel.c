@@ -1,6 +1,6 @@
 /* Hands a batch to an engine, or steps its lists of sites in place where that is faster: at short
-   strides, since the observables can then follow each hop, and for a lifted chain whose steps
- are mostly calm. */
+   strides, since the observables can then follow each hop, and for a lifted chain whose steps are
+   mostly calm. */
 #include "models/batch.h"
 #include "models/exclusion/engine.h"
 #include "models/exclusion/rule.h"
@@ -47,8 +47,8 @@ MX_RULE int32_t skip_calm(const mx_exclusion *chain, walker *w, int64_t most) {
 }
 
 MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
-    bool lifted = chain->process == MX_LIFTED_TASEP,
-         skips = lifted && steps > 2 && chain->calm > 0.6;
+    bool lifted = chain->process == MX_LIFTED_TASEP;
+    bool skips = lifted && steps > 2 && chain->calm > 0.6;
     for (; steps > 0; steps--) {
         int32_t particle = w->lifting.pointer, before = w->site[particle];
         if (skips)

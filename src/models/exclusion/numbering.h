@@ -20,9 +20,9 @@ double mx_exclusion_states(const void *parameters);
 const mx_exclusion_numbering *mx_exclusion_number(const mx_exclusion_parameters *parameters,
                                                   mx_pool *pool);
 
-int64_t mx_exclusion_rank(const void *instance, const void *state);
+int64_t mx_exclusion_rank(const void *instance, const void *saved);
 /* Particle 0 is the leftmost. */
-void mx_exclusion_unrank(const void *instance, int64_t index, void *state);
+void mx_exclusion_unrank(const void *instance, int64_t index, void *saved);
 
 /* The rank of the other particles, with sites counted from the one to the right of `anchor`. */
 int64_t mx_exclusion_rank_around(const mx_exclusion *chain, const mx_exclusion_state *state,
