@@ -3,6 +3,7 @@
 #include "models/sk/block.h"
 #include "models/sk/couplings.h"
 #include "models/sk/ladder.h"
+#include "models/sk/thermodynamics.h"
 
 #include <inttypes.h>
 
@@ -233,4 +234,5 @@ const mx_model mx_sk_model = {
     .store = mx_sk_store_couplings,
     .dynamics = &mx_sk_dynamics,
     .transitions = &mx_sk_transitions,
+    .enumeration = &mx_sk_enumeration,
     .bounds = &mx_sk_bounds};
