@@ -33,7 +33,8 @@ typedef struct {
 typedef struct {
     double low, high;
     int branch_count;
-    const mx_branch *branches; /* by rising t */
+    const mx_branch *branches;     /* by rising t */
+    int crossings[MX_MOST_STRIPS]; /* how many of them cover each strip */
     int cut_count;
     double cuts[MX_MOST_FIRST_CUTS]; /* those of the starting partition, by rising t */
 } mx_strip;
@@ -68,6 +69,7 @@ struct mx_geometry {
     double t_inf;           /* NaN if there is no dynamics */
     const char *t_inf_from; /* "relaxation" or "convention" */
     const char *time_units;
+    bool has_relaxation_time; /* and t_inf is that time */
 
     /* The probability of one copy of a span. Its bits are the same on every CPU. */
     double (*measure)(const mx_geometry *geometry, mx_span span);

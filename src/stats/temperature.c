@@ -1,12 +1,21 @@
 #include "stats/temperature.h"
 
+#include "base/portable.h"
+
 #include <math.h>
 
-/* The formula, given ln |p|^2 and the variance of ln p over states: |gamma|^2 = n variance. */
-static double beta_ratio_of(double log_square_norm, double log_cells, double variance) {
-    double log_gamma = variance <= 0 ? -INFINITY : log_cells + log(variance); /* ln |gamma|^2 */
-    double log_sum = fmax(log_gamma, 0) + log1p(exp(-fabs(log_gamma)));
-    return exp((log_square_norm + log_sum) / 2);
+/* The formula, in factors that stay in range however large n is. As |gamma|^2 is n times the
+   variance of ln p over states, beta/t_inf = (sqrt(n) |p|) sqrt(variance + 1/n). */
+static double beta_ratio_of(double root_n_norm, double variance, double inverse_root_n) {
+    if (variance <= 0)
+        return root_n_norm * inverse_root_n;
+    return root_n_norm * sqrt(variance + inverse_root_n * inverse_root_n);
+}
+
+static double beta_ratio_of_moments(const mx_moments *sums) {
+    double mean = sums->log / sums->cells;
+    return beta_ratio_of(sqrt(sums->cells * sums->square) / sums->weight,
+                         sums->log_square / sums->cells - mean * mean, 1 / sqrt(sums->cells));
 }
 
 typedef struct {
@@ -50,11 +59,12 @@ mx_temperature mx_temperature_of(const double *log_weight, const double *log_cou
         double gamma = mean - log_weight[c];
         variance += exp(log_term(&all, c, 0) - log_cells) * gamma * gamma;
     }
-    return (mx_temperature){
-        .log_cells = log_cells,
-        .entropy = log_total - weighted_mean,
-        .beta_ratio = beta_ratio_of(log_squares - 2 * log_total, log_cells, (double)variance),
-        .mean_log = mean - log_total};
+    double root_n_norm = exp((log_cells + log_squares) / 2 - log_total);
+    return (mx_temperature){.log_cells = log_cells,
+                            .entropy = log_total - weighted_mean,
+                            .beta_ratio =
+                                beta_ratio_of(root_n_norm, (double)variance, exp(-log_cells / 2)),
+                            .mean_log = mean - log_total};
 }
 
 void mx_moments_merge(mx_moments *sums, const mx_moments *part, double copies) {
@@ -67,27 +77,33 @@ void mx_moments_merge(mx_moments *sums, const mx_moments *part, double copies) {
 }
 
 mx_temperature mx_moments_temperature(const mx_moments *sums) {
-    double log_cells = log(sums->cells), log_total = log(sums->weight);
-    double mean = sums->log / sums->cells, variance = sums->log_square / sums->cells - mean * mean;
-    return (mx_temperature){
-        .log_cells = log_cells,
-        .entropy = log_total - sums->weight_log / sums->weight,
-        .beta_ratio = beta_ratio_of(log(sums->square) - 2 * log_total, log_cells, variance),
-        .mean_log = mean - log_total};
+    double log_total = log(sums->weight);
+    return (mx_temperature){.log_cells = log(sums->cells),
+                            .entropy = log_total - sums->weight_log / sums->weight,
+                            .beta_ratio = beta_ratio_of_moments(sums),
+                            .mean_log = sums->log / sums->cells - log_total};
 }
 
 static double mean_of(const double *values, size_t n) {
-    long double sum = 0;
+    double sum = 0;
     for (size_t j = 0; j < n; j++)
-        sum += values[j];
-    return (double)(sum / n);
+        sum += values[j] - values[0];
+    return values[0] + sum / (double)n;
 }
 
 void mx_effective_energies(const double *weights, size_t n, double t_inf, double *energies) {
-    for (size_t j = 0; j < n; j++)
-        energies[j] = log(weights[j]);
-    double beta = t_inf * mx_temperature_of(energies, NULL, n).beta_ratio;
+    double largest = 0;
+    for (size_t j = 0; j < n; j++) {
+        int exponent; /* split off, because a weight may be subnormal */
+        double fraction = frexp(weights[j], &exponent);
+        energies[j] = mx_log(fraction) + exponent * M_LN2;
+        largest = fmax(largest, weights[j]);
+    }
     double mean = mean_of(energies, n);
+    mx_moments sums = {0}; /* beta depends on the logarithms only through their variance */
+    for (size_t j = 0; j < n; j++)
+        mx_moments_add(&sums, weights[j] / largest, energies[j] - mean, 1);
+    double beta = t_inf * beta_ratio_of_moments(&sums);
     for (size_t j = 0; j < n; j++)
         energies[j] = (mean - energies[j]) / beta;
 }

@@ -41,7 +41,8 @@ static inline void mx_moments_add(mx_moments *sums, double weight, double log_we
 void mx_moments_merge(mx_moments *sums, const mx_moments *part, double copies);
 mx_temperature mx_moments_temperature(const mx_moments *sums);
 
-/* The effective energies of n states of positive weight, at the time scale t_inf. */
+/* The effective energies of n states of positive weight, at the time scale t_inf. Their bits are
+   the same on every CPU. */
 void mx_effective_energies(const double *weights, size_t n, double t_inf, double *energies);
 /* The inverse map: fills the law p from energies and beta, and returns t_inf. */
 double mx_temperature_invert(const double *energies, size_t n, double beta, double *p);

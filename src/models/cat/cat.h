@@ -1,0 +1,52 @@
+/* A hyperbolic automorphism of the torus, and its suspension flow under a flat roof.
+
+   A point is two 64-bit fractions, so a step is exact and invertible. The flow's third coordinate
+   is cut into slabs; a step rises by one slab, and leaving the last applies the matrix. The map is
+   the flow with one slab. */
+#ifndef MX_CAT_H
+#define MX_CAT_H
+
+#include "base/isa.h"
+#include "models/refinable.h"
+
+typedef struct {
+    mx_refinement refinement;
+    mx_vector matrix;
+    int64_t partition;
+    int64_t slabs; /* the flow's */
+} mx_cat_parameters;
+
+typedef struct {
+    uint64_t x, y;
+    int64_t slab;
+} mx_cat_state;
+
+/* A matrix modulo 2^64. */
+typedef struct {
+    uint64_t xx, xy, yx, yy;
+} mx_cat_matrix;
+
+enum { MX_CAT_ENERGY, MX_CAT_X, MX_CAT_Y, MX_CAT_CELL, MX_CAT_COARSE_CELL };
+
+/* To label a point, take the lattice basis (a, c), (g, -d) in which the strip [0, a) x [0, d) is
+   the wider one, reflecting s if need be. `to_basis` and `origin` give its coordinates in that
+   basis. */
+typedef struct {
+    mx_labels labels;
+    mx_cat_matrix matrix, to_basis;
+    uint64_t origin[2];
+    int64_t slabs;
+    double a, g, inverse_g, c_over_d;
+    double wide_offset, narrow_offset; /* of the two strips' keys */
+} mx_cat;
+
+/* Adding and subtracting it rounds a double to a whole number. */
+#define MX_CAT_ROUNDER 0x1.8p52
+
+extern const mx_dynamics mx_cat_dynamics;
+const void *mx_cat_prepare(const void *parameters, int64_t sample, mx_pool *pool);
+const mx_geometry *mx_cat_geometry(const void *parameters, mx_pool *pool);
+
+MX_ISA_DECLARE(const mx_kernel, mx_cat_kernel);
+
+#endif

@@ -1,0 +1,246 @@
+#include "partitions/greedy.h"
+
+#include <math.h>
+
+/* Without exact arithmetic, measures this close in proportion are equal. With it, measures this
+   close in absolute terms, some hundred times their rounding, are compared exactly. */
+static const double relative_tie = 1e-9, absolute_doubt = 1e-13;
+
+/* A cut of a cell at the point that a branch takes to the start of the cell `image`. */
+typedef struct {
+    uint32_t cell, image;
+    int branch;
+    bool below_middle;
+    double at;
+    double smaller; /* the measure of the smaller piece */
+} offer;
+
+static bool stopping(mx_greedy *greedy) {
+    if (++greedy->work % 8192 == 0 && !greedy->stopped)
+        greedy->stopped = mx_stopping(greedy->pulse);
+    return greedy->stopped || greedy->ring.overflowed;
+}
+
+static bool clearly_differ(const mx_greedy *greedy, double x, double y) {
+    return fabs(x - y) > (greedy->cells.exact_low ? absolute_doubt : relative_tie * MX_MAX(x, y));
+}
+
+static mx_quadratic exact_area(mx_greedy *greedy, uint32_t cell, const mx_quadratic *low,
+                               const mx_quadratic *high) {
+    const mx_cells *cells = &greedy->cells;
+    const mx_linked_cell *linked = &cells->list[cell];
+    mx_quadratic width = mx_minus(high ? *high : cells->exact_low[linked->next],
+                                  low ? *low : cells->exact_low[cell]);
+    return mx_times(&greedy->ring, width, cells->geometry->exact->strips[linked->strip].height);
+}
+
+static mx_quadratic exact_point(mx_greedy *greedy, const offer *cut) {
+    const mx_cells *cells = &greedy->cells;
+    if (!cells->exact_low)
+        return (mx_quadratic){0, 0};
+    return mx_exact_pullback(cells->geometry, &greedy->ring, cells->list[cut->cell].strip,
+                             cut->branch, cells->exact_low[cut->image]);
+}
+
+static mx_quadratic exact_smaller(mx_greedy *greedy, const offer *cut) {
+    mx_quadratic at = exact_point(greedy, cut);
+    return exact_area(greedy, cut->cell, cut->below_middle ? NULL : &at,
+                      cut->below_middle ? &at : NULL);
+}
+
+/* Positive if x is the more even cut. Their cells have equal measures. */
+static int compare_evenness(mx_greedy *greedy, const offer *x, const offer *y) {
+    if (clearly_differ(greedy, x->smaller, y->smaller))
+        return x->smaller > y->smaller ? 1 : -1;
+    if (!greedy->cells.exact_low)
+        return 0;
+    return mx_order(&greedy->ring, exact_smaller(greedy, x), exact_smaller(greedy, y));
+}
+
+/* The image of the cell's middle lies in some cell, whose two ends pull back to the candidates
+   next to the middle. False if both are the cell's own ends. */
+static bool best_cut(mx_greedy *greedy, uint32_t cell, offer *best) {
+    const mx_cells *cells = &greedy->cells;
+    const mx_geometry *geometry = cells->geometry;
+    mx_span span = mx_cell_span(cells, cell);
+    double middle = geometry->middle(geometry, span);
+    int index = mx_branch_at(&geometry->strips[span.strip], middle);
+    const mx_branch *branch = &geometry->strips[span.strip].branches[index];
+    uint32_t image = mx_cells_find(cells, branch->target, mx_mobius_apply(&branch->map, middle));
+    const mx_linked_cell *around = &cells->list[image];
+
+    offer nearest[2]; /* below and above the middle */
+    for (int above = 0; above < 2; above++) {
+        bool upper_end = above != geometry->reverses;
+        double at = mx_mobius_undo(&branch->map, upper_end ? around->high : around->low);
+        mx_span piece = {span.strip, above ? at : span.low, above ? span.high : at};
+        nearest[above] = (offer){cell, upper_end ? around->next : image,  index, !above,
+                                 at,   geometry->measure(geometry, piece)};
+    }
+    *best = nearest[compare_evenness(greedy, &nearest[1], &nearest[0]) > 0];
+    return !cells->exact_low || best->smaller > absolute_doubt ||
+           mx_order(&greedy->ring, exact_smaller(greedy, best), (mx_quadratic){0, 0}) > 0;
+}
+
+/* Returns whether the cell has a candidate, and if so appends its best to the offers. */
+static bool make_offer(mx_greedy *greedy, uint32_t cell) {
+    offer best;
+    if (!best_cut(greedy, cell, &best))
+        return false;
+    *mx_push(&greedy->offers, offer) = best;
+    return true;
+}
+
+static void apply(mx_greedy *greedy, const offer *cut) {
+    double measures[2];
+    uint32_t upper =
+        mx_cells_cut(&greedy->cells, cut->cell, cut->at, exact_point(greedy, cut), measures);
+    mx_queue_push(&greedy->queue, (mx_entry){measures[0], cut->cell});
+    mx_queue_push(&greedy->queue, (mx_entry){measures[1], upper});
+    greedy->waiting--;
+}
+
+/* A cell with no candidate yet waits for the next pass. */
+static void cut_together(mx_greedy *greedy) {
+    const mx_entry *round = mx_items(&greedy->round, mx_entry);
+    while (greedy->waiting && !stopping(greedy)) {
+        greedy->offers.size = 0;
+        for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
+            if (greedy->cells.list[round[i].item].waiting)
+                make_offer(greedy, round[i].item);
+        for (size_t i = 0; i < mx_count(&greedy->offers, offer) && !stopping(greedy); i++)
+            apply(greedy, &mx_items(&greedy->offers, offer)[i]);
+    }
+}
+
+/* The more even cut goes first, then that in the earlier strip, then the lower. */
+static bool goes_first(void *context, mx_entry first, mx_entry second) {
+    mx_greedy *greedy = context;
+    const offer *x = &mx_items(&greedy->offers, offer)[first.item];
+    const offer *y = &mx_items(&greedy->offers, offer)[second.item];
+    int order = compare_evenness(greedy, x, y);
+    if (!order)
+        order = greedy->cells.list[y->cell].strip - greedy->cells.list[x->cell].strip;
+    return order ? order > 0 : x->at < y->at;
+}
+
+static void rank_offer(mx_greedy *greedy, uint32_t cell) {
+    mx_entry entry = {.item = (uint32_t)mx_count(&greedy->offers, offer)};
+    if (greedy->cells.list[cell].waiting && make_offer(greedy, cell))
+        mx_heap_push(&greedy->ranking, entry, goes_first, greedy);
+}
+
+/* A new cut is a new candidate for each cell whose image holds it. */
+static void announce(mx_greedy *greedy, int strip, double at) {
+    const mx_geometry *geometry = greedy->cells.geometry;
+    for (int k = 0; k < geometry->strip_count; k++)
+        for (int b = 0; b < geometry->strips[k].branch_count && !stopping(greedy); b++) {
+            const mx_branch *branch = &geometry->strips[k].branches[b];
+            if (branch->target == strip)
+                rank_offer(greedy,
+                           mx_cells_find(&greedy->cells, k, mx_mobius_undo(&branch->map, at)));
+        }
+}
+
+static void cut_in_sequence(mx_greedy *greedy) {
+    greedy->offers.size = greedy->ranking.size = 0;
+    for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
+        rank_offer(greedy, mx_items(&greedy->round, mx_entry)[i].item);
+    while (greedy->waiting && greedy->ranking.size && !stopping(greedy)) {
+        mx_entry first = mx_heap_pop(&greedy->ranking, goes_first, greedy);
+        offer cut = mx_items(&greedy->offers, offer)[first.item];
+        if (!greedy->cells.list[cut.cell].waiting)
+            continue; /* it took a better offer */
+        int strip = greedy->cells.list[cut.cell].strip;
+        apply(greedy, &cut);
+        if (greedy->waiting)
+            announce(greedy, strip, cut.at);
+    }
+}
+
+static void requeue(mx_greedy *greedy, const mx_entry *entries, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        mx_queue_push(&greedy->queue, entries[i]);
+}
+
+/* Returns to the queue those cells of the round that are only nearly the largest. */
+static void keep_exactly_largest(mx_greedy *greedy) {
+    mx_entry *round = mx_items(&greedy->round, mx_entry);
+    mx_quadratic largest = {0, 0};
+    size_t kept = 0;
+    for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++) {
+        mx_quadratic area = exact_area(greedy, round[i].item, NULL, NULL);
+        int order = i ? mx_order(&greedy->ring, area, largest) : 1;
+        if (order > 0) {
+            requeue(greedy, round, kept);
+            largest = area;
+            kept = 0;
+        }
+        if (order < 0)
+            requeue(greedy, &round[i], 1);
+        else
+            round[kept++] = round[i];
+    }
+    greedy->round.size = kept * sizeof *round;
+}
+
+static void take_largest(mx_greedy *greedy) {
+    greedy->round.size = 0;
+    const mx_entry *next = mx_queue_peek(&greedy->queue);
+    double largest = next->key;
+    while (next && !clearly_differ(greedy, next->key, largest) && !stopping(greedy)) {
+        *mx_push(&greedy->round, mx_entry) = mx_queue_pop(&greedy->queue);
+        next = mx_queue_peek(&greedy->queue);
+    }
+    if (greedy->cells.exact_low && mx_count(&greedy->round, mx_entry) > 1)
+        keep_exactly_largest(greedy);
+    greedy->waiting = mx_count(&greedy->round, mx_entry);
+    for (size_t i = 0; i < greedy->waiting; i++)
+        greedy->cells.list[mx_items(&greedy->round, mx_entry)[i].item].waiting = true;
+}
+
+mx_round_end mx_greedy_round(mx_greedy *greedy) {
+    take_largest(greedy);
+    if (!stopping(greedy) && greedy->cells.count + greedy->waiting > greedy->capacity)
+        return MX_ROUND_TOO_LARGE;
+    if (greedy->ties == MX_TOGETHER)
+        cut_together(greedy);
+    else
+        cut_in_sequence(greedy);
+    if (greedy->ring.overflowed)
+        return MX_ROUND_OVERFLOWED;
+    return greedy->stopped || !mx_cells_refresh(&greedy->cells, greedy->pulse) ? MX_ROUND_STOPPED
+                                                                               : MX_ROUND_DONE;
+}
+
+mx_greedy mx_greedy_new(const mx_geometry *geometry, mx_ties ties, double capacity, mx_pulse *pulse,
+                        mx_pool *pool) {
+    mx_greedy greedy = {.cells = mx_cells_new(geometry, (uint32_t)capacity, pool),
+                        .ties = ties,
+                        .capacity = (uint32_t)capacity,
+                        .ring = geometry->exact ? geometry->exact->ring : (mx_ring){0},
+                        .pulse = pulse};
+    for (uint32_t cell = 0; cell < greedy.cells.used; cell++)
+        if (!mx_is_end_mark(&greedy.cells, cell))
+            mx_queue_push(&greedy.queue, (mx_entry){mx_cell_measure(&greedy.cells, cell), cell});
+    return greedy;
+}
+
+/* Where measures tie, one round takes up to 62% of the cells, which then have offers too. */
+double mx_greedy_bytes_each(const mx_geometry *geometry) {
+    return mx_cells_bytes_each(geometry) + 1.5 * sizeof(mx_entry) +
+           (geometry->exact ? sizeof(mx_entry) + sizeof(offer) : 0);
+}
+
+mx_moments mx_greedy_sums(const mx_greedy *greedy) {
+    mx_moments sums = {0};
+    mx_moments_merge(&sums, &greedy->cells.sums, (double)greedy->cells.geometry->copies);
+    return sums;
+}
+
+void mx_greedy_free(mx_greedy *greedy) {
+    mx_queue_free(&greedy->queue);
+    mx_bytes_free(&greedy->round);
+    mx_bytes_free(&greedy->offers);
+    mx_bytes_free(&greedy->ranking);
+}

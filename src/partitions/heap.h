@@ -1,0 +1,53 @@
+/* A binary heap in an mx_bytes, and a priority queue of positive keys that stays in cache. */
+#ifndef MX_HEAP_H
+#define MX_HEAP_H
+
+#include "base/bytes.h"
+
+typedef struct {
+    double key;
+    uint32_t item;
+} mx_entry;
+
+/* Whether x leaves the heap before y. */
+typedef bool mx_precedes(void *context, mx_entry x, mx_entry y);
+
+static inline void mx_heap_push(mx_bytes *heap, mx_entry entry, mx_precedes *precedes,
+                                void *context) {
+    size_t at = mx_count(heap, mx_entry);
+    mx_entry *entries = mx_push(heap, mx_entry) - at;
+    for (; at > 0 && precedes(context, entry, entries[(at - 1) / 2]); at = (at - 1) / 2)
+        entries[at] = entries[(at - 1) / 2];
+    entries[at] = entry;
+}
+
+/* The heap must not be empty. */
+static inline mx_entry mx_heap_pop(mx_bytes *heap, mx_precedes *precedes, void *context) {
+    heap->size -= sizeof(mx_entry);
+    size_t count = mx_count(heap, mx_entry), at = 0;
+    mx_entry *entries = mx_items(heap, mx_entry), first = entries[0], last = entries[count];
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += precedes(context, entries[child + 1], entries[child]); /* at worst, `last` */
+        if (!precedes(context, entries[child], last))
+            break;
+        entries[at] = entries[child];
+    }
+    entries[at] = last;
+    return first;
+}
+
+/* Keys in (0, 1], largest first. Each narrow band of keys has a heap of its own. Start with `{0}`.
+ */
+typedef struct {
+    mx_bytes bands; /* of mx_bytes, by falling key */
+    size_t top;     /* the bands before it are empty */
+} mx_queue;
+
+void mx_queue_push(mx_queue *queue, mx_entry entry);
+/* The entry of largest key, or NULL. It lasts until the queue changes. */
+const mx_entry *mx_queue_peek(mx_queue *queue);
+/* Removes the entry that mx_queue_peek has just returned. */
+mx_entry mx_queue_pop(mx_queue *queue);
+void mx_queue_free(mx_queue *queue);
+
+#endif

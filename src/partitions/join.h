@@ -1,0 +1,23 @@
+/* Joins. The cells of the join at depth m are the connected pieces of R v T^-1 R v ... v T^-m R:
+   a path of m branches, and then a cell of the starting partition R. */
+#ifndef MX_JOIN_H
+#define MX_JOIN_H
+
+#include "partitions/geometry.h"
+
+/* There are scaled[i][j] 2^exponent paths from strip i to strip j. */
+typedef struct {
+    double scaled[MX_MOST_STRIPS][MX_MOST_STRIPS];
+    int exponent;
+} mx_path_counts;
+
+mx_path_counts mx_count_paths(const mx_geometry *geometry, int64_t depth);
+/* Over all copies; exact up to 2^53, and infinite past the range of a double. */
+double mx_join_cells(const mx_geometry *geometry, int64_t depth);
+
+/* A cell of the starting partition, numbered within its strip. */
+mx_span mx_first_cell(const mx_geometry *geometry, int strip, int cell);
+/* The cells of one copy, as mx_span, by strip and then by rising t. The caller frees them. */
+mx_bytes mx_join_spans(const mx_geometry *geometry, int64_t depth);
+
+#endif

@@ -1,0 +1,70 @@
+#include "partitions/surface_join.h"
+
+#include "base/lanes_math.h"
+
+#include <math.h>
+
+enum { WIDTH = MX_LANES / 2, VECTORS = MX_TAIL_COLUMNS / WIDTH };
+
+typedef struct {
+    mx_f64s weight, square, weight_log, log, log_square;
+} lane_sums;
+
+/* The cross ratio less 1, for the tails from `first` on. Its logarithm is the measure. */
+MX_INLINE mx_f64s cross_ratios(const mx_tails *tails, const mx_arc *arc, size_t first) {
+    mx_f64s low = *(mx_f64s *)(tails->low + first), high = *(mx_f64s *)(tails->high + first);
+    mx_f64s product = (arc->from[1] - high * arc->from[0]) * (arc->to[1] - low * arc->to[0]);
+    return arc->gap * *(mx_f64s *)(tails->width + first) / (mx_f64s)((mx_u64s)product & INT64_MAX);
+}
+
+MX_INLINE void add(lane_sums *sums, mx_f64s weight, mx_f64s log_weight) {
+    sums->weight += weight;
+    sums->square += weight * weight;
+    sums->weight_log += weight * log_weight;
+    sums->log += log_weight;
+    sums->log_square += log_weight * log_weight;
+}
+
+/* Any tails: ln(1 + x) is found in full, and the padding is masked. */
+MX_INLINE void add_wide(lane_sums *sums, const mx_tails *tails, const mx_arc *arc, double scale,
+                        size_t first) {
+    mx_i64s used;
+    for (int lane = 0; lane < WIDTH; lane++)
+        used[lane] = first + lane < tails->count ? -1 : 0;
+    mx_f64s x = cross_ratios(tails, arc, first), rounded = 1 + x, ones = (mx_f64s){0} + 1;
+    mx_f64s measure = mx_log_lanes(rounded) + (x - (rounded - 1)) / rounded;
+    mx_f64s weight = mx_select(used, scale * measure, ones);
+    add(sums, mx_select(used, weight, (mx_f64s){0}), mx_log_lanes(weight));
+}
+
+/* Tails for which x < 1e-5, so that three terms of ln(1 + x) give all its digits. */
+MX_INLINE void add_thin(lane_sums *sums, const mx_tails *tails, const mx_arc *arc, double scale,
+                        size_t first) {
+    mx_f64s x = cross_ratios(tails, arc, first);
+    mx_f64s weight = scale * x * (1 - x * (1. / 2 - x * (1. / 3)));
+    add(sums, weight, mx_log_lanes(weight));
+}
+
+void MX_ISA_NAME(mx_sum_tails)(const mx_tails *tails, const mx_arc *given, double scale,
+                               mx_moments *sums) {
+    const mx_arc arc = *given;
+    double low = tails->low[0], high = tails->high[tails->count - 1];
+    double whole = arc.gap * (high - low) /
+                   fabs((arc.from[1] - high * arc.from[0]) * (arc.to[1] - low * arc.to[0]));
+    size_t thin = whole < 1e-5 ? tails->count / MX_TAIL_COLUMNS * MX_TAIL_COLUMNS : 0;
+    for (int v = 0; v < VECTORS; v++) {
+        lane_sums columns = {0};
+        for (size_t row = 0; row < thin; row += MX_TAIL_COLUMNS)
+            add_thin(&columns, tails, &arc, scale, row + v * WIDTH);
+        for (size_t row = thin; row < tails->count; row += MX_TAIL_COLUMNS)
+            add_wide(&columns, tails, &arc, scale, row + v * WIDTH);
+        for (int lane = 0; lane < WIDTH; lane++) {
+            sums->weight += columns.weight[lane];
+            sums->square += columns.square[lane];
+            sums->weight_log += columns.weight_log[lane];
+            sums->log += columns.log[lane];
+            sums->log_square += columns.log_square[lane];
+        }
+    }
+    sums->cells += (double)tails->count;
+}

@@ -1,0 +1,36 @@
+/* The history of a refinement, in bounded space however many rounds it takes. */
+#ifndef MX_LEVELS_H
+#define MX_LEVELS_H
+
+#include "stats/temperature.h"
+
+typedef struct {
+    double level, cells, log_cells, entropy, beta_ratio;
+} mx_level;
+
+/* beta_ratio over the levels in a narrow band of ln(cells). Each level weighs as much as it
+   raised ln(cells). */
+typedef struct {
+    double band, weight, sum, least, greatest;
+} mx_swing;
+
+/* Start with `{0}`. */
+typedef struct {
+    mx_bytes kept;   /* of mx_level: all the early ones, then the first of each band */
+    mx_bytes swings; /* of mx_swing, by rising band */
+    mx_level last;
+} mx_levels;
+
+/* Adds the next level. */
+void mx_levels_add(mx_levels *levels, double cells, mx_temperature temperature);
+void mx_levels_save(const mx_levels *levels, mx_bytes *out);
+mx_levels mx_levels_load(mx_cursor *saved);
+void mx_levels_free(mx_levels *levels);
+
+/* Stores levels/... */
+void mx_levels_put(const mx_levels *levels, mx_sink *sink);
+/* Stores doublings/..., and the columns about the last doubling, which are NaN unless `complete`.
+ */
+void mx_levels_put_swings(const mx_levels *levels, bool complete, mx_sink *sink);
+
+#endif

@@ -1,0 +1,33 @@
+/* The three ways to go through a refinement: counting a join's classes, streaming a join's cells,
+   and greedy rounds. Each has one stage. */
+#ifndef MX_REFINE_METHOD_H
+#define MX_REFINE_METHOD_H
+
+#include "models/refinable.h"
+#include "tasks/refine/levels.h"
+#include "tasks/task.h"
+
+/* The task's settings are the model's refinement, with the default extent filled in. */
+typedef struct {
+    const mx_refinement *refinement;
+    const mx_geometry *geometry;
+} mx_refine_work;
+
+/* What came of it. */
+typedef enum {
+    MX_REFINE_DONE,
+    MX_REFINE_UNFINISHED,
+    MX_REFINE_OVERFLOWED,
+    MX_REFINE_OUT_OF_ROOM /* greedy rounds outgrew the estimate of their cells */
+} mx_refine_end;
+
+typedef struct {
+    void (*plan)(mx_refine_work work, mx_stage *layout);
+    void (*run)(mx_refine_work work, const mx_unit *unit, mx_worker *worker);
+    /* Fills empty levels from the stored items. */
+    mx_refine_end (*collect)(mx_refine_work work, mx_shelf *shelf, mx_levels *levels);
+} mx_refine_method;
+
+extern const mx_refine_method mx_counted_join, mx_streamed_join, mx_greedy_rounds;
+
+#endif

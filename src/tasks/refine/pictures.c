@@ -1,0 +1,70 @@
+#include "tasks/refine/pictures.h"
+
+#include "partitions/join.h"
+
+enum { MOST_IN_A_LEVEL = 4096, MOST_IN_ALL = 16384 };
+
+typedef struct {
+    mx_bytes rectangles, levels, measures;
+} gallery;
+
+/* False, adding nothing, if the level has too many rectangles. */
+static bool add_level(gallery *all, const mx_geometry *geometry, const mx_bytes *spans,
+                      int64_t level) {
+    size_t count = mx_count(spans, mx_span), drawn = count * geometry->drawn_copies;
+    if (drawn > MOST_IN_A_LEVEL || drawn + mx_count(&all->levels, int64_t) > MOST_IN_ALL)
+        return false;
+    for (size_t i = 0; i < drawn; i++) {
+        mx_span span = mx_items(spans, mx_span)[i % count];
+        *mx_push(&all->rectangles, mx_rectangle) =
+            geometry->rectangle(geometry, span, (int64_t)(i / count));
+        *mx_push(&all->levels, int64_t) = level;
+        *mx_push(&all->measures, double) = geometry->measure(geometry, span);
+    }
+    return true;
+}
+
+static void put_gallery(const gallery *all, const mx_geometry *geometry, mx_sink *sink) {
+    size_t count = mx_count(&all->levels, int64_t);
+    mx_pool pool = {0};
+    mx_put_array(sink, &(mx_array){"rectangles/level",
+                                   MX_INTEGERS,
+                                   1,
+                                   {count},
+                                   {"rectangle"},
+                                   all->levels.data,
+                                   NULL,
+                                   "The level that each rectangle belongs to"});
+    mx_put_curve(sink, "rectangles/measure", "rectangle", mx_items(&all->measures, double), count,
+                 NULL, "Probability of the cell");
+    mx_put_array(
+        sink, &(mx_array){"rectangles/bounds",
+                          MX_REALS,
+                          3,
+                          {count, 2, 2},
+                          {"rectangle", "direction", "end"},
+                          all->rectangles.data,
+                          NULL,
+                          mx_format(&pool, "Lower and upper ends in %s", geometry->coordinates)});
+    if (geometry->draw)
+        geometry->draw(geometry, mx_items(&all->rectangles, mx_rectangle), count, sink);
+    mx_pool_free(&pool);
+}
+
+void mx_put_pictures(const mx_refinement *refinement, const mx_geometry *geometry,
+                     int64_t last_level, mx_sink *sink) {
+    gallery all = {0};
+    bool room = true;
+    for (int64_t level = 0; room && level <= last_level; level++) {
+        if (refinement->refinement == MX_JOIN &&
+            mx_join_cells(geometry, level) > MOST_IN_A_LEVEL * (double)geometry->copies)
+            break;
+        mx_bytes spans = mx_refinement_spans(refinement, geometry, level);
+        room = add_level(&all, geometry, &spans, level);
+        mx_bytes_free(&spans);
+    }
+    put_gallery(&all, geometry, sink);
+    mx_bytes_free(&all.rectangles);
+    mx_bytes_free(&all.levels);
+    mx_bytes_free(&all.measures);
+}
