@@ -28,7 +28,7 @@ MX_INLINE void add(lane_sums *sums, mx_f64s weight, mx_f64s log_weight) {
 /* Any tails: ln(1 + x) is found in full, and the padding is masked. */
 MX_INLINE void add_wide(lane_sums *sums, const mx_tails *tails, const mx_arc *arc, double scale,
                         size_t first) {
-    mx_i64s used;
+    mx_i64s used = {0};
     for (int lane = 0; lane < WIDTH; lane++)
         used[lane] = first + lane < tails->count ? -1 : 0;
     mx_f64s x = cross_ratios(tails, arc, first), rounded = 1 + x, ones = (mx_f64s){0} + 1;

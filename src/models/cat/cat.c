@@ -110,6 +110,7 @@ static void describe_flow(const void *parameters, mx_traits *traits) {
     const mx_cat_parameters *cat = parameters;
     describe_map(cat, traits);
     traits->t_inf = cat->refinement.t_inf;
+    traits->t_inf_units = "time";
 }
 
 /* The Markov chain that the map induces on the cells. */

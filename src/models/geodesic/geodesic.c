@@ -52,6 +52,7 @@ static void describe(const void *parameters, mx_traits *traits) {
                      .uses = 1 << MX_GEODESIC_EXPANSION | 1 << MX_GEODESIC_FLIGHT};
     traits->state_size = sizeof(mx_geodesic_state);
     traits->t_inf = flow->refinement.t_inf;
+    traits->t_inf_units = "time";
     traits->seconds_per_step = 3e-9;
     traits->narrowest = 16;
     mx_describe_labels(&flow->refinement, MX_SURFACE_PARTITION, 8 * flow->genus - 4, traits);

@@ -86,7 +86,7 @@ MX_INLINE void cross(const mx_geodesic *flow, group *chains, bool timed) {
     mx_f64s last = mx_spread(flow->last_turn);
     MX_UNROLL for (int h = 0; h < 2; h++) {
         chains->half[h] = leave(flow, chains->half[h], turned(x[h], last), turned(y[h], last),
-                                side[h], h ? draws >> 32 : draws & UINT32_MAX, timed);
+                                side[h], draws >> 32 * h & UINT32_MAX, timed);
     }
 }
 
