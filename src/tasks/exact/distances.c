@@ -1,0 +1,191 @@
+#include "tasks/exact/distances.h"
+
+#include "markov/evolution.h"
+#include "tasks/exact/outline.h"
+
+#include <string.h>
+
+enum { START_VARIATION = MX_DISTANCES + MX_TOTAL_VARIATION };
+
+/* Curves go on to a tenth of epsilon, and to 0.025 at least. */
+static double curve_floor(const mx_scope *scope) {
+    return fmin(scope->epsilon, 0.25) / 10;
+}
+
+static bool advance_formula(void *mover, int level, const double *from, double *to,
+                            mx_pulse *pulse) {
+    enum { PIECE = 256 };
+    const mx_scope *scope = mover;
+    const mx_reduced_law *law = scope->formulas.distances;
+    memcpy(to, from, law->size(scope->point->parameters) * sizeof *to);
+    for (int64_t left = (int64_t)1 << level; left > 0; left -= PIECE) {
+        if (mx_stopping(pulse))
+            return false;
+        law->advance(scope->point->parameters, to, (int)MX_MIN(left, PIECE));
+    }
+    return true;
+}
+
+static void measure_formula(const void *observer, const double *vector, double *figures) {
+    const mx_scope *scope = observer;
+    scope->formulas.distances->measure(scope->point->parameters, vector, figures);
+    memcpy(figures + MX_DISTANCES, figures, MX_DISTANCES * sizeof *figures);
+}
+
+static bool follow_formula(mx_item *item) {
+    mx_scope scope = *item->system->scope;
+    const mx_reduced_law *law = scope.formulas.distances;
+    mx_flow flow = {law->size(scope.point->parameters), &scope, advance_formula, &scope,
+                    measure_formula};
+    mx_route route = {.resolution = 128,
+                      .thresholds = {[MX_TOTAL_VARIATION] = scope.epsilon,
+                                     [MX_SEPARATION] = scope.epsilon,
+                                     [START_VARIATION] = scope.epsilon},
+                      .refine_grid = true,
+                      .floor = curve_floor(&scope) / 10,
+                      .limit = 0x1p62};
+    mx_march march = mx_march_new(&flow, &item->system->pool);
+    law->start(scope.point->parameters, march.vector);
+    return mx_item_march(item, &march, &flow, &route);
+}
+
+static mx_route route_for(const mx_item *item, const mx_view *view, size_t count) {
+    const mx_scope *scope = item->system->scope;
+    const mx_outline *outline = &item->outline;
+    mx_route route = mx_route_for(
+        &view->chain, mx_distance_resolution(scope, item->system->sample, outline->squares_starts));
+    route.thresholds[MX_TOTAL_VARIATION] = scope->epsilon;
+    if (outline->starts != MX_FEW_STARTS && !mx_law_underflows(&view->chain, &view->equilibrium))
+        route.thresholds[MX_SEPARATION] = scope->epsilon;
+    /* The relaxation time can understate t_mix, so the work is bounded here too. */
+    double followed = outline->starts == MX_SHARED_STARTS ? (double)outline->orbits : (double)count;
+    if (!outline->squares_starts)
+        route.limit = mx_ticks_per_time(&view->chain) * 8 * scope->patience /
+                      mx_stepping_seconds(scope->states, outline->moves, followed, 1);
+    return route;
+}
+
+static bool follow(mx_item *item, const mx_view *view, const int32_t *starts, size_t count,
+                   const mx_route *route, mx_evolution **evolution) {
+    mx_system *system = item->system;
+    if (!*evolution)
+        *evolution = mx_evolution_new(&view->chain, count, item->outline.squares_starts,
+                                      &system->pool, system->pulse);
+    if (!*evolution)
+        return false;
+    mx_pool pool = {0};
+    mx_flow flow = mx_distance_flow(*evolution, &view->equilibrium, &pool);
+    mx_march march = mx_march_new(&flow, &pool);
+    mx_evolution_start(*evolution, starts, march.vector);
+    bool done = mx_item_march(item, &march, &flow, route);
+    mx_pool_free(&pool);
+    return done;
+}
+
+/* The model's start comes first, and then every orbit, or a few that are evenly spaced. */
+static int32_t *choose_starts(const mx_item *item, size_t *count) {
+    mx_system *system = item->system;
+    int64_t orbits = item->outline.orbits, first = mx_system_first(system);
+    *count = item->outline.starts == MX_ALL_STARTS ? (size_t)MX_MAX(orbits, 2) : MX_BLOCK;
+    int32_t *starts = mx_new(&system->pool, int32_t, *count);
+    int64_t offset = first < 0 ? 0 : mx_system_orbit_of(system, first);
+    for (int64_t i = 0; i < (int64_t)*count; i++)
+        starts[i] = (int32_t)mx_system_representative(
+            system, (offset + i * orbits / (int64_t)*count) % orbits);
+    return starts;
+}
+
+/* The result is a march, and then whether the model has a start. */
+bool mx_run_first_starts(mx_item *item) {
+    mx_system *system = item->system;
+    const mx_scope *scope = system->scope;
+    if (scope->formulas.distances)
+        return !(scope->wanted & MX_WANT_T_MIX) || follow_formula(item);
+    if (item->outline.starts == MX_NO_STARTS)
+        return true;
+    const mx_view *view = mx_system_view(system, MX_BETWEEN_STATES);
+    if (!view)
+        return false;
+    size_t count;
+    const int32_t *starts = choose_starts(item, &count);
+    mx_route route = route_for(item, view, count);
+    int64_t has_start = mx_system_first(system) >= 0;
+    route.thresholds[START_VARIATION] = has_start ? scope->epsilon : 0;
+    route.refine_grid = item->outline.starts != MX_SHARED_STARTS && !view->chain.continuous;
+    route.floor = system->sample == 0 ? curve_floor(scope) : 0;
+    bool done = follow(item, view, starts, count, &route, &(mx_evolution *){NULL});
+    mx_bytes_add(item->result, &has_start, sizeof has_start);
+    return done;
+}
+
+bool mx_run_block_of_starts(mx_item *item) {
+    mx_system *system = item->system;
+    if (item->outline.starts != MX_SHARED_STARTS)
+        return true;
+    const mx_view *view = mx_system_view(system, MX_BETWEEN_STATES);
+    if (!view)
+        return false;
+    int32_t starts[MX_BLOCK];
+    for (int lane = 0; lane < MX_BLOCK; lane++)
+        starts[lane] = (int32_t)mx_system_representative(
+            system, MX_MIN(item->member * MX_BLOCK + lane, item->outline.orbits - 1));
+    mx_route route = route_for(item, view, MX_BLOCK);
+    route.horizon = system->sample == 0 ? item->outline.horizon : 0;
+    return follow(item, view, starts, MX_BLOCK, &route, &system->blocks);
+}
+
+/* A crossing that one block lacks is unknown. */
+static double later_of(double a, double b) {
+    return isnan(a) || isnan(b) ? NAN : fmax(a, b);
+}
+
+/* Raises the worst distances of `worst` to those of every block, which share its grid. */
+static bool take_blocks(const mx_reader *reader, const mx_outline *outline, mx_march *worst) {
+    mx_march block = {0};
+    int64_t member = 0, members = mx_members_of(reader->scope, outline, MX_STARTS);
+    for (mx_cursor state; member < members && mx_fetch(reader, MX_STARTS, member, &state);
+         member++) {
+        mx_march_restore(&block, NULL, &state);
+        size_t count = MX_MIN(block.curve.size, worst->curve.size) / sizeof(mx_milestone);
+        for (int d = 0; d < MX_DISTANCES; d++) {
+            worst->crossings[d] = later_of(worst->crossings[d], block.crossings[d]);
+            for (size_t i = 0; i < count; i++) {
+                double *figure = &mx_items(&worst->curve, mx_milestone)[i].figures[d];
+                *figure = later_of(*figure, mx_items(&block.curve, mx_milestone)[i].figures[d]);
+            }
+        }
+    }
+    mx_bytes_free(&block.curve);
+    return member == members;
+}
+
+mx_distances mx_distances_read(const mx_reader *reader, const mx_outline *outline, mx_pool *pool) {
+    mx_distances found = {MX_FLAG_INFEASIBLE, NAN, NAN, NAN, NAN, false, false, 0, NULL};
+    bool formula = reader->scope->formulas.distances != NULL;
+    mx_cursor state;
+    if (!formula && outline->starts == MX_NO_STARTS)
+        return found;
+    if (!mx_fetch(reader, MX_DETAILS, MX_FIRST_STARTS, &state)) {
+        found.flag = MX_FLAG_UNFINISHED;
+        return found;
+    }
+    mx_march march = {0};
+    int64_t has_start = 0;
+    mx_march_restore(&march, NULL, &state);
+    mx_take(&state, &has_start, sizeof has_start);
+    found.has_start = has_start;
+    found.t_mix_start = march.crossings[START_VARIATION];
+    found.t_mix_lower = march.crossings[MX_TOTAL_VARIATION];
+    found.has_worst = outline->starts != MX_FEW_STARTS && take_blocks(reader, outline, &march);
+    if (found.has_worst) {
+        found.t_mix = march.crossings[MX_TOTAL_VARIATION];
+        found.t_separation = march.crossings[MX_SEPARATION];
+        found.flag = isnan(found.t_mix) ? MX_FLAG_INFEASIBLE : MX_FLAG_OK;
+    } else if (outline->starts == MX_SHARED_STARTS) {
+        found.flag = MX_FLAG_UNFINISHED;
+    }
+    found.count = mx_count(&march.curve, mx_milestone);
+    found.curve = mx_copy(pool, march.curve.data, march.curve.size);
+    mx_bytes_free(&march.curve);
+    return found;
+}

@@ -1,0 +1,118 @@
+#include "tasks/exact/outline.h"
+
+#include "markov/decay.h"
+#include "markov/evolution.h"
+#include "markov/linear.h"
+#include "tasks/exact/spectra.h"
+
+#include <string.h>
+
+bool mx_survey_read(const mx_reader *reader, mx_survey_result *survey) {
+    mx_cursor state;
+    return reader->scope->matrix && mx_fetch(reader, MX_SURVEY, 0, &state) &&
+           mx_take(&state, survey, sizeof *survey);
+}
+
+/* Squaring a large matrix is slow, so there it serves only gaps that would keep few digits. */
+static bool needs_squaring(const mx_scope *scope, mx_edge edge) {
+    if (scope->formulas.spectrum || scope->states > MX_DENSE_LIMIT || !mx_edge_is_blurred(edge))
+        return false;
+    return scope->states <= 1024 || !(edge.error <= 1e-7 * (1 - edge.key));
+}
+
+static void note_spectrum(const mx_reader *reader, mx_outline *outline) {
+    const mx_scope *scope = reader->scope;
+    mx_pool pool = {0};
+    mx_spectra spectra = mx_spectra_read(reader, false, &pool);
+    mx_ordering timing = scope->rate > 0 ? MX_BY_REAL_PART : MX_BY_MODULUS;
+    mx_edge edge = spectra.edges[timing];
+    outline->slowest = isnan(edge.key) ? scope->point->traits.relaxation_steps /
+                                             (double)scope->point->traits.quantum
+                                       : 1 / fmax(1 - fmax(edge.key, 0) - edge.error, 1e-17);
+    memcpy(outline->by_real_part, spectra.by_real_part, sizeof spectra.by_real_part);
+    for (mx_ordering by = timing; by <= MX_BY_REAL_PART; by++) {
+        bool pending = by != timing && spectra.coverage && isnan(spectra.edges[by].key);
+        outline->square[by] = mx_ergodic(&outline->structure) && outline->has_law &&
+                              needs_squaring(scope, pending ? edge : spectra.edges[by]);
+        outline->guess[by] = 1 - spectra.edges[by].key;
+    }
+    mx_pool_free(&pool);
+}
+
+/* Only the first sample's curves are stored. */
+int mx_distance_resolution(const mx_scope *scope, int64_t sample, bool squaring) {
+    if (sample > 0)
+        return squaring ? 1 : 8;
+    return !squaring || scope->states <= 256 ? 32 : scope->states <= 1024 ? 8 : 2;
+}
+
+double mx_expected_time(const mx_scope *scope, const mx_outline *outline) {
+    double time = outline->slowest * (3 - log(scope->epsilon)) + log2(scope->states);
+    return scope->rate > 0 ? 4 * time + 500 : time; /* each interval sums a Poisson series */
+}
+
+static void choose_starts(const mx_scope *scope, int64_t sample, mx_outline *outline) {
+    if (!scope->whole || !(scope->wanted & MX_WANT_T_MIX) || !mx_ergodic(&outline->structure) ||
+        !outline->has_law)
+        return;
+    double time = mx_expected_time(scope, outline), orbits = (double)outline->orbits;
+    int resolution = mx_distance_resolution(scope, sample, true);
+    double stepping = mx_stepping_seconds(scope->states, outline->moves, orbits, time);
+    double squaring = mx_squaring_seconds(scope->states, orbits, time, resolution);
+    if (fmin(stepping, squaring) <= scope->patience) {
+        outline->squares_starts = squaring < stepping;
+        bool together = outline->squares_starts || scope->bundled ||
+                        (stepping < 0.3 && scope->states * orbits <= 0x1p20);
+        outline->starts = together ? MX_ALL_STARTS : MX_SHARED_STARTS;
+    } else if (mx_stepping_seconds(scope->states, outline->moves, MX_BLOCK, time) <=
+               scope->patience / 8) {
+        outline->starts = MX_FEW_STARTS;
+    }
+}
+
+static void note_horizon(const mx_reader *reader, mx_outline *outline) {
+    mx_cursor state;
+    if (outline->starts != MX_SHARED_STARTS ||
+        !mx_fetch(reader, MX_DETAILS, MX_FIRST_STARTS, &state))
+        return;
+    mx_march march = {0};
+    mx_march_restore(&march, NULL, &state);
+    outline->horizon = march.curve.size ? mx_march_last(&march)->time : 0;
+    if (isnan(march.crossings[MX_TOTAL_VARIATION])) /* even these few took too long */
+        outline->starts = MX_FEW_STARTS;
+    mx_bytes_free(&march.curve);
+}
+
+mx_outline mx_outline_for(const mx_reader *reader, int stage) {
+    mx_survey_result survey;
+    if (stage == MX_SURVEY || !mx_survey_read(reader, &survey))
+        return (mx_outline){0};
+    mx_outline outline = {.structure = survey.structure,
+                          .orbits = survey.orbits,
+                          .has_law = survey.has_law,
+                          .distrusts_weights = survey.distrusts_weights,
+                          .reversible = survey.reversible,
+                          .moves = survey.moves};
+    if (stage >= MX_DETAILS && reader->scope->wanted != MX_WANT_MEANS) {
+        note_spectrum(reader, &outline);
+        choose_starts(reader->scope, reader->sample, &outline);
+    }
+    if (stage >= MX_STARTS)
+        note_horizon(reader, &outline);
+    return outline;
+}
+
+int64_t mx_members_of(const mx_scope *scope, const mx_outline *outline, int stage) {
+    switch (stage) {
+    case MX_SURVEY:
+        return 1 + scope->census.parts;
+    case MX_SECTORS:
+        return mx_sector_items(scope);
+    case MX_DETAILS:
+        return scope->matrix ? mx_real_part_member(scope, mx_sector_items(scope))
+                             : scope->formulas.distances != NULL;
+    default:
+        return outline->starts == MX_SHARED_STARTS ? (outline->orbits + MX_BLOCK - 1) / MX_BLOCK
+                                                   : 0;
+    }
+}

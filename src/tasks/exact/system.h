@@ -1,0 +1,53 @@
+/* One disorder sample of a model as a finite chain, built piece by piece as it is needed. */
+#ifndef MX_EXACT_SYSTEM_H
+#define MX_EXACT_SYSTEM_H
+
+#include "markov/evolution.h"
+#include "tasks/exact/scope.h"
+
+typedef struct {
+    mx_markov chain;
+    mx_equilibrium equilibrium;
+} mx_view;
+
+/* Start with the first four fields, and free the pool at the end. */
+typedef struct {
+    const mx_scope *scope;
+    int64_t sample;
+    mx_pulse *pulse;
+    bool distrusts_weights; /* the chain does not keep the law that the model intends */
+
+    mx_pool pool;
+    const void *instance, *tables;
+    int64_t orbits;
+    mx_view *views[2];
+    mx_evolution *blocks; /* for blocks of starts */
+} mx_system;
+
+typedef enum { MX_BETWEEN_ORBITS, MX_BETWEEN_STATES } mx_grain;
+
+const void *mx_system_instance(mx_system *system);
+/* The chain with its stationary law; NULL after a stop. */
+const mx_view *mx_system_view(mx_system *system, mx_grain grain);
+
+int64_t mx_system_orbits(mx_system *system);
+int64_t mx_system_representative(mx_system *system, int64_t orbit);
+int64_t mx_system_orbit_of(mx_system *system, int64_t state);
+/* The state that the model's `start` gives, or -1 if it is random. */
+int64_t mx_system_first(mx_system *system);
+
+/* Room for one of the model's states. */
+void *mx_system_new_state(mx_system *system);
+/* The unpaired observables of a state, which is left in `room`. */
+void mx_system_measure(mx_system *system, int64_t state, void *room, double *values);
+
+/* The weighted mean and variance of a stream of values. Start with `{0}`. */
+typedef struct {
+    double weight, mean, squares, least, most;
+} mx_spread;
+
+void mx_spread_add(mx_spread *spread, double value, double weight);
+/* Exactly 0 if the values differ by rounding alone. */
+double mx_spread_variance(const mx_spread *spread);
+
+#endif
