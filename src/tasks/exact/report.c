@@ -100,9 +100,9 @@ static void put_derived(const averaging *a) {
             whole[o].variance += part.variance / (double)a->samples;
         }
     }
-    mx_jackknife jackknife = {whole, parts, a->samples, a->samples, true};
+    mx_rung_parts data = {whole, parts, a->samples, a->samples, true};
     for (const mx_derived *d = traits->derived; d < traits->derived + traits->derived_count; d++) {
-        mx_derived_value found = mx_derive(a->point, d, a->rung, &jackknife);
+        mx_derived_value found = mx_derive(a->point, d, a->rung, &data);
         if (traits->samples > 1)
             mx_put_measured(a->sink, d->name, found.value, found.error, d->units, d->description);
         else if (!d->vanishes)

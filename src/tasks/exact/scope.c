@@ -34,15 +34,14 @@ static double typical_row(const mx_point *point, double states) {
     const mx_transitions *transitions = point->model->transitions;
     int64_t widest = transitions->widest(point->parameters), distinct = 0;
     if (fmin((double)widest, states) * states < 0x1p22 || states > 0x1p40 || widest > 1 << 20 ||
-        widest <= 4)
+        widest <= 4 || point->traits.row_seconds > 1e-3)
         return fmin((double)widest, states);
     mx_pool pool = {0};
     const void *instance = mx_model_prepare(point->model, point->parameters, 0, &pool);
     int64_t *targets = mx_new(&pool, int64_t, widest);
     double *probabilities = mx_new(&pool, double, widest);
     mx_pcg stream = mx_pcg_stream(0, "rows", 0, 0);
-    int rows = widest * states < 0x1p26 || widest < 1000 ? ROWS : ROWS / 16;
-    for (int row = 0; row < rows; row++) {
+    for (int row = 0; row < ROWS; row++) {
         int64_t state = (int64_t)(mx_pcg_fine_uniform(&stream) * states);
         int64_t count = transitions->row(instance, 0, state, targets, probabilities);
         qsort(targets, (size_t)count, sizeof *targets, compare_states);
@@ -50,7 +49,7 @@ static double typical_row(const mx_point *point, double states) {
             distinct += i == 0 || targets[i] != targets[i - 1];
     }
     mx_pool_free(&pool);
-    return (double)distinct / rows;
+    return (double)distinct / ROWS;
 }
 
 static void measure_chain(mx_scope *scope) {
@@ -71,7 +70,8 @@ static void measure_chain(mx_scope *scope) {
 
 double mx_listing_seconds(const mx_scope *scope, double size) {
     double widest = (double)scope->point->model->transitions->widest(scope->point->parameters);
-    return size * (1e-7 + 3e-8 * fmin(widest * scope->factors, 8 * scope->row_moves));
+    double entries = fmin(widest * scope->factors, 8 * scope->row_moves);
+    return size * (1e-7 + 3e-8 * entries + scope->factors * scope->point->traits.row_seconds);
 }
 
 double mx_sector_seconds(const mx_scope *scope) {
@@ -85,7 +85,8 @@ double mx_product_limit(const mx_scope *scope, double terms) {
 /* The chain, an operator, the law and the tables of orbits, then so many real vectors. */
 static double matrix_bytes(const mx_scope *scope, double size, double vectors) {
     double per_move = scope->order > 1 ? 24 : 32;
-    return size * (scope->row_moves * per_move + scope->factors * 32 + 32 + 8 * vectors);
+    double row = 48 * (double)scope->point->model->transitions->widest(scope->point->parameters);
+    return row + size * (scope->row_moves * per_move + scope->factors * 32 + 32 + 8 * vectors);
 }
 
 static double spectrum_bytes(const mx_scope *scope) {
@@ -102,10 +103,14 @@ static bool is_named(const mx_scope *scope) {
     return scope->patience > DEFAULT_SECONDS;
 }
 
+static bool rows_are_too_slow(const mx_scope *scope) {
+    return scope->orbits * scope->factors * scope->point->traits.row_seconds > 1e4;
+}
+
 /* Unless asked, a model that can be enumerated gets only a spectrum that is quick. */
 static void choose_work(mx_scope *scope) {
     bool fits = scope->states > 0 && scope->orbits * scope->factors <= MOST_ROWS &&
-                spectrum_bytes(scope) <= MOST_BYTES;
+                spectrum_bytes(scope) <= MOST_BYTES && !rows_are_too_slow(scope);
     bool optional = scope->census.parts && !is_named(scope);
     if (!fits || scope->formulas.known || (scope->census.parts && scope->wanted == MX_WANT_MEANS) ||
         (optional && mx_sector_seconds(scope) > 2))
@@ -186,6 +191,12 @@ bool mx_exact_resolve(const mx_point *point, void *settings, mx_error *error) {
         mx_pool_free(&pool);
         return false;
     }
+    if (!scope.matrix && scope.states <= MOST_ROWS && rows_are_too_slow(&scope))
+        return mx_refuse(
+            error, "task",
+            "each of the %.0f rows of the matrix would take about %.1g s to sum; use fewer "
+            "candidates or states, %sor task = sample",
+            scope.states, point->traits.row_seconds, scope.census.parts ? "compute = means, " : "");
     if (!scope.matrix)
         return refuse_size(&scope, "a transition matrix",
                            scope.census.parts ? "set compute = means, " : "", error);

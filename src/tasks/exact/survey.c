@@ -19,7 +19,7 @@ static void check_detailed_balance(const mx_view *view, mx_survey_result *result
         result->stay = 0;
         for (int32_t i = 0; i < chain.size; i++)
             result->stay +=
-                view->equilibrium.masses[i] * mx_markov_reverse(&chain, i, &(mx_move){i});
+                view->equilibrium.masses[i] * mx_markov_reverse(&chain, i, &(mx_move){.target = i});
     }
     mx_pool_free(&pool);
 }
