@@ -15,9 +15,13 @@ static double sum_by_elimination(const mx_markov *chain, const double *masses,
         return NAN;
     double *g = mx_copy(pool, function, (size_t)chain->size * sizeof *g), sum = 0;
     mx_eliminated_solve(&elimination, g);
-    for (int32_t i = 0; i < chain->size; i++)
+    double magnitude = 0;
+    for (int32_t i = 0; i < chain->size; i++) {
         sum += masses[i] * function[i] * g[i];
-    return sum;
+        magnitude += fabs(masses[i] * function[i] * g[i]);
+    }
+    /* Rounding excites even a mode that f lacks, and a slow enough one then swamps the sum. */
+    return magnitude <= 1e9 * sum ? sum : NAN;
 }
 
 static double sum_by_iteration(const mx_markov *chain, const mx_equilibrium *equilibrium,
@@ -48,7 +52,9 @@ double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool re
 
 /* With S the sum of the pair's measure over the first 2^k steps, advancing S gives the next 2^k. */
 double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
-                   const double *function, mx_pulse *pulse) {
+                   const double *function, double relaxation_time, mx_pulse *pulse) {
+    if (!(relaxation_time < 1e13))
+        return NAN;
     mx_pool pool = {0};
     mx_flow flow = mx_pair_flow(chain, function, &pool);
     int n = chain->size;
@@ -56,18 +62,12 @@ double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
     for (int at = 0; at < n * n; at++)
         sum[at] = equilibrium->masses[at / n] * equilibrium->masses[at % n] * function[at];
     double tau = NAN;
-    for (int level = 0; level < 40 && flow.advance(flow.mover, level, sum, later, pulse); level++) {
+    for (int level = 0; level < 64 && flow.advance(flow.mover, level, sum, later, pulse); level++) {
         cblas_daxpy(n * n, 1, later, 1, sum, 1);
-        double total = cblas_dasum(n * n, sum, 1), mass = 0;
-        for (int at = 0; at < n * n; at++)
-            mass += later[at];
-        for (int at = 0; at < n * n; at++) { /* rounding leaves a stationary part, which doubles */
-            double stray = mass * equilibrium->masses[at / n] * equilibrium->masses[at % n];
-            sum[at] -= stray;
-            later[at] -= stray;
-        }
-        if (cblas_dasum(n * n, later, 1) <= 1e-13 * total) {
-            tau = cblas_ddot(n * n, sum, 1, function, 1) - 0.5;
+        double total = cblas_ddot(n * n, sum, 1, function, 1);
+        if (ldexp(1, level) >= 16 * relaxation_time &&
+            fabs(cblas_ddot(n * n, later, 1, function, 1)) <= 1e-7 * total) {
+            tau = total - 0.5;
             break;
         }
     }

@@ -14,6 +14,6 @@ double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool re
 /* The same for an n by n function of two independent copies of an ergodic chain in discrete time.
  */
 double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
-                   const double *function, mx_pulse *pulse);
+                   const double *function, double relaxation_time, mx_pulse *pulse);
 
 #endif

@@ -83,7 +83,8 @@ static bool correlate(mx_item *item, const mx_view *view, int observable, bool p
     mx_pool_free(&curve_pool);
     if (going && result.variance > 0) {
         result.tau = paired
-                         ? mx_pair_tau(&view->chain, &view->equilibrium, function, system->pulse)
+                         ? mx_pair_tau(&view->chain, &view->equilibrium, function, outline->slowest,
+                                       system->pulse)
                          : mx_tau(&view->chain, &view->equilibrium, outline->reversible > 0,
                                   function, outline->slowest,
                                   mx_product_limit(system->scope, outline->moves), system->pulse);
