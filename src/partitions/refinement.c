@@ -76,8 +76,8 @@ static bool resolve_greedy(mx_refinement *wanted, const mx_geometry *geometry, m
         if (tried.end == MX_ROUND_OVERFLOWED)
             return mx_refuse(error, wanted->depth == MX_UNSET ? "max_cells" : "depth",
                              "exact arithmetic overflows 128 bits in greedy round %" PRId64
-                             "; ask for at most %" PRId64 " rounds, or %.0f cells",
-                             tried.rounds + 1, tried.rounds, tried.cells * copies);
+                             ", after %.0f cells; set depth = %" PRId64 " or less",
+                             tried.rounds + 1, tried.cells * copies, tried.rounds);
         if (tried.end == MX_ROUND_DONE || room <= tried_room) {
             wanted->level = tried.rounds;
             wanted->cells = tried.cells * copies;

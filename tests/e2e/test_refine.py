@@ -126,7 +126,7 @@ def test_geodesic_greedy_rounds(refined, genus):
     powers = np.array(known["powers"])
     assert found[np.searchsorted(found[:, 0], powers[:, 0])] == pytest.approx(powers, rel=1e-10)
     doublings, last = table(refined.output, f"{point}/doublings"), refined.summary("octave")
-    names = ("beta_ratio_mean", "beta_ratio_min", "beta_ratio_max")
+    names = ("mean_beta_ratio", "least_beta_ratio", "greatest_beta_ratio")
     for start, *figures in known["doublings"][:3]:
         row = list(doublings["log2_cells"]).index(start)
         assert [doublings[name][row] for name in names] == pytest.approx(figures, abs=5e-4)
@@ -135,7 +135,7 @@ def test_geodesic_greedy_rounds(refined, genus):
 
 
 def test_greedy_means_hardly_depend_on_the_genus(refined):
-    means = refined.summary("rounds")["beta_ratio_mean"]
+    means = refined.summary("rounds")["mean_beta_ratio"]
     assert means.max() / means.min() < 1.03
 
 

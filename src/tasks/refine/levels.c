@@ -103,7 +103,8 @@ static mx_swing doubling_from(const mx_levels *levels, double first) {
 }
 
 void mx_levels_put_swings(const mx_levels *levels, bool complete, mx_sink *sink) {
-    static const char *const names[] = {"beta_ratio_mean", "beta_ratio_min", "beta_ratio_max"};
+    static const char *const names[] = {"mean_beta_ratio", "least_beta_ratio",
+                                        "greatest_beta_ratio"};
     static const char *const meanings[] = {"Mean, uniform in ln(cells),", "Least value",
                                            "Greatest value"};
     double end = levels->swings.size ? last_swing(levels)->band + 1 : 0;

@@ -84,8 +84,8 @@ static void advise(mx_refine_end end, const mx_level *last, mx_sink *sink) {
     if (end == MX_REFINE_OVERFLOWED)
         mx_put_advice(sink,
                       "Exact arithmetic overflowed 128 bits after round %.0f. The levels up to "
-                      "it are stored; set max_cells = %.0f to end there.",
-                      last->level, last->cells);
+                      "it are stored; set depth = %.0f to end there.",
+                      last->level, last->level);
     if (end == MX_REFINE_OUT_OF_ROOM)
         mx_put_advice(sink,
                       "The rounds outgrew the memory set aside for them after round %.0f, "

@@ -1,0 +1,160 @@
+/* Plain scalar baselines for the maps, straight from the definitions.
+ *   maps cat STEPS            an orbit of the cat map, its cells among five, and its averages
+ *   maps geodesic STEPS       a genus-2 geodesic, its flight times and its cells
+ *   maps join DEPTH           the genus-2 join by recursion, in cells of one side
+ * Prints steps, or cells, per CPU second. What was found goes to stderr. */
+#include <complex.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SIDES = 12 };
+static const double pi = 3.14159265358979323846, phi = 1.61803398874989484820;
+
+static int cat_cell(double x, double y) {
+    for (int i = -1; i <= 1; i++)
+        for (int j = -1; j <= 1; j++) {
+            double u = phi * (x + i) + y + j, s = x + i - phi * (y + j);
+            if (u >= 0 && u < phi && s >= 0 && s < phi)
+                return (u >= 1 / phi) + (u >= 1);
+            if (u >= 0 && u < 1 && s >= -1 && s < 0)
+                return 3 + (u >= 2 - phi);
+        }
+    return 0;
+}
+
+static double cat(double steps) {
+    uint64_t x = 0x853c49e6748fea9b, y = 0xda3e39cb94b95bdb;
+    double pairs[5][5] = {0}, sum_x = 0, sum_y = 0;
+    int last = 0;
+    for (int64_t step = 0; step < (int64_t)steps; step++) {
+        y += x;
+        x += y;
+        double real_x = (double)(x >> 11) * 0x1p-53, real_y = (double)(y >> 11) * 0x1p-53;
+        int cell = cat_cell(real_x, real_y);
+        pairs[last][cell]++;
+        last = cell;
+        sum_x += real_x;
+        sum_y += real_y;
+    }
+    fprintf(stderr, "x %g, y %g, stays %g\n", sum_x / steps, sum_y / steps, pairs[0][0] / steps);
+    return steps;
+}
+
+static double half_arc(void) {
+    return asin(sqrt(2) * sin(pi / SIDES));
+}
+
+static int partner(int side) {
+    return ((side % 2 ? 0 : SIDES / 2) + SIDES - side) % SIDES;
+}
+
+static double complex glued(const double complex *map, double complex z) {
+    z = (map[0] * z + map[1]) / (conj(map[1]) * z + conj(map[0]));
+    return z / sqrt(creal(z) * creal(z) + cimag(z) * cimag(z));
+}
+
+/* The angle of z past P_side, from 0 to 2 pi. */
+static double angle_past(double complex z, int side, double alpha) {
+    return fmod(carg(z) + alpha + (2 * SIDES - side) * 2 * pi / SIDES, 2 * pi);
+}
+
+static double geodesic(double steps) {
+    double w = 2 * pi / SIDES, alpha = half_arc(), d = acosh(1 / sin(alpha));
+    double complex maps[SIDES][2], normals[SIDES], x = cexp(0.1 * I), y = cexp(3 * I);
+    for (int j = 0; j < SIDES; j++) {
+        maps[j][0] = I * cexp(I * (partner(j) - j) * w / 2) * cosh(d);
+        maps[j][1] = -I * cexp(I * (partner(j) + j) * w / 2) * sinh(d);
+        normals[j] = cexp(-I * j * w);
+    }
+    double time = 0, visits[2 * SIDES] = {0}, distance = cos(alpha);
+    for (int64_t step = 0; step < (int64_t)steps; step++) {
+        double in = 0, out = 1;
+        int leaves = 0;
+        for (int j = 0; j < SIDES; j++) {
+            double speed = creal((x - y) * normals[j]);
+            double along = (distance - creal(y * normals[j])) / speed;
+            if (speed < 0 && along > in)
+                in = along;
+            if (speed > 0 && along < out)
+                out = along, leaves = j;
+        }
+        time += log(out * (1 - in) / (in * (1 - out))) / 2;
+        double angle = angle_past(x, 0, alpha);
+        int side = (int)(angle / w) % SIDES, next = (side + 1) % SIDES;
+        if (angle_past(y, side, alpha) < w + 2 * alpha) /* outside the rectangles */
+            angle = angle_past(glued(maps[(partner(next) + 1) % SIDES], glued(maps[next], x)), 0,
+                               alpha);
+        side = (int)(angle / w);
+        visits[2 * (side % SIDES) + (angle - side * w >= 2 * alpha - w)]++;
+        x = glued(maps[leaves], x);
+        y = glued(maps[leaves], y);
+    }
+    fprintf(stderr, "flight time %g, first cell %g\n", time / steps, visits[0] / steps);
+    return steps;
+}
+
+typedef struct {
+    double tau, low[2], high[2], cosine[SIDES], sine[SIDES], gap;
+    double cells, measure, square, entropy, log, log_square;
+} join_sums;
+
+static void descend(join_sums *sums, int type, const double *ends, int depth) {
+    if (!depth) {
+        double low = sums->low[type], high = sums->high[type];
+        double measure = log1p(sums->gap * (high - low) /
+                               fabs((ends[1] - high * ends[0]) * (ends[3] - low * ends[2])));
+        double logarithm = log(measure);
+        sums->cells++;
+        sums->measure += measure;
+        sums->square += measure * measure;
+        sums->entropy -= measure * logarithm;
+        sums->log += logarithm;
+        sums->log_square += logarithm * logarithm;
+        return;
+    }
+    for (int i = type ? 5 : 3; i <= (type ? 2 * SIDES - 3 : 4); i++) {
+        double c = sums->cosine[i / 2], s = sums->sine[i / 2], image[4];
+        for (int e = 0; e < 4; e += 2) {
+            double first = ends[e] * sums->tau, second = ends[e + 1] / sums->tau;
+            image[e] = c * first + s * second;
+            image[e + 1] = c * second - s * first;
+        }
+        descend(sums, i % 2, image, depth - 1);
+    }
+}
+
+static double join(double depth) {
+    double alpha = half_arc(), tau = tan(alpha / 2), k = tan(pi / SIDES - alpha / 2);
+    double from = tan(pi / SIDES + alpha / 2);
+    join_sums sums = {.tau = tau, .low = {-tau, -k}, .high = {-k, k}};
+    for (int i = 0; i < SIDES; i++) {
+        sums.cosine[i] = cos(pi * i / SIDES - pi / 2);
+        sums.sine[i] = sin(pi * i / SIDES - pi / 2);
+    }
+    for (int type = 0; type < 2; type++) {
+        double to = type ? -tau : -from;
+        sums.gap = from - to;
+        descend(&sums, type, (double[]){1, from, 1, to}, (int)depth);
+    }
+    double spread = sums.log_square - sums.log * sums.log / sums.cells;
+    fprintf(stderr, "beta %.9g, entropy %.9g\n",
+            sqrt(sums.square * (spread + 1. / SIDES)) / sums.measure,
+            sums.entropy / sums.measure + log(SIDES * sums.measure));
+    return sums.cells;
+}
+
+int main(int count, char **words) {
+    if (count != 3)
+        return 2;
+    double (*work)(double) = !strcmp(words[1], "cat")    ? cat
+                             : !strcmp(words[1], "join") ? join
+                                                         : geodesic;
+    clock_t start = clock();
+    double done = work(strtod(words[2], NULL));
+    printf("%g\n", done * CLOCKS_PER_SEC / (double)(clock() - start));
+    return 0;
+}
