@@ -4,7 +4,12 @@
 
 #include "tasks/task.h"
 
-enum { MX_MAX_CONFIG_BYTES = 1 << 20, MX_MAX_POINTS = 100000 };
+enum {
+    MX_MAX_CONFIG_BYTES = 1 << 20,
+    MX_MAX_STUDIES = 10000,
+    MX_MAX_POINTS = 100000,
+    MX_MAX_VALUES = 2000000 /* in all lists, ranges and vectors */
+};
 
 typedef struct {
     mx_point point;
@@ -16,7 +21,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    int line; /* of its heading */
+    int line;                         /* of its heading */
+    const struct mx_section *section; /* where its keys were set */
     const mx_model *model;
     const mx_task *task;
     size_t swept_count;
@@ -31,8 +37,9 @@ typedef struct {
     const char *canonical; /* the studies as INI, with overrides and [run] defaults applied, job
                               keys left out, and nothing that depends on spelling or on paths */
     const char *output;
-    double time_limit;       /* seconds; NaN if there is none */
-    double checkpoint_every; /* seconds */
+    const char *output_origin; /* for messages: "job.ini:2: output", or "-o" */
+    double time_limit;         /* seconds; NaN if there is none */
+    double checkpoint_every;   /* seconds; may be infinite */
     size_t study_count;
     const mx_study *studies;
     mx_pool pool;
@@ -49,6 +56,16 @@ typedef struct {
 bool mx_config_read(const mx_config_source *source, mx_config *config, mx_error *error);
 void mx_config_free(mx_config *config);
 
+/* Refuses an output that could not be written. Folders that are missing are taken as made. */
+bool mx_config_check_output(const mx_config *config, mx_error *error);
+
+/* Puts the file, the line of error->key (else of the study), the study and the point, unless NULL,
+   in front of an error. Always false. */
+bool mx_study_blame(const mx_study *study, const mx_study_point *point, mx_error *error);
+
+/* The keys that only [run] has; they describe an mx_config. */
+extern const mx_key mx_job_keys[];
+
 /* A point's three tables, each with its values: the model's, the task's and the common one. */
 typedef struct {
     const mx_key *keys;
@@ -61,7 +78,7 @@ static inline void mx_point_keys(const mx_study *study, const mx_point *point, m
     sets[2] = (mx_key_set){mx_common_keys, &point->common};
 }
 
-/* Reads SLURM's time syntax, or "90s", "5m", "2h", "1d". */
+/* Reads SLURM's time syntax, or "90s", "5m", "2h", "1d". "unlimited" and "none" are infinite. */
 bool mx_parse_duration(const char *text, double *seconds, mx_error *error);
 
 #endif

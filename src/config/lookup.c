@@ -1,0 +1,40 @@
+#include "config/lookup.h"
+
+#include "config/names.h"
+#include "models/list.h"
+#include "tasks/list.h"
+
+/* The index of `name` among `names`, which it frees; -1 on an error. */
+static int choose(mx_bytes *names, const char *what, const char *name, mx_error *error) {
+    int index = mx_find_word(mx_items(names, const char *), name);
+    if (index < 0)
+        mx_refuse_name(error, what, name, mx_items(names, const char *));
+    mx_bytes_free(names);
+    return index;
+}
+
+const mx_model *mx_lookup_model(const char *name, const char *config_path, mx_error *error) {
+    (void)config_path;
+    mx_bytes names = {0};
+    for (size_t i = 0; mx_model_at(i); i++)
+        mx_add_name(&names, mx_model_at(i)->name);
+    int index = choose(&names, "model", name, error);
+    return index < 0 ? NULL : mx_model_at((size_t)index);
+}
+
+const mx_task *mx_lookup_task(const char *name, mx_error *error) {
+    mx_bytes names = {0};
+    for (size_t i = 0; mx_task_at(i); i++)
+        mx_add_name(&names, mx_task_at(i)->name);
+    int index = choose(&names, "task", name, error);
+    return index < 0 ? NULL : mx_task_at((size_t)index);
+}
+
+void mx_print_tasks_of(const mx_model *model, mx_bytes *text) {
+    int shown = 0;
+    for (size_t i = 0; mx_task_at(i); i++)
+        if (mx_task_at(i)->accepts(model))
+            mx_bytes_print(text, "%s%s", shown++ ? ", " : "", mx_task_at(i)->name);
+    if (!shown)
+        mx_bytes_print(text, "none");
+}

@@ -1,0 +1,14 @@
+/* From a name to a model or a task. Each returns NULL on an error, which suggests a name. */
+#ifndef MX_CONFIG_LOOKUP_H
+#define MX_CONFIG_LOOKUP_H
+
+#include "tasks/task.h"
+
+/* `config_path` is the file that names the model; paths are relative to it. */
+const mx_model *mx_lookup_model(const char *name, const char *config_path, mx_error *error);
+const mx_task *mx_lookup_task(const char *name, mx_error *error);
+
+/* Appends the names of the tasks that accept a model, with commas between. */
+void mx_print_tasks_of(const mx_model *model, mx_bytes *text);
+
+#endif

@@ -1,0 +1,192 @@
+#include "config/plan.h"
+
+#include "config/lookup.h"
+#include "config/names.h"
+#include "tasks/list.h"
+
+#include <string.h>
+
+static const mx_key *find_key(const mx_key *keys, const char *name) {
+    for (const mx_key *key = keys; key->name; key++)
+        if (mx_same_name(key->name, name))
+            return key;
+    return NULL;
+}
+
+static void add_new_names(mx_bytes *names, const mx_key *keys) {
+    for (const mx_key *key = keys; key->name; key++)
+        if (mx_find_word(mx_items(names, const char *), key->name) < 0)
+            mx_add_name(names, key->name);
+}
+
+static void explain_key(const char *name, const mx_plan *plans, size_t count, mx_error *error) {
+    if (find_key(mx_job_keys, name)) {
+        mx_error_set(error, MX_BAD_INPUT, NULL, "%s applies to the whole job; move it to [run]",
+                     name);
+        return;
+    }
+    for (size_t i = 0; mx_task_at(i); i++)
+        if (find_key(mx_task_at(i)->keys, name)) {
+            mx_error_set(
+                error, MX_BAD_INPUT, NULL,
+                "%s is a key of task %s, and does not apply here; remove it, or set `task`", name,
+                mx_task_at(i)->name);
+            return;
+        }
+    mx_bytes names = {0};
+    mx_add_name(&names, "model");
+    mx_add_name(&names, "task");
+    for (size_t i = 0; i < count; i++)
+        for (int table = 0; table < MX_TABLES; table++)
+            add_new_names(&names, plans[i].tables[table]);
+    add_new_names(&names, mx_job_keys);
+    mx_refuse_name(error, "key", name, mx_items(&names, const char *));
+    mx_bytes_free(&names);
+}
+
+bool mx_refuse_key(const mx_setting *setting, const mx_plan *plans, size_t count, mx_error *error) {
+    explain_key(setting->key, plans, count, error);
+    mx_error_prefix(error, "%s: ", setting->origin);
+    return false;
+}
+
+bool mx_blame_point(const mx_section *section, const char *point, mx_error *error) {
+    const mx_setting *setting = mx_setting_of(section, error->key);
+    mx_error_prefix(error, "%s: study %s%s%s%s%s: ", setting ? setting->origin : section->origin,
+                    section->name, point ? ", point " : "", point ? point : "",
+                    *error->key ? ", key " : "", error->key);
+    return false;
+}
+
+bool mx_study_blame(const mx_study *study, const mx_study_point *point, mx_error *error) {
+    return mx_blame_point(study->section, point && study->swept_count ? point->name : NULL, error);
+}
+
+static bool check_one_name(const mx_setting *setting, mx_error *error) {
+    return !strchr(setting->value, ',') ||
+           mx_refuse(error, NULL, "takes one value; write a study for each");
+}
+
+static bool choose_model(mx_plan *plan, const char *config_path, mx_error *error) {
+    const mx_section *section = plan->section;
+    const mx_setting *setting = mx_setting_of(section, "model");
+    if (!setting)
+        return mx_refuse(error, "model",
+                         "%s: study %s has no key `model`; add one (`mixlab help` lists the "
+                         "models), or put the job's settings under [run]",
+                         section->origin, section->name);
+    if (check_one_name(setting, error))
+        plan->model = mx_lookup_model(setting->value, config_path, error);
+    return plan->model || mx_blame_setting(setting, error);
+}
+
+static bool choose_task(mx_plan *plan, mx_error *error) {
+    const mx_setting *setting = mx_setting_of(plan->section, "task");
+    if (!setting || check_one_name(setting, error))
+        plan->task = mx_lookup_task(setting ? setting->value : "sample", error);
+    if (!plan->task)
+        return setting && mx_blame_setting(setting, error);
+    if (plan->task->accepts(plan->model))
+        return true;
+    mx_bytes tasks = {0};
+    mx_print_tasks_of(plan->model, &tasks);
+    mx_error_set(error, MX_BAD_INPUT, "task", "model %s has no task %s; set `task` to one of: %s",
+                 plan->model->name, plan->task->name, tasks.data);
+    mx_bytes_free(&tasks);
+    return mx_blame_point(plan->section, NULL, error);
+}
+
+/* Marks a setting as used if the study has its key, and reads it unless it is overridden. */
+static bool take_setting(mx_plan *plan, mx_setting *setting, mx_budget *budget, mx_pool *pool,
+                         mx_error *error) {
+    mx_given given = {.setting = setting};
+    while (given.table < MX_TABLES &&
+           !(given.key = find_key(plan->tables[given.table], setting->key)))
+        given.table++;
+    setting->used |= given.key || mx_find_word(MX_WORDS("model", "task"), setting->key) >= 0;
+    if (!given.key || mx_setting_of(plan->section, setting->key) != setting)
+        return true;
+    if (!mx_read_values(given.key, setting->value, &budget->values, &given.values, pool, error))
+        return mx_blame_setting(setting, error);
+    plan->given[plan->given_count++] = given;
+    return true;
+}
+
+static const mx_given *find_given(const mx_plan *plan, const mx_key *key) {
+    for (size_t i = 0; i < plan->given_count; i++)
+        if (plan->given[i].key == key)
+            return &plan->given[i];
+    return NULL;
+}
+
+bool mx_check_required(const mx_plan *plan, mx_error *error) {
+    for (int table = 0; table < MX_TABLES; table++)
+        for (const mx_key *key = plan->tables[table]; key->name; key++)
+            if (key->flags & MX_REQUIRED && !find_given(plan, key))
+                return mx_refuse(error, key->name, "%s: study %s lacks the key `%s`; add it: %s",
+                                 plan->section->origin, plan->section->name, key->name, key->help);
+    return true;
+}
+
+static bool is_swept(const mx_plan *plan, const mx_given *given) {
+    const mx_key *key = given->key;
+    if (given->values.count == 1 || key->kind == MX_VECTOR)
+        return false;
+    if (!key->ladder_if)
+        return true;
+    const mx_key *ladder = mx_keys_find(plan->tables[given->table], key->ladder_if);
+    const mx_given *choice = find_given(plan, ladder);
+    return choice ? choice->values.count > 1 || !choice->values.integers[0] : !ladder->fallback;
+}
+
+static bool lay_out_sweeps(mx_plan *plan, mx_budget *budget, mx_error *error) {
+    double product = 1;
+    const mx_given *longest = NULL;
+    for (size_t i = plan->given_count; i-- > 0;) {
+        mx_given *given = &plan->given[i];
+        if (!is_swept(plan, given))
+            continue;
+        given->period = (size_t)fmin(product, MX_MAX_POINTS);
+        product *= (double)given->values.count;
+        longest = longest && longest->values.count > given->values.count ? longest : given;
+    }
+    if (product > (double)budget->points) {
+        mx_error_set(error, MX_BAD_INPUT, longest ? longest->key->name : NULL,
+                     "the job reaches %.0f points, and the limit is %d; sweep fewer values, or "
+                     "split the job",
+                     product + (double)(MX_MAX_POINTS - budget->points), MX_MAX_POINTS);
+        return mx_blame_point(plan->section, NULL, error);
+    }
+    plan->product = (size_t)product;
+    budget->points -= plan->product;
+    return true;
+}
+
+static size_t count_settings(const mx_section *section) {
+    size_t count = 0;
+    for (const mx_setting *setting = section->settings; setting; setting = setting->next)
+        count++;
+    return count;
+}
+
+bool mx_plan_study(const mx_section *section, const char *config_path, mx_budget *budget,
+                   mx_plan *plan, mx_pool *pool, mx_error *error) {
+    *plan = (mx_plan){.section = section};
+    if (!choose_model(plan, config_path, error) || !choose_task(plan, error))
+        return false;
+    plan->tables[0] = plan->model->keys;
+    plan->tables[1] = plan->task->keys;
+    plan->tables[2] = mx_common_keys;
+    plan->given =
+        mx_new(pool, mx_given, count_settings(section) + count_settings(section->defaults));
+    for (mx_setting *setting = section->defaults->settings; setting; setting = setting->next)
+        if (!take_setting(plan, setting, budget, pool, error))
+            return false;
+    for (mx_setting *setting = section->settings; setting; setting = setting->next) {
+        if (!take_setting(plan, setting, budget, pool, error))
+            return false;
+        if (!setting->used)
+            return mx_refuse_key(setting, plan, 1, error);
+    }
+    return lay_out_sweeps(plan, budget, error);
+}

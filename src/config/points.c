@@ -1,0 +1,277 @@
+/* From a plan to its points, each resolved, named and identified. */
+#include "config/plan.h"
+
+#include "base/hash.h"
+#include "models/batch.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+
+enum { LONGEST_PRINTED_VECTOR = 64 };
+
+/* Which point of the product a point came from. `identity` comes first, for compare_texts. */
+typedef struct {
+    const char *identity;
+    size_t number;
+    uint64_t idle; /* bit i: a point that differed in given[i] turned out to be this one */
+} origin;
+
+typedef struct {
+    const mx_plan *plan;
+    mx_pool *pool;
+    void *values[MX_TABLES]; /* of the point in hand */
+    mx_bytes text;
+    void *identities, *names; /* search trees */
+    mx_vector hashed;         /* the last long vector, which most points share */
+    uint64_t digest;
+} expansion;
+
+static size_t index_in(const mx_given *given, size_t number) {
+    return given->period ? number / given->period % given->values.count : 0;
+}
+
+static bool is_ladder(const expansion *e, const mx_given *given) {
+    const char *name = given->key->ladder_if;
+    const mx_key *choice = name ? mx_keys_find(e->plan->tables[given->table], name) : NULL;
+    return choice && *(const int64_t *)mx_key_field(choice, e->values[given->table]) == 1;
+}
+
+static void assign(const expansion *e, const mx_given *given, size_t index) {
+    void *field = mx_key_field(given->key, e->values[given->table]);
+    const mx_values *values = &given->values;
+    mx_kind kind = given->key->kind;
+    if (kind == MX_FILE)
+        *(mx_file *)field = given->file;
+    else if (kind == MX_TEXT)
+        *(const char **)field = values->text;
+    else if (kind == MX_VECTOR || (kind == MX_LADDER && is_ladder(e, given)))
+        *(mx_vector *)field = (mx_vector){values->count, values->reals};
+    else if (kind == MX_LADDER)
+        *(mx_vector *)field = (mx_vector){1, values->reals + index};
+    else if (values->integers)
+        *(int64_t *)field = values->integers[index];
+    else
+        *(double *)field = values->reals[index];
+}
+
+/* Gives every key its value at a point of the product. Ladders wait for the keys that rule them. */
+static void assign_all(const expansion *e, size_t number) {
+    const mx_plan *plan = e->plan;
+    for (int table = 0; table < MX_TABLES; table++)
+        mx_keys_reset(plan->tables[table], e->values[table]);
+    for (int ladders = 0; ladders < 2; ladders++)
+        for (const mx_given *given = plan->given; given < plan->given + plan->given_count; given++)
+            if ((given->key->kind == MX_LADDER) == ladders)
+                assign(e, given, index_in(given, number));
+}
+
+static void print_given(const mx_given *given, size_t index, mx_bytes *text) {
+    mx_key single = *given->key;
+    single.offset = 0;
+    single.kind = single.kind == MX_LADDER ? MX_REAL : single.kind;
+    const mx_values *values = &given->values;
+    mx_key_print(&single,
+                 values->integers ? (const void *)&values->integers[index] : &values->reals[index],
+                 text);
+}
+
+static size_t vector_length(const mx_key *key, const void *values) {
+    bool vector = key->kind == MX_VECTOR || key->kind == MX_LADDER;
+    return vector ? ((const mx_vector *)mx_key_field(key, values))->count : 0;
+}
+
+/* Appends a line "key = value", and returns where it begins. */
+static size_t print_line(expansion *e, const mx_key *key, const void *values) {
+    size_t start = e->text.size;
+    mx_bytes_print(&e->text, "%s = ", key->name);
+    if (vector_length(key, values) > LONGEST_PRINTED_VECTOR) {
+        const mx_vector *vector = mx_key_field(key, values);
+        if (vector->values != e->hashed.values || vector->count != e->hashed.count)
+            e->digest = mx_hash_bytes(0, vector->values, vector->count * sizeof(double));
+        e->hashed = *vector;
+        mx_bytes_print(&e->text, "contents:%016" PRIx64, e->digest);
+    } else {
+        mx_key_print(key, values, &e->text);
+    }
+    mx_bytes_add(&e->text, "\n", 1);
+    return start;
+}
+
+/* Appends a table's part of the identity, and returns `hash` with its physical keys folded in. */
+static uint64_t identify(expansion *e, int table, uint64_t hash) {
+    for (const mx_key *key = e->plan->tables[table]; key->name; key++) {
+        if (key->role == MX_EXTENT || !mx_key_is_set(key, e->values[table]))
+            continue;
+        size_t start = print_line(e, key, e->values[table]);
+        if (key->role == MX_PHYSICAL)
+            hash = mx_hash_text(hash, e->text.data + start);
+    }
+    return hash;
+}
+
+/* Leaves the point's identity in e->text. */
+static bool resolve(expansion *e, mx_point *point, mx_error *error) {
+    const mx_plan *plan = e->plan;
+    const mx_model *model = plan->model;
+    if (model->resolve && !model->resolve(e->values[0], point->common.seed, error))
+        return false;
+    point->traits = mx_model_traits(model, point->parameters);
+    e->text.size = 0;
+    mx_bytes_print(&e->text, "study = %s\nmodel = %s\ntask = %s\n", plan->section->name,
+                   model->name, plan->task->name);
+    point->key = identify(e, 0, mx_hash_text((uint64_t)point->common.seed, model->name));
+    if (plan->task->resolve && !plan->task->resolve(point, e->values[1], error))
+        return false;
+    identify(e, 1, 0);
+    identify(e, 2, 0);
+    return true;
+}
+
+/* Writes "sites=64,alpha=0.5" to e->text, with the values that the point ended up with. A key that
+   was unset on the way appears as given, unless it made no difference. */
+static void print_name(expansion *e, const origin *from) {
+    e->text.size = 0;
+    for (size_t i = 0; i < e->plan->given_count; i++) {
+        const mx_given *given = &e->plan->given[i];
+        const void *values = e->values[given->table];
+        bool set = mx_key_is_set(given->key, values);
+        if (!given->period || vector_length(given->key, values) > 1 ||
+            (!set && from->idle >> i % 64 & 1))
+            continue;
+        mx_bytes_print(&e->text, "%s%s=", e->text.size ? "," : "", given->key->name);
+        if (set)
+            mx_key_print(given->key, values, &e->text);
+        else
+            print_given(given, index_in(given, from->number), &e->text);
+    }
+    if (!e->text.size)
+        mx_bytes_print(&e->text, "point");
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void keep_node(void *node) {
+    (void)node;
+}
+
+static void point_at(expansion *e, mx_point *point) {
+    e->values[0] = (void *)point->parameters;
+    e->values[1] = (void *)point->settings;
+    e->values[2] = &point->common;
+}
+
+/* Whether an earlier point has the same identity. */
+static bool merges(expansion *e, origin *fresh) {
+    origin *first = *(origin **)tsearch(fresh, &e->identities, compare_texts);
+    for (size_t i = 0; i < e->plan->given_count; i++)
+        if (index_in(&e->plan->given[i], first->number) !=
+            index_in(&e->plan->given[i], fresh->number))
+            first->idle |= UINT64_C(1) << i % 64;
+    return first != fresh;
+}
+
+static void name_points(expansion *e, mx_study_point *points, const origin *origins, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        point_at(e, &points[i].point);
+        print_name(e, &origins[i]);
+        /* A model that overwrites a swept key could give two points one name. */
+        if (tfind(&e->text.data, &e->names, compare_texts))
+            mx_bytes_print(&e->text, ",point=%zu", i);
+        points[i].name = mx_copy(e->pool, e->text.data, e->text.size);
+        tsearch(&points[i].name, &e->names, compare_texts);
+    }
+}
+
+static bool make_points(expansion *e, mx_study *study, origin *origins, mx_error *error) {
+    const mx_plan *plan = e->plan;
+    size_t model_size = plan->model->parameters_size, task_size = plan->task->settings_size,
+           count = 0;
+    mx_study_point *points = mx_new(e->pool, mx_study_point, plan->product);
+    char *parameters = mx_alloc(e->pool, plan->product, model_size);
+    char *settings = mx_alloc(e->pool, plan->product, task_size);
+    for (size_t number = 0; number < plan->product; number++) {
+        mx_point *point = &points[count].point;
+        *point = (mx_point){.model = plan->model,
+                            .parameters = memset(parameters + count * model_size, 0, model_size),
+                            .settings = memset(settings + count * task_size, 0, task_size)};
+        origins[count] = (origin){.number = number};
+        point_at(e, point);
+        assign_all(e, number);
+        if (!resolve(e, point, error)) {
+            assign_all(e, number);
+            print_name(e, &origins[count]);
+            return mx_blame_point(plan->section, plan->product > 1 ? e->text.data : NULL, error);
+        }
+        origins[count].identity = e->text.data;
+        if (merges(e, &origins[count]))
+            continue;
+        origins[count].identity = points[count].identity =
+            mx_copy(e->pool, e->text.data, e->text.size);
+        count++;
+    }
+    name_points(e, points, origins, count);
+    study->points = points;
+    study->point_count = count;
+    return true;
+}
+
+static bool is_swept(const mx_study *study, const mx_key *key) {
+    for (size_t i = 0; i < study->swept_count; i++)
+        if (study->swept[i] == key)
+            return true;
+    return false;
+}
+
+/* The keys with one value, defaults included, in the order of their tables; then the sweeps. */
+static void print_canonical(expansion *e, const mx_study *study, mx_bytes *text, mx_pool *scratch) {
+    const mx_plan *plan = e->plan;
+    mx_point point = {.parameters = mx_alloc(scratch, 1, plan->model->parameters_size),
+                      .settings = mx_alloc(scratch, 1, plan->task->settings_size)};
+    point_at(e, &point);
+    assign_all(e, 0);
+    mx_bytes_print(text, "%s[%s]\nmodel = %s\ntask = %s", text->size ? "\n" : "", study->name,
+                   plan->model->name, plan->task->name);
+    for (int table = 0; table < MX_TABLES; table++)
+        for (const mx_key *key = plan->tables[table]; key->name; key++)
+            if (mx_key_is_set(key, e->values[table]) && !is_swept(study, key)) {
+                mx_bytes_print(text, "\n%s = ", key->name);
+                mx_key_print(key, e->values[table], text);
+            }
+    for (const mx_given *given = plan->given; given < plan->given + plan->given_count; given++)
+        for (size_t i = 0; given->period && i < given->values.count; i++) {
+            if (i)
+                mx_bytes_print(text, ", ");
+            else
+                mx_bytes_print(text, "\n%s = ", given->key->name);
+            print_given(given, i, text);
+        }
+    mx_bytes_print(text, "\n");
+    e->values[2] = NULL;
+}
+
+bool mx_expand_plan(const mx_plan *plan, mx_study *study, mx_bytes *canonical, mx_pool *pool,
+                    mx_error *error) {
+    const mx_key **swept = mx_new(pool, const mx_key *, plan->given_count);
+    *study = (mx_study){.name = plan->section->name,
+                        .line = plan->section->line,
+                        .section = plan->section,
+                        .model = plan->model,
+                        .task = plan->task,
+                        .swept = swept};
+    for (size_t i = 0; i < plan->given_count; i++)
+        if (plan->given[i].period)
+            swept[study->swept_count++] = plan->given[i].key;
+    expansion e = {.plan = plan, .pool = pool};
+    mx_pool scratch = {0};
+    bool ok = make_points(&e, study, mx_new(&scratch, origin, plan->product), error);
+    if (ok)
+        print_canonical(&e, study, canonical, &scratch);
+    tdestroy(e.identities, keep_node);
+    tdestroy(e.names, keep_node);
+    mx_bytes_free(&e.text);
+    mx_pool_free(&scratch);
+    return ok;
+}

@@ -1,0 +1,260 @@
+/* inih finds the headings and keys. It is fed through a reader that mends what it would get wrong
+   silently: it cuts long lines, takes an indented key for the rest of a value, keeps `#` comments,
+   and reports neither line numbers nor empty sections. */
+#include "config/sections.h"
+
+#include "config/config.h"
+#include "config/names.h"
+#include "readers/lines.h"
+
+#include <ctype.h>
+#include <iconv.h>
+#include <ini.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 49 /* inih cuts longer ones */, MOST_KEYS = 200 };
+
+typedef struct {
+    mx_lines lines;
+    mx_pool *pool;
+    mx_error *error;
+    bool failed;
+    bool heading; /* inih has just been given a heading */
+    mx_section *run, *last, *current;
+    size_t studies;
+    mx_setting *open; /* the last setting, whose value may go on over more lines */
+    size_t indent;    /* of its key */
+    mx_bytes value;
+} parser;
+
+#define REFUSE(p, ...) mx_refuse_line((p)->error, (p)->lines.path, (p)->lines.number, __VA_ARGS__)
+
+char *mx_unquote(char *text) {
+    size_t length = strlen(text);
+    if (length < 2 || !strchr("\"'", *text) || strchr(text + 1, *text) != text + length - 1)
+        return text;
+    text[length - 1] = '\0';
+    return mx_trim(text + 1);
+}
+
+/* `#` or `;` with no blank before it may be within a path (a#b.txt) or a list (16;32). */
+static bool starts_comment(const char *line, const char *mark) {
+    if (mark == line || mx_is_blank(mark[-1]) || mark[-1] == ']')
+        return true;
+    const char *next = mx_skip_blanks(mark + 1);
+    if (mx_is_digit(next[*next == '-' || *next == '.']))
+        return false;
+    const char *end = mark + strcspn(mark, " \t./");
+    return !*end || mx_is_blank(*end);
+}
+
+static char *strip_comment(char *line) {
+    for (char *at = line; *at; at++) {
+        char *closing = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
+        if (closing && (at == line || strchr("=:, \t", at[-1]))) {
+            at = closing;
+        } else if ((*at == '#' || *at == ';') && starts_comment(line, at)) {
+            *at = '\0';
+            break;
+        }
+    }
+    return mx_trim(line);
+}
+
+static void close_setting(parser *p) {
+    if (p->open)
+        p->open->value = mx_unquote(mx_trim(mx_copy(p->pool, p->value.data, p->value.size)));
+    p->open = NULL;
+    p->value.size = 0;
+}
+
+/* A line with no key goes on with a value, if it is indented further or follows a comma. */
+static bool continues_value(const parser *p, const char *line, size_t indent) {
+    bool has_key = strchr(line, '=') || (isalpha((unsigned char)*line) && strchr(line, ':'));
+    bool after_comma = p->value.size && p->value.data[p->value.size - 1] == ',';
+    return p->open && !has_key && *line != '[' && (indent > p->indent || after_comma);
+}
+
+/* Cuts a line down to what inih is to see: a heading, or a key without its value. */
+static bool keep_name(parser *p, char *line) {
+    close_setting(p);
+    p->heading = *line == '[';
+    char *end = line + strcspn(line, p->heading ? "]" : "=:");
+    if (p->heading && (!*end || end[1]))
+        return REFUSE(p, "'%.60s' is not a heading; write [name] on a line of its own", line);
+    if (!*end || end == line)
+        return REFUSE(p, "cannot read '%.60s'; write key = value, [study] or # comment", line);
+    mx_bytes_print(&p->value, "%s", end + 1);
+    *end = '\0';
+    char *name = mx_trim(line + p->heading);
+    size_t length = strlen(name);
+    if (length > LONGEST_NAME)
+        return REFUSE(p, "the name '%.60s' is too long; keep it to %d bytes", name, LONGEST_NAME);
+    for (size_t i = 0; i < length; i++)
+        if (iscntrl((unsigned char)name[i]) || name[i] == ';')
+            return REFUSE(p, "the name '%s' has a control character or ';'; remove it", name);
+    memmove(line + p->heading, name, length);
+    memcpy(line + p->heading + length, p->heading ? "]" : "=", 2);
+    return true;
+}
+
+static char *feed_line(char *out, int size, void *context) {
+    parser *p = context;
+    if (p->heading) { /* a nameless key, so that inih reports the section */
+        p->heading = false;
+        return memcpy(out, "=", 2);
+    }
+    char *line;
+    for (int status; !p->failed && (status = mx_lines_next(&p->lines, &line, p->error));) {
+        if ((p->failed = status < 0))
+            break;
+        mx_plain_punctuation(line);
+        size_t indent = (size_t)(mx_skip_blanks(line) - line);
+        line = strip_comment(line);
+        if (!*line)
+            continue;
+        if (continues_value(p, line, indent)) {
+            mx_bytes_print(&p->value, " %s", line);
+        } else if (!(p->failed = !keep_name(p, line))) {
+            p->indent = indent;
+            snprintf(out, (size_t)size, "%s", line);
+            return out;
+        }
+    }
+    return NULL;
+}
+
+static const char *here(parser *p) {
+    return mx_format(p->pool, "%s:%d", p->lines.path, (int)p->lines.number);
+}
+
+static mx_section *find_section(mx_section *section, const char *name) {
+    while (section && !mx_same_name(section->name, name))
+        section = section->next;
+    return section;
+}
+
+/* The link that holds a key's setting, or else the link at the end of the list. */
+static mx_setting **find_link(mx_setting *const *link, const char *key) {
+    while (*link && !mx_same_name((*link)->key, key))
+        link = &(*link)->next;
+    return (mx_setting **)link;
+}
+
+static bool is_utf8(const char *name) {
+    char copy[LONGEST_NAME + 1], *in = (char *)name, *out = copy;
+    size_t left = strlen(name), room = sizeof copy;
+    iconv_t converter = iconv_open("UTF-8", "UTF-8");
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    return !left;
+}
+
+/* A study becomes a group of the result file. */
+static bool check_study_name(parser *p, const char *name) {
+    if (!name[strspn(name, ".")] || strchr(name, '/') || !is_utf8(name))
+        return REFUSE(p, "HDF5 cannot hold a study named [%s]; use a name in UTF-8 without '/'",
+                      name);
+    if (mx_same_name(name, "config") || mx_same_name(name, "provenance"))
+        return REFUSE(p, "the result file has a /%s of its own; rename the study", name);
+    if (++p->studies > MX_MAX_STUDIES)
+        return REFUSE(p, "a job may have %d studies; sweep a key, or split the job",
+                      MX_MAX_STUDIES);
+    return true;
+}
+
+static bool open_section(parser *p, const char *name) {
+    mx_section *section = find_section(p->run, name);
+    if (section && section->line)
+        return REFUSE(p, "[%s] repeats the section on line %d; merge them, or rename one", name,
+                      section->line);
+    if (!section) {
+        if (!check_study_name(p, name))
+            return false;
+        section = p->last = p->last->next = mx_new(p->pool, mx_section, 1);
+        *section = (mx_section){.name = mx_format(p->pool, "%s", name), .defaults = p->run};
+    }
+    section->origin = here(p);
+    section->line = (int)p->lines.number;
+    p->current = section;
+    return true;
+}
+
+static bool open_setting(parser *p, const char *key) {
+    if (!p->current)
+        return REFUSE(p, "%s comes before any section; put [run] or a [study] heading above it",
+                      key);
+    int count = 0;
+    for (const mx_setting *setting = p->current->settings; setting; setting = setting->next)
+        if (++count == MOST_KEYS)
+            return REFUSE(p, "[%s] has over %d keys; is a heading missing?", p->current->name,
+                          count);
+    mx_setting **link = find_link(&p->current->settings, key);
+    if (*link)
+        return REFUSE(p, "%s is repeated, after %s; keep one, or sweep it with a list", key,
+                      (*link)->origin);
+    p->open = *link = mx_new(p->pool, mx_setting, 1);
+    *p->open = (mx_setting){.key = mx_format(p->pool, "%s", key), .origin = here(p)};
+    return true;
+}
+
+static int take_name(void *context, const char *section, const char *key, const char *value) {
+    parser *p = context;
+    (void)value;
+    p->failed = !(*key ? open_setting(p, key) : open_section(p, section));
+    return !p->failed;
+}
+
+mx_section *mx_sections_read(const char *path, const char *text, size_t size, mx_pool *pool,
+                             mx_error *error) {
+    parser p = {.lines = mx_lines_over(path, text, size), .pool = pool, .error = error};
+    p.run = p.last = mx_new(pool, mx_section, 1);
+    *p.run = (mx_section){.name = "run", .origin = path};
+    if (ini_parse_stream(feed_line, &p, take_name, &p) && !p.failed)
+        p.failed = !mx_refuse(error, NULL, "%s: this is not an INI file", path);
+    close_setting(&p);
+    mx_bytes_free(&p.value);
+    mx_lines_close(&p.lines);
+    return p.failed ? NULL : p.run;
+}
+
+static bool refuse_section(const mx_section *run, const char *name, mx_error *error) {
+    mx_bytes names = {0};
+    for (const mx_section *section = run; section; section = section->next)
+        mx_add_name(&names, section->name);
+    mx_refuse_name(error, "section", name, mx_items(&names, const char *));
+    mx_bytes_free(&names);
+    return false;
+}
+
+bool mx_sections_override(mx_section *run, const char *option, mx_pool *pool, mx_error *error) {
+    const char *origin = mx_format(pool, "--set %.100s", option);
+    char *name = mx_format(pool, "%s", option), *equals = NULL, *dot = strchr(name, '.');
+    if (!dot || !(equals = strchr(dot, '=')))
+        return mx_refuse(error, NULL, "%s: write SECTION.KEY=VALUE, as in run.seed=2", origin);
+    *equals = '\0';
+    dot = strrchr(name, '.');
+    *dot = '\0';
+    mx_section *section = find_section(run, mx_trim(name));
+    if (!section) {
+        refuse_section(run, name, error);
+        mx_error_prefix(error, "%s: ", origin);
+        return false;
+    }
+    const char *key = mx_trim(dot + 1);
+    mx_setting **link = find_link(&section->settings, key);
+    if (!*link)
+        *link = mx_new(pool, mx_setting, 1);
+    **link = (mx_setting){key, mx_unquote(mx_trim(equals + 1)), origin, false, (*link)->next};
+    return true;
+}
+
+mx_setting *mx_setting_of(const mx_section *section, const char *key) {
+    mx_setting *own = *find_link(&section->settings, key);
+    return own || !section->defaults ? own : *find_link(&section->defaults->settings, key);
+}
+
+bool mx_blame_setting(const mx_setting *setting, mx_error *error) {
+    mx_error_prefix(error, "%s: %s: ", setting->origin, setting->key);
+    return false;
+}
