@@ -1,11 +1,11 @@
 # Each library is found by pkg-config unless NAME_CFLAGS and NAME_LIBS are given, as in
 #     make HDF5_CFLAGS=-I$HDF5_ROOT/include HDF5_LIBS="-L$HDF5_ROOT/lib -lhdf5"
 # NAME_PACKAGE picks another pkg-config package, as in HDF5_PACKAGE=hdf5-openmpi.
-LIBRARIES := MPI HDF5 INIH ZLIB GSL LAPACKE ARPACK GLPK
+LIBRARIES := MPI HDF5 INIH XXHASH GSL LAPACKE ARPACK GLPK
 MPI_PACKAGE ?= ompi-c
 HDF5_PACKAGE ?= hdf5
 INIH_PACKAGE ?= inih
-ZLIB_PACKAGE ?= zlib
+XXHASH_PACKAGE ?= libxxhash
 LAPACKE_PACKAGE ?= lapacke blas
 ARPACK_PACKAGE ?= arpack
 CMOCKA_PACKAGE ?= cmocka

@@ -33,7 +33,7 @@ for group in "$@"; do
         library libopenmpi-dev MPI ompi-c
         library libhdf5-dev HDF5 hdf5
         library libinih-dev INIH inih
-        library zlib1g-dev ZLIB zlib
+        library libxxhash-dev XXHASH libxxhash
         library liblapacke-dev LAPACKE lapacke
         library libopenblas-serial-dev LAPACKE blas
         library libarpack2-dev ARPACK arpack
@@ -49,11 +49,14 @@ for group in "$@"; do
         for name in h5py numpy scipy pytest matplotlib xarray h5netcdf; do module "$name"; done
         module xdist pytest-xdist
         ;;
-    bench) for name in emcee pandas; do module "$name"; done ;;
+    bench)
+        program time /usr/bin/time
+        for name in emcee pandas; do module "$name"; done
+        ;;
     lint) for name in clang-format clang-tidy shellcheck flake8 mypy; do program "$name"; done ;;
     fuzz)
         program clang
-        need libclang-rt-dev sh -c 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*'
+        need libclang-rt-dev compgen -G "$(clang -print-runtime-dir 2>&1)/libclang_rt.fuzzer*"
         ;;
     slurm)
         export PATH=$PATH:/usr/sbin:/sbin

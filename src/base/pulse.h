@@ -2,7 +2,8 @@
 #ifndef MX_PULSE_H
 #define MX_PULSE_H
 
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <time.h>
 
 typedef struct mx_pulse {
@@ -13,6 +14,14 @@ typedef struct mx_pulse {
    caller returns as soon as it can. A NULL pulse never stops. */
 static inline bool mx_stopping(mx_pulse *pulse) {
     return pulse && pulse->stopping(pulse);
+}
+
+/* For work that is abandoned on a stop: false, with the status MX_STOPPED, once the pulse stops. */
+static inline bool mx_carry_on(mx_pulse *pulse, mx_error *error) {
+    if (!mx_stopping(pulse))
+        return true;
+    mx_error_set(error, MX_STOPPED, NULL, "stopped");
+    return false;
 }
 
 /* Monotonic wall time, for sizing slices of work. No result may depend on it. */
