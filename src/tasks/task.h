@@ -67,7 +67,8 @@ typedef struct mx_worker {
     mx_pulse pulse;    /* ask mx_stopping(&worker->pulse) about every 10 ms */
     uint64_t progress; /* keep it current, for the progress bar */
     bool save_wanted;  /* set by the pulse when a checkpoint is due; cleared by `save` */
-    /* Queues draws first, ..., first + count - 1 of one member of a track, for the next save. */
+    /* Queues draws first, ..., first + count - 1 of one member of a track, for the next save.
+       Between two saves, each call for a member goes on where the last ended. */
     void (*trace)(struct mx_worker *worker, int track, int64_t member, int64_t first,
                   const double *values, size_t count);
     /* Stores the unit, one state a member, at a progress above the last. If that fails, the pulse
@@ -76,7 +77,8 @@ typedef struct mx_worker {
 } mx_worker;
 
 /* A series that the last stage streams out instead of keeping it in its state. It is stored as
-   (row, draw), or as (sample, row, draw) if several groups are kept. */
+   (row, draw), or as (sample, row, draw) if several groups are kept. The tracks of a point agree on
+   `groups`, `first` and `draws`. */
 typedef struct {
     char path[96]; /* within the point's group, as "trace/energy" */
     const char *units, *description;

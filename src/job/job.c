@@ -1,0 +1,158 @@
+#include "job/job.h"
+
+#include "job/folder.h"
+#include "job/reduce.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool renew_locks(mx_job *job, bool now) {
+    return job->trouble.status == MX_OK &&
+           mx_lock_beat(&job->run_lock, job->done, now, &job->trouble) &&
+           mx_lock_beat(&job->writer_lock, job->done, now, &job->trouble);
+}
+
+static bool job_stopping(mx_pulse *pulse) {
+    mx_job *job = (mx_job *)((char *)pulse - offsetof(mx_job, pulse));
+    return !renew_locks(job, false) || mx_stopping(job->outer);
+}
+
+/* Passes on a result, with a lost lock as the cause of any stop. */
+static bool conclude(const mx_job *job, bool ok, mx_error *error) {
+    if (!ok && job->trouble.status != MX_OK)
+        *error = job->trouble;
+    return ok;
+}
+
+bool mx_job_read(mx_job *job, const mx_config_source *source, mx_error *error) {
+    job->pulse.stopping = job_stopping;
+    if (!mx_config_read(source, &job->config, error))
+        return false;
+    mx_plan_make(&job->config, &job->plan);
+    return true;
+}
+
+static void forget(mx_job *job) {
+    mx_queue_close(&job->queue);
+    mx_ledger_close(&job->ledger);
+}
+
+void mx_job_close(mx_job *job) {
+    forget(job);
+    mx_lock_release(&job->writer_lock);
+    mx_lock_release(&job->run_lock);
+    if (job->writer_lock.generation || job->run_lock.generation)
+        rmdir(job->plan.folder);
+    mx_plan_free(&job->plan);
+    mx_config_free(&job->config);
+}
+
+static bool load(mx_job *job, mx_ledger_options options, mx_error *error) {
+    forget(job);
+    mx_ledger_start(&job->ledger, &job->plan, options);
+    return mx_ledger_load(&job->ledger, &job->pulse, error);
+}
+
+bool mx_job_inspect(mx_job *job, mx_ledger_options options, mx_error *error) {
+    return load(job, options, error) &&
+           mx_queue_open(&job->queue, &job->ledger, 0, job->plan.count, &job->pulse, error);
+}
+
+bool mx_job_up_to_date(mx_job *job) {
+    mx_reader *result = job->ledger.result;
+    if (job->queue.unfinished || job->ledger.journals.size || !result ||
+        !mx_reader_complete(result))
+        return false;
+    const char *stored = mx_reader_text(result, "/config", &job->ledger.pool, &(mx_error){0});
+    return stored && strcmp(stored, job->config.canonical) == 0;
+}
+
+static bool take_writer_lock(mx_job *job, mx_error *error) {
+    return mx_lock_take(&job->writer_lock, job->plan.folder, "writer", true, &job->pulse, error) &&
+           mx_folder_clear(job->plan.folder, "result", error); /* left by a kill */
+}
+
+/* Writes the ledger's work to the result file. The writer's lock must be held. */
+static bool write_result(mx_job *job, bool *complete, mx_error *error) {
+    const char *scratch = mx_format(&job->plan.pool, "%s/result.%" PRId64, job->plan.folder,
+                                    job->writer_lock.generation);
+    return mx_reduce(&job->ledger, scratch, &job->pulse, complete, error);
+}
+
+/* Moves the journals' work into the result file. */
+static bool fold(mx_job *job, bool *complete, mx_error *error) {
+    return write_result(job, complete, error) && conclude(job, renew_locks(job, true), error) &&
+           mx_folder_clear(job->plan.folder, "journal", error);
+}
+
+static bool discard_everything(mx_job *job, mx_error *error) {
+    return mx_folder_clear(job->plan.folder, "journal", error) &&
+           (unlink(job->config.output) == 0 || errno == ENOENT ||
+            mx_fail(error, "cannot remove %s: %s", job->config.output, strerror(errno)));
+}
+
+static bool take_over(mx_job *job, const mx_claim *claim, const mx_resources *resources,
+                      mx_error *error) {
+    if (claim->overwrite &&
+        !(mx_check_disk(&job->plan, resources, error) && discard_everything(job, error)))
+        return false;
+    mx_ledger_options options = {false, claim->redo_count, claim->redo, job->warn};
+    if (!mx_job_inspect(job, options, error) ||
+        (job->queue.unfinished && !mx_check_disk(&job->plan, resources, error)))
+        return false;
+    bool complete = false;
+    if (claim->redo_count && !claim->overwrite) {
+        if (!fold(job, &complete, error))
+            return false;
+    } else if (mx_count(&job->ledger.journals, mx_work_file) > 2 * (size_t)claim->ranks + 2) {
+        /* Restarts must not pile up files, but the job can go on if this fails. */
+        fold(job, &complete, &(mx_error){0});
+    } else {
+        return true;
+    }
+    return mx_job_inspect(job, (mx_ledger_options){0}, error);
+}
+
+bool mx_job_claim(mx_job *job, const mx_claim *claim, mx_error *error) {
+    mx_resources resources;
+    if (!mx_check_limits(&job->plan, claim->ranks_per_node, &resources, error))
+        return false;
+    if (!mx_lock_take(&job->run_lock, job->plan.folder, "lock", false, &job->pulse, error)) {
+        if (error->status == MX_FAILED)
+            mx_refuse(error, "output", "%s; choose another output with -o", error->message);
+        return false;
+    }
+    bool ok = take_writer_lock(job, error) && take_over(job, claim, &resources, error);
+    mx_lock_release(&job->writer_lock);
+    return conclude(job, ok, error);
+}
+
+bool mx_job_finish(mx_job *job, mx_error *error) {
+    bool complete = false;
+    /* The claim has already named the damage in older journals. */
+    bool ok = renew_locks(job, true) && take_writer_lock(job, error) &&
+              load(job, (mx_ledger_options){0}, error) && write_result(job, &complete, error) &&
+              renew_locks(job, true);
+    if (ok && !complete)
+        ok = mx_fail(error,
+                     "some records in %s were damaged or lost after they were written; run "
+                     "the same command again to name them and redo their work",
+                     job->plan.folder);
+    ok = ok && mx_folder_clear(job->plan.folder, "journal", error);
+    mx_lock_release(&job->writer_lock);
+    return conclude(job, ok, error);
+}
+
+bool mx_job_merge(mx_job *job, mx_error *error) {
+    if (access(job->plan.folder, F_OK) != 0 && access(job->config.output, F_OK) != 0)
+        return mx_refuse(error, NULL, "nothing is stored for %s; start the job with `mixlab run`",
+                         job->config.output);
+    bool complete = false;
+    bool ok = take_writer_lock(job, error) &&
+              mx_job_inspect(job, (mx_ledger_options){.warn = job->warn}, error) &&
+              (mx_job_up_to_date(job) || write_result(job, &complete, error));
+    mx_lock_release(&job->writer_lock);
+    return conclude(job, ok, error);
+}

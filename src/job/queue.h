@@ -1,0 +1,41 @@
+/* Rank 0's list of the work left, from which it cuts units for ranks as they come free.
+
+   Early stages go first, as they unlock more work, and then the longest units. Units are as wide as
+   the task likes, and narrower only where one would outlast a rank's share of all that is left. */
+#ifndef MX_QUEUE_H
+#define MX_QUEUE_H
+
+#include "job/survey.h"
+#include "job/worker.h"
+
+typedef struct {
+    mx_ledger *ledger;
+    struct mx_queued *points;
+    mx_bytes ready;               /* a heap of the points that have units to give */
+    size_t unfinished;            /* points */
+    double seconds, seconds_left; /* rough costs: of everything, and of what is not finished */
+    mx_point_shelf shelf;         /* of the point last used */
+    mx_pool pool;
+} mx_queue;
+
+/* Surveys the points first, ..., first + count - 1. Close the queue even on failure. */
+bool mx_queue_open(mx_queue *queue, mx_ledger *ledger, size_t first, size_t count, mx_pulse *pulse,
+                   mx_error *error);
+void mx_queue_close(mx_queue *queue); /* accepts a zeroed one */
+
+/* A point's survey, as long as none of its units has been taken. */
+const mx_survey *mx_queue_survey(const mx_queue *queue, size_t point);
+
+typedef struct {
+    int ranks;
+    int idle;        /* the asker included */
+    double underway; /* the cost of the part already done of the units now running */
+} mx_demand;
+
+/* Appends the next unit's order, and adds its cost to `seconds`. Something must be ready. */
+bool mx_queue_take(mx_queue *queue, mx_demand demand, mx_bytes *orders, double *seconds,
+                   mx_error *error);
+/* Takes the next receipt from the cursor. One that ends a stage makes the next stage ready. */
+bool mx_queue_finish(mx_queue *queue, mx_cursor *receipts, mx_error *error);
+
+#endif

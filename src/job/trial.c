@@ -1,0 +1,115 @@
+#include "job/trial.h"
+
+#include "job/queue.h"
+
+#include <stdlib.h>
+
+enum { MOST_TIMED = 6 };
+#define GLIMPSE 0.15 /* seconds of a last stage from which the rest is extrapolated */
+
+typedef struct {
+    mx_pulse pulse;
+    mx_executor executor;
+    double deadline;
+    double first_time, first_share; /* at the unit's first progress, which leaves out set-up */
+} timer;
+
+static bool timer_stopping(mx_pulse *pulse) {
+    timer *clock = (timer *)pulse;
+    double now = mx_seconds(), share = mx_executor_share(&clock->executor);
+    if (clock->first_share == 0) {
+        clock->first_time = now;
+        clock->first_share = share;
+    }
+    bool seen_enough = clock->executor.record.kind == MX_LAST_RECORD &&
+                       share > clock->first_share && now - clock->first_time > GLIMPSE;
+    return seen_enough || now > clock->deadline;
+}
+
+/* The time that the unit just run took, or would have taken; NaN if it gave no sign. */
+static double unit_seconds(const timer *clock, bool finished) {
+    const mx_executor *executor = &clock->executor;
+    double now = mx_seconds(),
+           share = mx_share_done(executor->worker.progress, executor->order.goal);
+    if (finished)
+        return now - executor->began;
+    if (share <= clock->first_share)
+        return NAN;
+    double pace = (now - clock->first_time) / (share - clock->first_share);
+    return now - executor->began + pace * (1 - share);
+}
+
+/* Runs the early stages whole and glimpses the last. `seconds` is NaN if time ran out first. */
+static bool time_point(const mx_plan *plan, size_t index, double deadline, double *seconds,
+                       mx_error *error) {
+    timer clock = {.pulse = {timer_stopping}, .deadline = deadline};
+    mx_ledger ledger;
+    mx_queue queue;
+    mx_bytes orders = {0}, receipts = {0};
+    mx_ledger_start(&ledger, plan, (mx_ledger_options){0});
+    mx_executor_start(&clock.executor, plan, NULL, 0, &clock.pulse);
+    bool ok = mx_queue_open(&queue, &ledger, index, 1, NULL, error);
+    double last_stage = 0, last_rough = 0;
+    for (*seconds = 0; ok && queue.ready.size;) {
+        double rough = 0;
+        orders.size = receipts.size = 0;
+        clock.first_share = 0;
+        ok = mx_queue_take(&queue, (mx_demand){1, 1, 0}, &orders, &rough, error);
+        bool finished = ok && mx_executor_run(&clock.executor,
+                                              (mx_cursor[]){mx_cursor_over(&orders)}, &receipts);
+        double taken = unit_seconds(&clock, finished);
+        *seconds += taken;
+        if (clock.executor.record.kind == MX_LAST_RECORD) {
+            last_stage += taken;
+            last_rough += rough;
+        }
+        ok = ok && (!finished ||
+                    mx_queue_finish(&queue, (mx_cursor[]){mx_cursor_over(&receipts)}, error));
+        if (!finished || last_stage > GLIMPSE) {
+            *seconds += (queue.seconds_left - (finished ? 0 : rough)) * last_stage / last_rough;
+            break;
+        }
+    }
+    if (clock.executor.error.status != MX_OK) {
+        *error = clock.executor.error;
+        ok = false;
+    }
+    mx_bytes_free(&orders);
+    mx_bytes_free(&receipts);
+    mx_queue_close(&queue);
+    mx_ledger_close(&ledger);
+    return ok;
+}
+
+static int cheapest_first(const void *a, const void *b) {
+    double x = (*(const mx_planned *const *)a)->needs.seconds;
+    double y = (*(const mx_planned *const *)b)->needs.seconds;
+    return (x > y) - (x < y);
+}
+
+bool mx_trial_study(const mx_plan *plan, size_t first, double budget, mx_trial *trial,
+                    mx_error *error) {
+    mx_pool pool = {0};
+    size_t count = plan->points[first].study->point_count, picks = MX_MIN(count, MOST_TIMED);
+    const mx_planned **points = mx_new(&pool, const mx_planned *, count);
+    for (size_t i = 0; i < count; i++)
+        points[i] = &plan->points[first + i];
+    qsort(points, count, sizeof *points, cheapest_first);
+    *trial = (mx_trial){0};
+    double deadline = mx_seconds() + budget, scale = 1; /* measured over rough cost */
+    bool ok = true;
+    for (size_t i = 0, pick = 0; ok && i < count; i++) {
+        double rough = fmax(points[i]->needs.seconds, 1e-9), seconds = NAN;
+        if (i * (picks - 1) >= pick * (count - 1) && mx_seconds() < deadline) {
+            pick++;
+            ok = time_point(plan, (size_t)(points[i] - plan->points), deadline, &seconds, error);
+        }
+        if (isfinite(seconds)) {
+            scale = seconds / rough;
+            trial->timed++;
+        }
+        trial->seconds += scale * rough;
+    }
+    mx_pool_free(&pool);
+    return ok;
+}

@@ -1,0 +1,16 @@
+/* Estimates a job's cost by running a little of it, without saving anything. */
+#ifndef MX_TRIAL_H
+#define MX_TRIAL_H
+
+#include "job/plan.h"
+
+typedef struct {
+    double seconds; /* of one core, for the whole study */
+    size_t timed;   /* points; the others are scaled from these by their rough costs */
+} mx_trial;
+
+/* Times a few points of the study whose first point is `first`, in about `budget` seconds. */
+bool mx_trial_study(const mx_plan *plan, size_t first, double budget, mx_trial *trial,
+                    mx_error *error);
+
+#endif
