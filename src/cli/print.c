@@ -1,0 +1,264 @@
+#include "cli/print.h"
+
+#include "cli/grid.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_REMARKS = 24, MOST_ROWS_NAMED = 3 };
+
+static const mx_column *column_at(const mx_summary *table, size_t index) {
+    return index < mx_count(&table->columns, mx_column)
+               ? &mx_items(&table->columns, mx_column)[index]
+               : NULL;
+}
+
+/* The column named by the first `length` bytes of `stem` and then `suffix`, or NULL. */
+static const mx_column *kin(const mx_summary *table, const char *stem, size_t length,
+                            const char *suffix) {
+    char name[256];
+    snprintf(name, sizeof name, "%.*s%s", (int)length, stem, suffix);
+    return mx_summary_find(table, name);
+}
+
+/* A value to the second digit of its error, as "45.71 +- 0.13". */
+static void add_measured(mx_grid *grid, double value, double error) {
+    int last = (int)floor(log10(error)) - 1, first = (int)floor(log10(fmax(fabs(value), error)));
+    if (last >= -7 && last <= 3)
+        mx_grid_cell(grid, "%.*f +- %.*f", MX_MAX(-last, 0), value, MX_MAX(-last, 0), error);
+    else
+        mx_grid_cell(grid, "%.*e +- %.1e", MX_MIN(first - last, 16), value, error);
+}
+
+/* A missing column leaves a blank, and a missing figure a dash. */
+static void add_cell(mx_grid *grid, const mx_column *column, const mx_column *errors, size_t row,
+                     int digits) {
+    double value = mx_column_real(column, row), error = mx_column_real(errors, row);
+    if (!column || column->type == MX_TEXTS)
+        mx_grid_cell(grid, "%s", column ? mx_items(&column->cells, mx_cell)[row].text : "");
+    else if (isnan(value) || (column->type == MX_INTEGERS && value == -1))
+        mx_grid_cell(grid, "-");
+    else if (column->type == MX_INTEGERS)
+        mx_grid_cell(grid, "%" PRId64, mx_items(&column->cells, mx_cell)[row].integer);
+    else if (error > 0 && isfinite(error) && isfinite(value))
+        add_measured(grid, value, error);
+    else
+        mx_grid_cell(grid, "%.*g", digits, value);
+}
+
+static void add_key_headings(mx_grid *grid, const mx_summary *table) {
+    const mx_column *column;
+    for (size_t i = 0; (column = column_at(table, i)); i++)
+        if (column->marks & MX_SWEPT)
+            mx_grid_heading(grid, column->name);
+}
+
+static void add_keys(mx_grid *grid, const mx_summary *table, size_t row) {
+    const mx_column *column;
+    for (size_t i = 0; (column = column_at(table, i)); i++)
+        if (column->marks & MX_SWEPT)
+            add_cell(grid, column, NULL, row, 10);
+}
+
+typedef struct {
+    const mx_column *mean, *err, *tau, *tau_err, *ess, *flag;
+    size_t length; /* of its name */
+} observable;
+
+static void find_observables(const mx_summary *table, mx_bytes *list) {
+    const mx_column *mean;
+    for (size_t i = 0; (mean = column_at(table, i)); i++) {
+        const char *name = mean->name, *suffix = strrchr(name, '_');
+        size_t length = suffix ? (size_t)(suffix - name) : 0;
+        if (suffix && strcmp(suffix, "_mean") == 0 &&
+            (kin(table, name, length, "_tau") || kin(table, name, length, "_flag")))
+            *mx_push(list, observable) = (observable){mean,
+                                                      kin(table, name, length, "_err"),
+                                                      kin(table, name, length, "_tau"),
+                                                      kin(table, name, length, "_tau_err"),
+                                                      kin(table, name, length, "_ess"),
+                                                      kin(table, name, length, "_flag"),
+                                                      length};
+    }
+}
+
+static void print_observables(const mx_summary *table, const mx_bytes *list,
+                              const double *seconds) {
+    static const char *const headings[] = {"mean", "tau", "ess", "ess/cpu-s", "flag"};
+    mx_grid grid = {0};
+    mx_grid_heading(&grid, "observable");
+    add_key_headings(&grid, table);
+    for (size_t i = 0; i < MX_COUNT_OF(headings); i++)
+        mx_grid_heading(&grid, headings[i]);
+    for (size_t i = 0; i < mx_count(list, observable); i++) {
+        const observable *it = &mx_items(list, observable)[i];
+        for (size_t row = 0; row < table->rows; row++) {
+            mx_grid_cell(&grid, "%.*s", (int)it->length, it->mean->name);
+            add_keys(&grid, table, row);
+            add_cell(&grid, it->mean, it->err, row, 10);
+            add_cell(&grid, it->tau, it->tau_err, row, 10);
+            add_cell(&grid, it->ess, NULL, row, 3);
+            double rate = seconds ? mx_column_real(it->ess, row) / seconds[row] : NAN;
+            if (isnan(rate))
+                mx_grid_cell(&grid, "%s", it->ess && seconds ? "-" : "");
+            else
+                mx_grid_cell(&grid, "%.3g", rate);
+            add_cell(&grid, it->flag, NULL, row, 0);
+        }
+    }
+    mx_grid_print(&grid);
+    printf("\n");
+}
+
+static bool is_headline(const mx_column *column, const mx_bytes *observables) {
+    for (size_t i = 0; i < mx_count(observables, observable); i++) {
+        const observable *it = &mx_items(observables, observable)[i];
+        if (column == it->mean || column == it->tau || column == it->flag)
+            return false;
+    }
+    return column->marks & MX_HEADLINE && !(column->marks & MX_SWEPT);
+}
+
+static void add_figure(mx_grid *grid, const mx_summary *table, const mx_column *column,
+                       size_t row) {
+    const mx_column *errors = kin(table, column->name, strlen(column->name), "_err");
+    /* Among estimates, a figure without an error deserves few digits. */
+    add_cell(grid, column, errors, row, mx_summary_find(table, "chains") ? 4 : 10);
+}
+
+/* A line a row; or, for a single row, a line a figure. */
+static void print_headlines(const mx_summary *table, const mx_bytes *observables) {
+    mx_bytes list = {0};
+    const mx_column *column;
+    for (size_t i = 0; (column = column_at(table, i)); i++)
+        if (is_headline(column, observables))
+            *mx_push(&list, const mx_column *) = column;
+    const mx_column **columns = mx_items(&list, const mx_column *);
+    size_t count = mx_count(&list, const mx_column *);
+    if (!count)
+        return;
+    mx_grid grid = {0};
+    if (table->rows == 1) {
+        mx_grid_heading(&grid, "quantity");
+        mx_grid_heading(&grid, "value");
+    } else {
+        add_key_headings(&grid, table);
+        for (size_t i = 0; i < count; i++)
+            mx_grid_heading(&grid, columns[i]->name);
+    }
+    for (size_t row = 0; row < table->rows; row++) {
+        if (table->rows > 1)
+            add_keys(&grid, table, row);
+        for (size_t i = 0; i < count; i++) {
+            if (table->rows == 1)
+                mx_grid_cell(&grid, "%s", columns[i]->name);
+            add_figure(&grid, table, columns[i], row);
+        }
+    }
+    mx_grid_print(&grid);
+    printf("\n");
+    mx_bytes_free(&list);
+}
+
+static void print_fits(const mx_summary *fits) {
+    static const char *const names[] = {"quantity", "size_key", "size_from", "size_to", "exponent"};
+    mx_grid grid = {0};
+    add_key_headings(&grid, fits);
+    for (size_t i = 0; i < MX_COUNT_OF(names); i++)
+        mx_grid_heading(&grid, i == 0 ? "power-law fit" : names[i]);
+    for (size_t row = 0; row < fits->rows; row++) {
+        add_keys(&grid, fits, row);
+        for (size_t i = 0; i < MX_COUNT_OF(names); i++)
+            add_cell(&grid, mx_summary_find(fits, names[i]),
+                     kin(fits, names[i], strlen(names[i]), "_err"), row, 7);
+    }
+    mx_grid_print(&grid);
+    printf("\n");
+}
+
+typedef struct {
+    const char *text;
+    size_t length, count, rows[MOST_ROWS_NAMED];
+} remark;
+
+/* Collects the distinct lines of advice. Returns how many lines found no room. */
+static size_t gather_remarks(const mx_column *advice, size_t rows, remark *remarks, size_t *count) {
+    size_t dropped = 0;
+    for (size_t row = 0; row < rows; row++) {
+        for (const char *line = mx_items(&advice->cells, mx_cell)[row].text; *line;) {
+            size_t length = strcspn(line, "\n"), i = 0;
+            while (i < *count &&
+                   (remarks[i].length != length || memcmp(remarks[i].text, line, length) != 0))
+                i++;
+            if (i == *count && i < MOST_REMARKS)
+                remarks[(*count)++] = (remark){.text = line, .length = length};
+            if (i == MOST_REMARKS)
+                dropped++;
+            else if (remarks[i].count++ < MOST_ROWS_NAMED)
+                remarks[i].rows[remarks[i].count - 1] = row;
+            line += length + (line[length] != 0);
+        }
+    }
+    return dropped;
+}
+
+static void print_row_name(const mx_summary *table, size_t row) {
+    mx_bytes text = {0};
+    const mx_column *column;
+    for (size_t i = 0; (column = column_at(table, i)); i++) {
+        if (column->marks & MX_SWEPT) {
+            mx_bytes_print(&text, "%s%s=", text.size ? "," : "", column->name);
+            mx_column_print(column, row, &text);
+        }
+    }
+    fputs(text.size ? text.data : "", stdout);
+    mx_bytes_free(&text);
+}
+
+static void print_advice(const mx_summary *table) {
+    const mx_column *advice = mx_summary_find(table, "advice");
+    if (!advice || advice->type != MX_TEXTS)
+        return;
+    remark remarks[MOST_REMARKS];
+    size_t count = 0, dropped = gather_remarks(advice, table->rows, remarks, &count);
+    for (const remark *it = remarks; it < remarks + count; it++) {
+        printf("  * %.*s", (int)it->length, it->text);
+        if (it->count < table->rows) {
+            for (size_t i = 0; i < MX_MIN(it->count, MOST_ROWS_NAMED); i++) {
+                fputs(i ? "; " : " [", stdout);
+                print_row_name(table, it->rows[i]);
+            }
+            if (it->count > MOST_ROWS_NAMED)
+                printf("; %zu more", it->count - MOST_ROWS_NAMED);
+            putchar(']');
+        }
+        putchar('\n');
+    }
+    if (dropped)
+        printf("  * %zu more remarks are in the column `advice`.\n", dropped);
+    if (count)
+        putchar('\n');
+}
+
+void mx_print_study(const char *name, const mx_summary *summary, const mx_summary *fits,
+                    const double *seconds) {
+    const mx_column *model = mx_summary_find(summary, "model"),
+                    *task = mx_summary_find(summary, "task");
+    printf("[%s]", name);
+    if (summary->rows && model && task && model->type == MX_TEXTS && task->type == MX_TEXTS)
+        printf(" model %s, task %s", mx_items(&model->cells, mx_cell)->text,
+               mx_items(&task->cells, mx_cell)->text);
+    printf("\n");
+    mx_bytes observables = {0};
+    find_observables(summary, &observables);
+    if (observables.size)
+        print_observables(summary, &observables, seconds);
+    print_headlines(summary, &observables);
+    if (fits && fits->rows)
+        print_fits(fits);
+    print_advice(summary);
+    mx_bytes_free(&observables);
+}

@@ -1,0 +1,18 @@
+/* Progress and warnings on standard error: a bar on a terminal, occasional lines in a log. */
+#ifndef MX_PROGRESS_H
+#define MX_PROGRESS_H
+
+#include "run/foreman.h"
+
+void mx_show_progress(const mx_progress *progress);
+/* Removes the bar, if one is showing. */
+void mx_clear_progress(void);
+void mx_warn(const char *message);
+
+/* A duration for people, as "12 s" or "3 h 05 min". */
+typedef struct {
+    char text[32];
+} mx_time_text;
+mx_time_text mx_time_in_words(double seconds);
+
+#endif

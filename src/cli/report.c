@@ -1,0 +1,84 @@
+/* mixlab report: the summaries of a result file. */
+#include "cli/report.h"
+
+#include "cli/commands.h"
+#include "cli/csv.h"
+#include "cli/options.h"
+#include "cli/print.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    mx_reader *reader;
+    mx_summary work; /* the table /provenance/work */
+    mx_csv *csv;     /* NULL to print tables */
+    mx_pool pool;
+} reporting;
+
+static bool report_study(reporting *report, const char *study, mx_error *error) {
+    mx_summary summary = {0}, fits = {0};
+    const char *summary_path = mx_format(&report->pool, "/%s/summary", study);
+    const char *fits_path = mx_format(&report->pool, "/%s/fits", study);
+    bool ok = mx_reader_table(report->reader, summary_path, "row", &summary, error) &&
+              mx_reader_table(report->reader, fits_path, "row", &fits, error);
+    if (ok) {
+        double *seconds = mx_new(&summary.pool, double, summary.rows);
+        mx_seconds_by_row(&report->work, study, &summary, seconds);
+        if (report->csv)
+            mx_csv_add(report->csv, study, &summary, seconds);
+        else
+            mx_print_study(study, &summary, &fits, report->work.rows ? seconds : NULL);
+    }
+    mx_summary_free(&summary);
+    mx_summary_free(&fits);
+    return ok;
+}
+
+static bool report_studies(reporting *report, const char *path, const char *wanted,
+                           mx_error *error) {
+    mx_bytes names = {0}, listed = {0};
+    bool ok = mx_reader_studies(report->reader, &names, &report->pool, error), found = !wanted;
+    for (size_t i = 0; ok && i < mx_count(&names, const char *); i++) {
+        const char *study = mx_items(&names, const char *)[i];
+        mx_bytes_print(&listed, "%s%s", i ? ", " : "", study);
+        if (!wanted || strcasecmp(wanted, study) == 0) {
+            ok = report_study(report, study, error);
+            found = true;
+        }
+    }
+    if (ok && !found)
+        ok = mx_refuse(error, NULL, "%s has no study '%s'; it has %s", path, wanted,
+                       listed.size ? listed.data : "none");
+    mx_bytes_free(&names);
+    mx_bytes_free(&listed);
+    return ok;
+}
+
+bool mx_report_file(const char *path, const char *study, bool csv, mx_error *error) {
+    mx_csv table = {0};
+    reporting report = {.reader = mx_reader_open(path, error), .csv = csv ? &table : NULL};
+    if (!report.reader)
+        return false;
+    if (!mx_reader_complete(report.reader))
+        fprintf(csv ? stderr : stdout, "PARTIAL RESULT: the job that writes %s has work left.\n\n",
+                path);
+    bool ok = mx_reader_table(report.reader, "/provenance/work", "row", &report.work, error) &&
+              report_studies(&report, path, study, error);
+    if (ok && csv)
+        mx_csv_print(&table);
+    mx_csv_free(&table);
+    mx_summary_free(&report.work);
+    mx_pool_free(&report.pool);
+    mx_reader_close(report.reader);
+    return ok;
+}
+
+bool mx_report_command(int argc, char **argv, mx_error *error) {
+    mx_options options;
+    bool ok = mx_options_read(argc, argv, "cy", &options, error) &&
+              mx_report_file(options.source.path, options.study, options.csv, error);
+    mx_pool_free(&options.pool);
+    return ok;
+}

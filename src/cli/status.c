@@ -1,0 +1,57 @@
+/* mixlab status: progress, during or between runs. */
+#include "cli/commands.h"
+#include "cli/grid.h"
+#include "cli/options.h"
+
+#include <stdio.h>
+
+static void print_studies(const mx_job *job) {
+    mx_grid grid = {0};
+    mx_grid_heading(&grid, "study");
+    mx_grid_heading(&grid, "points finished");
+    mx_grid_heading(&grid, "work saved");
+    for (size_t s = 0, first = 0; s < job->config.study_count; s++) {
+        const mx_study *study = &job->config.studies[s];
+        size_t finished = 0;
+        double seconds = 0, left = 0;
+        for (size_t end = first + study->point_count; first < end; first++) {
+            const mx_survey *survey = mx_queue_survey(&job->queue, first);
+            finished += !survey->stretches.size;
+            seconds += survey->seconds;
+            left += survey->seconds_left;
+        }
+        mx_grid_cell(&grid, "%s", study->name);
+        mx_grid_cell(&grid, "%zu of %zu", finished, study->point_count);
+        mx_grid_cell(&grid, "%.0f%%",
+                     finished == study->point_count
+                         ? 100
+                         : fmin(floor(100 * fmax(1 - left / seconds, 0)), 99));
+    }
+    mx_grid_print(&grid);
+}
+
+static bool status(mx_job *job, const mx_options *options, mx_error *error) {
+    (void)options;
+    mx_ledger_options glance = {.quick = true, .warn = job->warn};
+    /* A job that ends at this moment removes its journals; then its result tells all. */
+    if (!mx_job_inspect(job, glance, error) &&
+        (error->status != MX_FAILED || !mx_job_inspect(job, glance, error)))
+        return false;
+    mx_lock_owner owner;
+    const char *output = job->config.output;
+    if (mx_lock_held(job->plan.folder, "lock", &owner))
+        printf("%s: running as process %ld on %s, about %.0f%% done\n", output, owner.process,
+               owner.host, floor(100 * owner.done));
+    else if (mx_job_up_to_date(job))
+        printf("%s: complete\n", output);
+    else if (job->ledger.result || job->ledger.journals.size)
+        printf("%s: stopped with work left; `mixlab run` continues it\n", output);
+    else
+        printf("%s: not started\n", output);
+    print_studies(job);
+    return true;
+}
+
+bool mx_status_command(int argc, char **argv, mx_error *error) {
+    return mx_with_job(argc, argv, "os", status, error);
+}

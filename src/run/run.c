@@ -1,0 +1,81 @@
+#include "run/run.h"
+
+#include "base/files.h"
+#include "run/crew.h"
+
+/* What rank 0 tells the others before the work. */
+typedef struct {
+    uint64_t plan_hash, segment;
+    int64_t generation;
+    int64_t up_to_date;
+} briefing;
+
+static bool open_journal(const mx_job *job, const mx_ranks *ranks, const briefing *brief,
+                         const mx_machines *machines, mx_journal *journal, mx_error *error) {
+    if (brief->plan_hash != job->plan.hash)
+        return mx_fail(error,
+                       "%s or an input file differs from what rank 0 read; leave them "
+                       "unchanged while a job starts",
+                       job->config.path);
+    if (!mx_journal_create(journal, job->plan.folder, brief->generation, ranks->rank, error))
+        return false;
+    if (ranks->rank != 0)
+        return true;
+    mx_bytes body = {0};
+    mx_segment_describe(&job->config, machines, &body);
+    mx_record record = {.kind = MX_SEGMENT_RECORD, .segment = brief->segment};
+    bool ok = mx_journal_append(journal, &record, &body, 1, error);
+    mx_bytes_free(&body);
+    return ok;
+}
+
+static bool lead(mx_job *job, mx_ranks *ranks, mx_alarm *alarm, mx_journal *journal,
+                 uint64_t segment, const mx_run_observer *observer, mx_error *error) {
+    /* A run with only the reduction left goes past the time limit, as another would do no better.
+     */
+    if (job->queue.unfinished)
+        mx_alarm_limit(alarm, job->config.time_limit);
+    mx_sync_path(job->plan.folder); /* the journals' names */
+    return mx_foreman_work(job, ranks, journal, segment, observer->progress, error) &&
+           mx_journal_close(journal, error) && mx_job_finish(job, error);
+}
+
+static bool work(mx_job *job, mx_ranks *ranks, mx_alarm *alarm, mx_claim claim,
+                 const mx_run_observer *observer, mx_error *error) {
+    bool leading = ranks->rank == 0;
+    mx_machines machines = {0};
+    claim.ranks = ranks->size;
+    claim.ranks_per_node = mx_ranks_describe(ranks, &machines, &job->plan.pool);
+    if (!mx_ranks_agree(ranks, !leading || mx_job_claim(job, &claim, error), error))
+        return false;
+    briefing brief = {job->plan.hash, mx_segment_number(), job->run_lock.generation,
+                      leading && mx_job_up_to_date(job)};
+    mx_ranks_share(ranks, &brief, sizeof brief);
+    if (brief.up_to_date)
+        return true;
+    mx_journal journal = {0};
+    bool ok = open_journal(job, ranks, &brief, &machines, &journal, error);
+    ok = mx_ranks_agree(ranks, ok, error);
+    if (ok && leading)
+        ok = lead(job, ranks, alarm, &journal, brief.segment, observer, error);
+    else if (ok)
+        mx_crew_work(&job->plan, ranks, &journal, brief.segment, &alarm->pulse);
+    mx_journal_close(&journal, &(mx_error){0});
+    return ok;
+}
+
+bool mx_run(mx_ranks *ranks, mx_alarm *alarm, const mx_config_source *source, mx_claim claim,
+            const mx_run_observer *observer, mx_error *error) {
+    mx_job job = {.outer = &alarm->pulse, .warn = observer->warn};
+    bool ok = mx_ranks_agree(ranks, mx_job_read(&job, source, error), error) &&
+              work(&job, ranks, alarm, claim, observer, error);
+    if (ok && ranks->rank == 0)
+        ok = observer->finished(job.config.output, error);
+    if (!ok && error->status == MX_STOPPED)
+        mx_error_set(error, MX_STOPPED, NULL,
+                     "stopped by %s with about %.0f%% done and saved; the same command continues%s",
+                     alarm->cause ? alarm->cause : "a signal", floor(100 * job.done),
+                     claim.overwrite || claim.redo_count ? ", without --overwrite and --redo" : "");
+    mx_job_close(&job);
+    return mx_ranks_agree(ranks, ok, error);
+}
