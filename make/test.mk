@@ -18,7 +18,13 @@ $(BUILD)/internal.a: $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS)) $(UNIT_SUP
 	$(AR) rcsT $@ $^
 
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/internal.a
-	$(LINK) -o $@ $< -Wl,--whole-archive $(BUILD)/internal.a -Wl,--no-whole-archive $(CMOCKA_LIBS) $(LIBRARY_LIBS)
+	$(LINK) -o $@ $(filter %.o,$^) -Wl,--whole-archive $(BUILD)/internal.a -Wl,--no-whole-archive $(CMOCKA_LIBS) $(LIBRARY_LIBS)
+
+$(BUILD)/tests/unit/test_pcg: $(BUILD)/tests/unit/pcg_oracle.o
+$(BUILD)/tests/unit/test_pcg: LIBRARY_LIBS += -lstdc++
+$(BUILD)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -O2 -c -o $@ $<
 
 $(BUILD)/tests/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)
@@ -54,7 +60,7 @@ stress:
 test-slurm:
 	@scripts/install-packages.sh build test slurm
 	@$(SUBMAKE) -s all
-	$(PYTEST) tests/slurm
+	$(if $(filter 0,$(shell id -u)),,sudo) tests/slurm/cluster.sh env $(PYTEST) tests/slurm
 
 # `make bench ONLY="sk exclusion"` runs tests/bench/bench_sk.py and bench_exclusion.py alone.
 bench:

@@ -1,0 +1,84 @@
+"""The scripts in jobs/, on the throw-away SLURM that cluster.sh starts around this test."""
+import re
+import subprocess
+import time
+
+import pytest
+
+from driver import MIXLAB, ROOT, assert_same, environment
+from interruptions import ENDLESS, RING, saved_bytes
+
+LAUNCHERS = pytest.mark.parametrize("launcher", ["srun --mpi=pmix", "mpirun"])
+
+
+def slurm(*arguments, **options):
+    return subprocess.run(list(map(str, arguments)), check=True, capture_output=True, text=True,
+                          **options).stdout
+
+
+def submit(job, script, launcher, *arguments, options=()):
+    return slurm("sbatch", "--parsable", "-p", "debug", "-n", 2, *options,
+                 ROOT / "jobs" / script, *arguments, cwd=job.folder,
+                 env=environment(MIXLAB=MIXLAB, LAUNCHER=launcher)).strip()
+
+
+def log(job):
+    return "".join(path.read_text() for path in job.folder.glob("slurm-*.out"))
+
+
+def until(job, condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, log(job) + slurm("squeue")
+        time.sleep(0.1)
+
+
+def exit_codes(job, number):
+    until(job, lambda: not slurm("squeue", "-h", "-j", number))
+    return re.findall(r"\bExitCode=(\S+)", slurm("scontrol", "show", "job", number))
+
+
+@LAUNCHERS
+def test_a_signal_stops_a_single_job(job, launcher):
+    endless = job(ENDLESS)
+    number = submit(endless, "single.sbatch", launcher, endless.config)
+    until(endless, lambda: saved_bytes(endless) > 100_000)
+    slurm("scancel", "--batch", "--signal=USR1", number)
+    assert exit_codes(endless, number) == ["75:0"], log(endless)
+    assert log(endless).count("stopped by a signal") == 1
+    endless("merge")
+    assert endless.read("provenance/segments/slurm_job").tolist() == [number]
+    assert endless.read("provenance/segments/ranks").tolist() == [2]
+
+
+@LAUNCHERS
+def test_a_requeued_job_continues_and_does_not_overwrite_again(job, launcher):
+    long = job(ENDLESS)
+    number = submit(long, "requeue.sbatch", launcher, long.config, "--overwrite")
+    until(long, lambda: saved_bytes(long) > 100_000)
+    slurm("scancel", "--batch", "--signal=USR1", number)
+    until(long, lambda: "stopped by a signal" in log(long))
+    # While it waits in the queue, give it an end that it can reach.
+    long("merge")
+    draws = int(long.summary("s")["steps"][0] / 4 / 400) + 1000
+    long.config.write_text(ENDLESS.replace("1e9", str(draws)))
+    assert exit_codes(long, number) == ["0:0"], log(long)
+    assert long.read("provenance/segments/slurm_job").tolist() == [number] * 2
+    assert_same(long.output, job(long.config.read_text()).run().output)
+
+
+@LAUNCHERS
+def test_an_array_runs_each_configuration(job, launcher):
+    jobs = [job(RING.replace("12", str(sites))) for sites in (8, 10)]
+    number = submit(jobs[0], "array.sbatch", launcher, *(each.config for each in jobs),
+                    options=["--array=0-1"])
+    assert exit_codes(jobs[0], number) == ["0:0"] * 2, log(jobs[0])
+    assert [each.summary("s")["sites"][0] for each in jobs] == [8, 10]
+
+
+def test_the_time_limit_is_found_without_being_told(job):
+    endless = job(ENDLESS.replace("0.05s", "1h").replace("400", "1e6"))
+    number = submit(endless, "single.sbatch", "srun --mpi=pmix", endless.config,
+                    options=["--time=1", "--signal=B:CONT@1"])
+    assert exit_codes(endless, number) == ["75:0"], log(endless)
+    assert "stopped by the time limit" in log(endless)
