@@ -1,5 +1,4 @@
 """Timing through the command line, beside a baseline from the same run."""
-import os
 import resource
 import subprocess
 import tempfile
@@ -15,18 +14,14 @@ SCRATCH = tempfile.TemporaryDirectory(prefix="mixlab-bench-")
 
 def timed(arguments, env=None, cwd=None):
     """Whole-process CPU seconds, wall seconds, peak memory and standard output of a command."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        process = subprocess.Popen(list(map(str, arguments)), env=environment(**(env or {})),
-                                   cwd=cwd, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        assert process.returncode == 0, errors.read()
-        cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        return Timing(cpu, wall, usage.ru_maxrss / 1024, output.read())
+    # GNU time gives the memory: a child of this process would report Python's own as its least.
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    done = subprocess.run(["/usr/bin/time", "-f", "\n%M", *map(str, arguments)], cwd=cwd,
+                          env=environment(**(env or {})), capture_output=True, text=True)
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert done.returncode == 0, done.stderr
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Timing(cpu, wall, int(done.stderr.split()[-1]) / 1024, done.stdout)
 
 
 def run(text, ranks=None, isa=None):

@@ -1,0 +1,90 @@
+"""Damaged and foreign files, full disks and vanishing folders."""
+import resource
+
+import h5py
+import numpy as np
+import pytest
+
+from driver import assert_same, mixlab
+from interruptions import ENDLESS, RING, stopped_early, work_files, working
+
+
+@pytest.mark.parametrize("place", ["middle", "head", "tail"])
+def test_a_damaged_record_is_named_and_redone(job, place):
+    text = ENDLESS.replace("1e9", "1e7") + "trace = yes\n"
+    stopped = stopped_early(job(text))
+    stopped("merge")
+    draws = f"s.draws={stopped.read('s/point/trace/density_mode').shape[1] + 100}"
+    stopped.output.unlink()
+    journal, = work_files(stopped, "journal.*")
+    data = bytearray(journal.read_bytes())
+    if place == "tail":
+        del data[-1000:]
+    else:
+        data[data.rindex(b"mixlab\x89\n") + 40 if place == "head" else len(data) // 3] ^= 4
+    journal.write_bytes(data)
+    stopped.run("--set", draws)
+    assert (f"{journal.name} has a damaged record" in stopped.done.stderr) == (place != "tail")
+    assert_same(stopped.output, job(text).run("--set", draws).output)
+
+
+@pytest.mark.parametrize("dataset", ["state/bytes", "trace/density_mode"])
+def test_damage_in_a_result_file_is_detected(job, dataset):
+    done = job(RING).run()
+    stored = done.read(f"s/point/{dataset}").tobytes()
+    data = bytearray(done.output.read_bytes())
+    data[data.index(stored[:1500]) + 1400] ^= 1
+    done.output.write_bytes(data)
+    told = done("run", "--set", "s.draws=600", status=1).stderr
+    assert "damaged" in told and "--redo" in told
+    assert done.output.read_bytes() == data
+    assert_same(done.run("--redo", "s").output, job(RING).run().output)
+
+
+def test_random_damage_gives_an_error_or_the_true_answer(job):
+    done = job(RING).run()
+    clean, truth = done.output.read_bytes(), mixlab("report", done.output, "--csv").stdout
+    chance = np.random.default_rng(1)
+    for trial in range(8):
+        data = bytearray(clean[:len(clean) // 2] if trial == 0 else clean)
+        for place in chance.integers(len(data), size=trial):
+            data[place] ^= 1 << int(chance.integers(8))
+        done.output.write_bytes(data)
+        report = mixlab("report", done.output, "--csv", status=None)
+        assert report.returncode in (1, 2) or report.stdout == truth
+        for verb in ("status", "check", "merge", "run"):
+            assert done(verb, status=None).returncode in (0, 1, 2)
+
+
+def test_foreign_and_newer_files_are_refused_by_name(job):
+    done = job(RING).run()
+    with h5py.File(done.output, "r+") as file:
+        file.attrs["format_version"] = 99
+    assert "format version 99" in mixlab("report", done.output, status=2).stderr
+    assert "format version 99" in done("run", status=2).stderr
+    with h5py.File(done.output, "w") as file:
+        file["x"] = [1, 2]
+    for verb in ("run", "status", "merge"):
+        assert "not a mixlab result" in done(verb, status=2).stderr
+
+
+@pytest.mark.parametrize("limit", [100_000, 700_000], ids=["journal", "result"])
+def test_a_full_disk_keeps_the_last_checkpoint(job, limit):
+    text = RING.replace("500", "4000") + "trace = yes\n"
+    text += "[t]\nmodel = ssep\nsites = 6:60:2\ndraws = 9\nchains = 2\nstride = 1"
+    full = job(text)
+    told = full("run", status=1, preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_FSIZE, (limit, limit))).stderr
+    assert "cannot write" in told and "File too large" in told
+    assert ("journal" in told) == (limit == 100_000) and not full.output.exists()
+    assert_same(full.run().output, job(text).run().output)
+
+
+def test_a_vanished_folder_is_an_error(job):
+    busy = job(ENDLESS)
+    process = working(busy, ranks=2)
+    busy.output.parent.rename(busy.folder / "moved")
+    told = process.communicate(timeout=60)[1]
+    assert process.returncode == 1 and "moved or removed" in told
+    (busy.folder / "moved").rename(busy.output.parent)
+    assert "PARTIAL" in busy("merge").stdout and busy.summary("s")["steps"][0] > 0
