@@ -49,6 +49,11 @@ TEST(kernels_follow_the_rule_over_long_runs) {
                                     sites < 100 ? 33 : 9, 10000);
 }
 
+TEST(the_tasep_circles_its_ring) {
+    assert_follows_rule(MX_TASEP, (mx_exclusion_parameters){.sites = 90, .particles = 48}, 2,
+                        30000);
+}
+
 /* The ends of what a byte can hold. */
 TEST(kernels_follow_the_rule_on_sparse_lattices) {
     for (int64_t sites = 253; sites <= 256; sites++)
@@ -65,6 +70,7 @@ TEST(kernels_reject_the_same_draws) {
     mx_exclusion_parameters p = {.sites = 600000, .particles = 499997};
     assert_true(-(2 * (uint32_t)p.particles) % (2 * (uint32_t)p.particles) > 990000);
     assert_follows_rule(MX_SSEP, p, 1, 100000);
+    assert_follows_rule(MX_TASEP, p, 1, 100000);
 }
 
 /* The generator's state 0 gives the draw 0, which every bound but a power of two rejects. */
@@ -117,6 +123,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_follow_the_rule_for_random_parameters),
         cmocka_unit_test(kernels_follow_the_rule_over_long_runs),
+        cmocka_unit_test(the_tasep_circles_its_ring),
         cmocka_unit_test(kernels_follow_the_rule_on_sparse_lattices),
         cmocka_unit_test(kernels_reject_the_same_draws),
         cmocka_unit_test(a_rejection_in_one_lane_leaves_the_others_alone),

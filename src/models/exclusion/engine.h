@@ -56,7 +56,9 @@ typedef struct {
 
 /* SSEP and TASEP, as the gaps between particles. */
 MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_gaps);
-/* The same two, for many chains on a short lattice. */
+/* The TASEP with one direction, as each particle's count of the holes behind it. */
+MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_levels);
+/* SSEP and TASEP, for many chains on a short lattice. */
 MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_bytes);
 /* The lifted TASEP, as a bit for each site. */
 MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_bits);

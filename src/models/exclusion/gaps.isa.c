@@ -1,9 +1,9 @@
 /* The SSEP and the TASEP as gaps. Gap i is the number of holes to the left of particle i, and a
    hop takes one hole from the gap ahead to the gap behind. A vector pass draws a block of these
    pairs, and a scalar loop without branches applies them. */
-#include "base/lanes_pcg.h"
 #include "models/batch.h"
 #include "models/exclusion/engine.h"
+#include "models/exclusion/picks.h"
 #include "models/exclusion/rule.h"
 
 enum { BLOCK = 64, VECTORS = BLOCK / MX_LANES };
@@ -11,18 +11,12 @@ enum { BLOCK = 64, VECTORS = BLOCK / MX_LANES };
 /* Marks the two outer gaps of a TASEP between walls, where a refused hop reverses the direction. */
 #define WALL 0x40000000
 
-/* As wide as a block's mask of hops, which saves a conversion at every step. */
-typedef uint64_t gap;
-
 typedef struct {
+    mx_picker picker;
     mx_exclusion chain;
     mx_chains *chains;
-    gap **gaps;       /* [chain][particles + 1]; a ring does not use the last */
+    uint32_t **gaps;  /* [chain][particles + 1]; a ring does not use the last */
     int32_t *origins; /* of each chain: the site of particle 0 on a ring */
-    uint32_t least;   /* a pick whose product has a lower half below this is rejected */
-    /* k draws take the generator's state s to power[k] s + series[k] increment. */
-    uint64_t power[BLOCK + 1], series[BLOCK + 1];
-    mx_pcg_lanes first; /* those two for k = 0..MX_LANES - 1, as its state and increment */
 } engine;
 
 /* Up to BLOCK steps. Bit k of a mask belongs to step k. */
@@ -45,62 +39,37 @@ static bool reflects(const mx_exclusion *chain) {
     return chain->walls && chain->directions == 2;
 }
 
-/* Turns vector `v` of picks, each 2 particle + backwards, into steps. */
-MX_INLINE void plan_vector(const mx_exclusion *chain, mx_u32s picks, int v, uint64_t *origin,
-                           uint64_t *leftwards, block *steps) {
-    mx_u32s behind = picks >> 1, ahead = behind + 1, lane_bit;
-    ahead &= (mx_u32s)(ahead != (chain->walls ? 0 : (uint32_t)chain->particles));
-    MX_UNROLL for (int l = 0; l < MX_LANES; l++) lane_bit[l] = 1u << l;
-    mx_i32s left = {0};
-    if (chain->process == MX_SSEP) {
-        left = (mx_i32s)(picks << 31) >> 31;
-        *leftwards |= (uint64_t)mx_less_bits(left, (mx_i32s){0}) << v * MX_LANES;
-    } else if (chain->directions == 2) {
-        left = (lane_bit & (uint32_t)(*leftwards >> v * MX_LANES)) != 0;
-    }
-    steps->from[v] = mx_select(left, behind, ahead);
-    steps->to[v] = mx_select(left, ahead, behind);
-    *origin |= (uint64_t)mx_less_bits((mx_i32s)picks, (mx_i32s){0} + 2) << v * MX_LANES;
-}
-
-/* Takes the same picks as mx_pcg_below. Returns false, and leaves the stream as it was, in the rare
-   case that a draw must be rejected. */
-MX_INLINE bool plan_in_lanes(const engine *work, const mx_exclusion *chain, mx_pcg *stream,
-                             block *steps) {
-    mx_pcg_lanes lanes = {.multiplier = (mx_u64s){0} + work->power[MX_LANES]};
-    MX_UNROLL for (int half = 0; half < 2; half++) {
-        lanes.state[half] = work->first.state[half] * stream->state +
-                            work->first.increment[half] * stream->increment;
-        lanes.increment[half] = (mx_u64s){0} + work->series[MX_LANES] * stream->increment;
-    }
-    uint32_t bound = 2 * (uint32_t)chain->particles, least = work->least;
-    uint64_t origin = 0, leftwards = steps->leftwards;
+/* Takes the picks from `lanes`, or else from `drawn`. */
+MX_INLINE void plan_steps(const mx_exclusion *chain, mx_picks *lanes, const mx_u32s *drawn,
+                          uint64_t leftwards, block *steps) {
+    uint32_t seam = chain->walls ? 0 : (uint32_t)chain->particles;
+    uint64_t origin = 0;
     int count = steps->count;
-    mx_i32s rejected = {0};
+    mx_u32s lane_bit;
+    MX_UNROLL for (int l = 0; l < MX_LANES; l++) lane_bit[l] = 1u << l;
     MX_UNROLL for (int v = 0; v < VECTORS; v++) {
         if (v * MX_LANES >= count)
             break;
-        mx_u32s draws = mx_pcg_lanes_next(&lanes);
-        rejected |= draws * bound < least;
-        plan_vector(chain, mx_multiply_high(draws, bound), v, &origin, &leftwards, steps);
+        mx_u32s picks;
+        if (lanes)
+            picks = mx_picks_next(lanes);
+        else
+            picks = drawn[v];
+        mx_u32s behind = picks >> 1, ahead = behind + 1;
+        ahead &= (mx_u32s)(ahead != seam);
+        mx_i32s left = {0}, none = {0};
+        if (chain->process == MX_SSEP) {
+            left = (mx_i32s)(picks << 31) >> 31;
+            leftwards |= (uint64_t)mx_less_bits(left, none) << v * MX_LANES;
+        } else if (chain->directions == 2) {
+            left = (lane_bit & (uint32_t)(leftwards >> v * MX_LANES)) != 0;
+        }
+        steps->from[v] = mx_select(left, behind, ahead);
+        steps->to[v] = mx_select(left, ahead, behind);
+        origin |= (uint64_t)mx_less_bits((mx_i32s)behind, none + 1) << v * MX_LANES;
     }
-    if (mx_less_bits(rejected, (mx_i32s){0}))
-        return false;
     steps->origin = origin;
     steps->leftwards = leftwards;
-    stream->state = work->power[count] * stream->state + work->series[count] * stream->increment;
-    return true;
-}
-
-/* Returns the stream after the block. */
-static mx_pcg plan_singly(const mx_exclusion *chain, mx_pcg stream, block *steps) {
-    mx_u32s picks[VECTORS] = {0};
-    for (int k = 0; k < steps->count; k++)
-        ((uint32_t *)picks)[k] = mx_pcg_below(&stream, 2 * (uint32_t)chain->particles);
-    steps->origin = 0;
-    for (int v = 0; v * MX_LANES < steps->count; v++)
-        plan_vector(chain, picks[v], v, &steps->origin, &steps->leftwards, steps);
-    return stream;
 }
 
 /* A step heads left after an odd number of reversals. Spends the coins. */
@@ -118,17 +87,24 @@ MX_INLINE void plan(const engine *work, const mx_exclusion *chain, planner *p, i
     if (p->steps_left == 0 && --p->draws_left > 0)
         p->steps_left = stride;
     steps->count = (int)MX_MIN(p->steps_left, BLOCK);
-    steps->leftwards = chain->directions == 2 && p->lifting.direction < 0 ? UINT64_MAX : 0;
+    uint64_t leftwards = chain->directions == 2 && p->lifting.direction < 0 ? UINT64_MAX : 0;
     if (chain->reversal_digits && steps->count > 0) {
         mx_refill_coins(chain, &p->lifting, &p->stream);
         steps->count = MX_MIN(steps->count, p->lifting.coins);
-        steps->leftwards = leftward_steps(&p->lifting, steps->count);
+        leftwards = leftward_steps(&p->lifting, steps->count);
     }
     p->steps_left -= steps->count;
     steps->ends_stride = p->steps_left == 0;
-    /* Four lanes generate no faster than scalar code. */
-    if (MX_LANES == 4 || !plan_in_lanes(work, chain, &p->stream, steps))
-        p->stream = plan_singly(&work->chain, p->stream, steps);
+    if (MX_PICKS_PAY) {
+        mx_picks lanes = mx_picks_begin(&work->picker, p->stream);
+        plan_steps(chain, &lanes, NULL, leftwards, steps);
+        if (mx_picks_end(&work->picker, &lanes, steps->count, &p->stream))
+            return;
+    }
+    mx_u32s drawn[VECTORS] = {0};
+    for (int k = 0; k < steps->count; k++)
+        ((uint32_t *)drawn)[k] = mx_pcg_below(&p->stream, 2 * (uint32_t)chain->particles);
+    plan_steps(chain, NULL, drawn, leftwards, steps);
 }
 
 MX_INLINE uint64_t reverse_bits(uint64_t x) {
@@ -138,15 +114,18 @@ MX_INLINE uint64_t reverse_bits(uint64_t x) {
 }
 
 /* Returns the mask of the steps that hopped. While `reflected`, each goes against its plan. */
-MX_INLINE uint64_t apply(const block *steps, gap *gaps, bool reflecting, bool *reflected) {
+MX_INLINE uint64_t apply(const block *steps, uint32_t *gaps, bool reflecting, bool *reflected) {
     const uint32_t *from = (const uint32_t *)(reflecting && *reflected ? steps->to : steps->from);
     const uint32_t *to = (const uint32_t *)(reflecting && *reflected ? steps->from : steps->to);
     uint64_t hops = 0;
     int count = steps->count;
     _Pragma("GCC unroll 8") for (int k = 0; k < count; k++) {
-        gap holes = gaps[from[k]], hop = (reflecting ? holes & ~WALL : holes) != 0;
-        gaps[from[k]] = holes - hop;
-        gaps[to[k]] += hop;
+        uint32_t holes = gaps[from[k]];
+        uint64_t hop = (reflecting ? holes & ~WALL : holes) != 0;
+        /* Hiding its origin stops GCC from computing it twice, once for each width. */
+        __asm__("" : "+r"(hop));
+        gaps[from[k]] = holes - (uint32_t)hop;
+        gaps[to[k]] += (uint32_t)hop;
         hops = 2 * hops + hop;
         if (reflecting && __builtin_expect(holes == WALL, 0)) {
             const uint32_t *swapped = from;
@@ -163,7 +142,7 @@ static int32_t first_site(const engine *work, int c) {
 }
 
 MX_INLINE mx_phase phase_sum(const engine *work, int c) {
-    const gap *gaps = work->gaps[c];
+    const uint32_t *gaps = work->gaps[c];
     const mx_phase *phase = work->chain.phases + first_site(work, c);
     mx_phase sum = *phase;
     int64_t i = 1;
@@ -194,7 +173,7 @@ MX_INLINE void run_chain(engine *work, mx_exclusion known, int c, mx_exclusion_r
     mx_chains *chains = work->chains;
     mx_exclusion_state *state = mx_chain_state(chains, c);
     planner p = {chains->streams[c], state->lifting, 0, run.draws + 1};
-    gap *gaps = work->gaps[c];
+    uint32_t *gaps = work->gaps[c];
     bool reflected = false;
     block blocks[2];
     blocks[1].count = 0;
@@ -237,7 +216,7 @@ static void load(void *opened) {
     uint32_t mark = reflects(chain) ? WALL : 0;
     for (int c = 0; c < work->chains->count; c++) {
         const mx_exclusion_state *state = mx_chain_state(work->chains, c);
-        gap *gaps = work->gaps[c];
+        uint32_t *gaps = work->gaps[c];
         int32_t last = state->site[chain->particles - 1], previous = chain->walls ? -1 : last;
         for (int32_t i = 0; i < chain->particles; previous = state->site[i++])
             gaps[i] = mx_wrap(state->site[i] - previous - 1, chain->sites);
@@ -251,7 +230,7 @@ static void store(void *opened) {
     const engine *work = opened;
     for (int c = 0; c < work->chains->count; c++) {
         mx_exclusion_state *state = mx_chain_state(work->chains, c);
-        const gap *gaps = work->gaps[c];
+        const uint32_t *gaps = work->gaps[c];
         state->site[0] = first_site(work, c);
         for (int32_t i = 1; i < work->chain.particles; i++)
             state->site[i] = mx_wrap(state->site[i - 1] + 1 + (int32_t)gaps[i], work->chain.sites);
@@ -263,20 +242,11 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
     engine *work = mx_new(pool, engine, 1);
     work->chain = *chain;
     work->chains = chains;
-    work->gaps = mx_new(pool, gap *, chains->count);
+    work->gaps = mx_new(pool, uint32_t *, chains->count);
     for (int c = 0; c < chains->count; c++)
-        work->gaps[c] = mx_new(pool, gap, chain->particles + 1);
+        work->gaps[c] = mx_new(pool, uint32_t, chain->particles + 1);
     work->origins = mx_new(pool, int32_t, chains->count);
-    work->least = (uint32_t)((1ull << 32) % (2 * (uint64_t)chain->particles));
-    work->power[0] = 1;
-    for (int k = 0; k < BLOCK; k++) {
-        work->power[k + 1] = work->power[k] * MX_PCG_MULTIPLIER;
-        work->series[k + 1] = work->series[k] * MX_PCG_MULTIPLIER + 1;
-    }
-    for (int l = 0; l < MX_LANES; l++) {
-        work->first.state[l % 2][l / 2] = work->power[l];
-        work->first.increment[l % 2][l / 2] = work->series[l];
-    }
+    mx_picker_fill(&work->picker, chain->particles);
     *shortest = 8 + chain->particles / 8;
     return work;
 }

@@ -161,7 +161,8 @@ static void *open_batch(const void *instance, mx_chains *chains, mx_pool *pool) 
         try_engine(work, &mx_exclusion_bits_baseline, pool);
     else if (work->chain->process == MX_LIFTED_TASEP)
         try_engine(work, MX_ISA_PICK(mx_exclusion_bits), pool);
-    else if (!try_engine(work, MX_ISA_PICK(mx_exclusion_bytes), pool))
+    else if (!try_engine(work, MX_ISA_PICK(mx_exclusion_bytes), pool) &&
+             !try_engine(work, MX_ISA_PICK(mx_exclusion_levels), pool))
         try_engine(work, MX_ISA_PICK(mx_exclusion_gaps), pool);
     return work;
 }

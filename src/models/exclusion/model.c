@@ -100,13 +100,13 @@ static double relaxation_steps(const mx_exclusion_parameters *p) {
 }
 
 /* Lifted chains, and any on a short lattice, share vectors. The phases of two turns take 32 bytes
-   a site and those of nibbles 64; a gap takes 8 bytes. */
+   a site and those of nibbles 64; a gap takes 4. */
 static void describe_costs(const mx_exclusion_parameters *p, mx_traits *traits) {
     bool lifted = p->process == MX_LIFTED_TASEP, in_lanes = lifted || p->particles <= 32;
     traits->seconds_per_step = in_lanes ? 5e-10 : 1e-9;
     traits->narrowest = in_lanes ? 32 : 1;
     traits->instance_bytes = (double)p->sites * (lifted ? 96 : 32);
-    traits->chain_bytes = lifted ? (double)p->sites / 8 : 8 * (double)p->particles;
+    traits->chain_bytes = lifted ? (double)p->sites / 8 : 4 * (double)p->particles;
 }
 
 static void describe(const void *parameters, mx_traits *traits) {
