@@ -17,6 +17,7 @@ void mx_hops_classes(const mx_ranking *ranking, int from, double *to) {
         int light = MX_MAX(c, from), heavy = MX_MIN(c, from);
         double start = MX_MAX(lighter[light], heavier[heavy]);
         double end = MX_MIN(lighter[light] + mass[light], heavier[heavy] + mass[heavy]);
-        to[c] = MX_MAX(end - start, 0) / mass[from];
+        /* An overlap of rounding errors would hide that weights such as 1, 2, 3 never mix. */
+        to[c] = end - start > 1e-14 * end ? (end - start) / mass[from] : 0;
     }
 }

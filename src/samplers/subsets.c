@@ -60,10 +60,10 @@ void mx_uniform_draw(const mx_sampler *sampler, mx_pcg *stream, int32_t states, 
         members[i] = skipping(members[0], members[i]);
 }
 
-void mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_t states,
-                    int32_t current, double *row) {
+int64_t mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_t states,
+                       int64_t state, int64_t *targets, double *row) {
     int count = (int)sampler->candidates;
-    int32_t others[MX_MAX_BLOCK];
+    int32_t others[MX_MAX_BLOCK], current = (int32_t)state;
     double block[MX_MAX_BLOCK], within[MX_MAX_BLOCK], total = 0;
     memset(row, 0, (size_t)states * sizeof *row);
     block[0] = log_weights[current];
@@ -79,6 +79,9 @@ void mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_
     /* The total is the number of blocks; dividing by it also cancels the sums' rounding. */
     for (int32_t j = 0; j < states; j++)
         total += row[j];
-    for (int32_t j = 0; j < states; j++)
+    for (int32_t j = 0; j < states; j++) {
+        targets[j] = j;
         row[j] /= total;
+    }
+    return states;
 }

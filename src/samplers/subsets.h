@@ -17,8 +17,9 @@ bool mx_subset_next(int32_t n, int count, int32_t *members);
 /* The uniform proposal among `states` states: members[0] is the current one, and the sampler's
    candidates follow. */
 void mx_uniform_draw(const mx_sampler *sampler, mx_pcg *stream, int32_t states, int32_t *members);
-/* A row of the chain that it makes. The work is mx_subsets(states - 1, candidates) blocks. */
-void mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_t states,
-                    int32_t current, double *row);
+/* A row of the chain that it makes, with one entry for each state in turn; returns `states`. The
+   work is mx_subsets(states - 1, candidates) blocks. */
+int64_t mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_t states,
+                       int64_t state, int64_t *targets, double *row);
 
 #endif

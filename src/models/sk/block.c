@@ -168,11 +168,9 @@ static int64_t uniform_row(const mx_sk *sk, int64_t state, int64_t *targets,
     int32_t states = 1 << sk->spins;
     const int64_t *energies = mx_sk_all_energies(sk, &pool);
     double *log_weights = mx_new(&pool, double, (size_t)states);
-    for (int32_t s = 0; s < states; s++) {
-        targets[s] = s;
+    for (int32_t s = 0; s < states; s++)
         log_weights[s] = (double)-energies[s] * (sk->parameters->beta.values[0] * sk->unit);
-    }
-    mx_uniform_row(&sk->parameters->sampler, log_weights, states, (int32_t)state, probabilities);
+    mx_uniform_row(&sk->parameters->sampler, log_weights, states, state, targets, probabilities);
     mx_pool_free(&pool);
     return states;
 }

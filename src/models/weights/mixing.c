@@ -1,0 +1,46 @@
+/* Whether a chain can mix. Only a kernel that sees few different blocks can fail to. */
+#include "models/weights/weights.h"
+
+enum { FEW_STATES = 8 };
+/* Weights such as 1, 2, 3 balance only to rounding once they are logarithms. */
+#define NEGLIGIBLE 1e-12
+
+#define REMEDY "; set heat_bath = 0.05, or use fewer candidates or kernel = hobs"
+
+/* The chain is reversible, so its moves form an undirected graph. It mixes if the graph is
+   connected and cannot be painted in two colours that alternate at every move. */
+static const char *judge(const double *matrix, int states, mx_pool *pool) {
+    int *colour = mx_new(pool, int, states), *queue = mx_new(pool, int, states), reached = 1;
+    bool alternates = true;
+    colour[0] = 1;
+    for (int next = 0; next < reached; next++)
+        for (int i = queue[next], j = 0; j < states; j++) {
+            if (matrix[i * states + j] + matrix[j * states + i] < NEGLIGIBLE)
+                continue;
+            if (colour[j] == 0) {
+                colour[j] = -colour[i];
+                queue[reached++] = j;
+            }
+            alternates &= colour[j] != colour[i];
+        }
+    if (reached < states)
+        return "with these weights the kernel never takes some states to the others" REMEDY;
+    return alternates ? "with these weights the chain alternates between two sets of states" REMEDY
+                      : NULL;
+}
+
+const char *mx_weights_obstacle(const mx_weights_parameters *parameters) {
+    int states = (int)parameters->given.count;
+    bool one_block = parameters->sampler.candidates == states - 1;
+    if (mx_metropolis_share(&parameters->sampler) < 1 || (!one_block && states > FEW_STATES))
+        return NULL;
+    mx_pool pool = {0};
+    const void *weights = mx_weights_model.prepare(parameters, 0, &pool);
+    double *matrix = mx_new(&pool, double, (size_t)states *states);
+    int64_t *targets = mx_new(&pool, int64_t, states);
+    for (int i = 0; i < states; i++)
+        mx_weights_transitions.row(weights, 0, i, targets, matrix + (size_t)i * states);
+    const char *obstacle = judge(matrix, states, &pool);
+    mx_pool_free(&pool);
+    return obstacle;
+}

@@ -1,0 +1,80 @@
+/* The scalar rule, and the rows of its transition matrix. */
+#include "models/weights/weights.h"
+#include "samplers/kernels.h"
+#include "samplers/subsets.h"
+
+static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *counters) {
+    const mx_weights *weights = instance;
+    int size = (int)weights->sampler->candidates + 1;
+    int32_t members[MX_MAX_BLOCK];
+    double log_weights[MX_MAX_BLOCK];
+    members[0] = *(int32_t *)state;
+    mx_uniform_draw(weights->sampler, stream, weights->states, members);
+    for (int m = 0; m < size; m++)
+        log_weights[m] = weights->log_p[members[m]];
+    int member = mx_block_pick(weights->sampler, log_weights, size, 0, mx_pcg_uniform(stream),
+                               &counters[MX_WEIGHTS_FALLBACKS]);
+    *(int32_t *)state = members[member];
+    counters[MX_WEIGHTS_MOVES] += member != 0;
+}
+
+static void start(const void *instance, void *state, mx_pcg *stream) {
+    const mx_weights *weights = instance;
+    *(int32_t *)state = (int32_t)mx_pcg_below(stream, (uint32_t)weights->states);
+}
+
+static void measure(const void *instance, const void *state, double *values) {
+    mx_weights_observe(instance, *(const int32_t *)state, values, 1);
+}
+
+static const mx_kernel *kernel(void) {
+    return MX_ISA_PICK(mx_weights_kernel);
+}
+
+static void report(const void *parameters, int rung, const uint64_t *counters, double chains,
+                   double steps, mx_sink *sink) {
+    (void)rung, (void)chains, (void)steps;
+    mx_sampler_report(&((const mx_weights_parameters *)parameters)->sampler,
+                      counters[MX_WEIGHTS_FALLBACKS], sink);
+}
+
+const mx_dynamics mx_weights_dynamics = {
+    .start = start, .step = step, .measure = measure, .kernel = kernel, .report = report};
+
+static double states(const void *parameters) {
+    return (double)((const mx_weights_parameters *)parameters)->given.count;
+}
+
+static int64_t widest(const void *parameters) {
+    const mx_sampler *sampler = &((const mx_weights_parameters *)parameters)->sampler;
+    return mx_row_extent(sampler, mx_subsets(states(parameters) - 1, sampler->candidates));
+}
+
+static int64_t row(const void *instance, int factor, int64_t state, int64_t *targets,
+                   double *probabilities) {
+    (void)factor;
+    const mx_weights *weights = instance;
+    return mx_uniform_row(weights->sampler, weights->log_p, weights->states, state, targets,
+                          probabilities);
+}
+
+static void unrank(const void *instance, int64_t index, void *state) {
+    (void)instance;
+    *(int32_t *)state = (int32_t)index;
+}
+
+static int64_t rank(const void *instance, const void *state) {
+    (void)instance;
+    return *(const int32_t *)state;
+}
+
+static double log_weight(const void *instance, int64_t state) {
+    return ((const mx_weights *)instance)->log_p[state];
+}
+
+const mx_transitions mx_weights_transitions = {.states = states,
+                                               .widest = widest,
+                                               .row = row,
+                                               .unrank = unrank,
+                                               .rank = rank,
+                                               .log_weight = log_weight};

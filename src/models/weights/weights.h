@@ -1,0 +1,51 @@
+/* Any finite distribution, given by its weights. A step proposes `candidates` other states
+   uniformly, and a kernel of samplers/ picks the next. A chain's state is one int32_t. */
+#ifndef MX_WEIGHTS_H
+#define MX_WEIGHTS_H
+
+#include "base/isa.h"
+#include "models/model.h"
+#include "samplers/sampler.h"
+
+typedef struct {
+    mx_vector weights;
+    mx_file file;
+    mx_sampler sampler;
+    mx_vector block;
+    double lie_time;
+
+    /* Found by `resolve`. */
+    mx_vector given; /* by either key */
+    double largest;  /* the weight */
+    double total;    /* in units of the largest */
+    const char *cannot_mix;
+} mx_weights_parameters;
+
+typedef struct {
+    const mx_sampler *sampler;
+    int32_t states;
+    const double *log_p; /* of each state's probability */
+} mx_weights;
+
+enum { MX_WEIGHTS_ENERGY, MX_WEIGHTS_STATE, MX_WEIGHTS_OBSERVABLES };
+enum { MX_WEIGHTS_MOVES, MX_WEIGHTS_FALLBACKS, MX_WEIGHTS_COUNTERS };
+
+/* Observable o goes to values[o * pitch]. */
+static inline void mx_weights_observe(const mx_weights *weights, int32_t state, double *values,
+                                      size_t pitch) {
+    values[MX_WEIGHTS_ENERGY * pitch] = -weights->log_p[state];
+    values[MX_WEIGHTS_STATE * pitch] = state;
+}
+
+double mx_weights_log_p(const mx_weights_parameters *parameters, size_t state);
+/* Why the chain is reducible or periodic, with the remedy; NULL if it mixes. */
+const char *mx_weights_obstacle(const mx_weights_parameters *parameters);
+/* Stores the matrices of the block that `block` names. */
+void mx_weights_store(const void *parameters, mx_sink *sink);
+
+extern const mx_model mx_weights_model;
+extern const mx_dynamics mx_weights_dynamics;
+extern const mx_transitions mx_weights_transitions;
+MX_ISA_DECLARE(const mx_kernel, mx_weights_kernel);
+
+#endif
