@@ -17,8 +17,16 @@ typedef union {
 
 typedef int32_t mx_half_i32s __attribute__((vector_size(2 * MX_LANES), may_alias));
 
-MX_INLINE mx_f64s mx_widen(const mx_i32s *integers, int half) {
-    return __builtin_convertvector(((const mx_half_i32s *)integers)[half], mx_f64s);
+MX_INLINE mx_f64s mx_widen(mx_i32s integers, int half) {
+#if MX_LANES == 16
+    return _mm512_cvtepi32_pd(half ? _mm512_extracti32x8_epi32((__m512i)integers, 1)
+                                   : _mm512_castsi512_si256((__m512i)integers));
+#elif MX_LANES == 8
+    return _mm256_cvtepi32_pd(half ? _mm256_extracti128_si256((__m256i)integers, 1)
+                                   : _mm256_castsi256_si128((__m256i)integers));
+#else
+    return half ? (mx_f64s){integers[2], integers[3]} : (mx_f64s){integers[0], integers[1]};
+#endif
 }
 
 MX_INLINE mx_f64s mx_larger(mx_f64s a, mx_f64s b) {
@@ -27,7 +35,7 @@ MX_INLINE mx_f64s mx_larger(mx_f64s a, mx_f64s b) {
 #elif MX_LANES == 8
     return _mm256_max_pd(a, b);
 #else
-    return mx_select((mx_i64s)(a > b), a, b);
+    return (mx_f64s){MX_MAX(a[0], b[0]), MX_MAX(a[1], b[1])};
 #endif
 }
 
@@ -37,7 +45,7 @@ MX_INLINE mx_f64s mx_smaller(mx_f64s a, mx_f64s b) {
 #elif MX_LANES == 8
     return _mm256_min_pd(a, b);
 #else
-    return mx_select((mx_i64s)(a < b), a, b);
+    return (mx_f64s){MX_MIN(a[0], b[0]), MX_MIN(a[1], b[1])};
 #endif
 }
 

@@ -5,6 +5,7 @@
 
 #define MARGIN 1e-6
 
+#define EACH _Pragma("GCC unroll 9")
 typedef mx_f64s reals;
 typedef mx_i64s mask;
 
@@ -28,7 +29,7 @@ MX_INLINE reals rough_exp(reals x) {
 MX_INLINE mask search(const reals *row, int size, reals uniform, mask *unsure) {
     mask place = {0};
     reals nearest = zero + 1, left = uniform;
-    for (int p = 0; p < size - 1; p++) {
+    EACH for (int p = 0; p < size - 1; p++) {
         left -= row[p];
         place -= (mask)(left >= 0);
         nearest = mx_smaller(nearest, (reals)((mask)left & INT64_MAX));
@@ -41,13 +42,13 @@ MX_INLINE mask search(const reals *row, int size, reals uniform, mask *unsure) {
 MX_INLINE mask pick_unsorted(const reals *depth, int size, double share, reals uniform, reals *row,
                              mask *unsure) {
     reals total = zero, least = zero + 1;
-    for (int m = 0; m < size; m++) {
+    EACH for (int m = 0; m < size; m++) {
         row[m] = rough_exp(depth[m]);
         total += row[m];
         least = mx_smaller(least, row[m]);
     }
     reals homs = share / (total - least), scale = homs + (1 - share) / total;
-    for (int m = 0; m < size; m++)
+    EACH for (int m = 0; m < size; m++)
         row[m] *= scale;
     row[0] -= homs * least;
     return search(row, size, uniform, unsure);
@@ -60,9 +61,9 @@ typedef struct {
 } ranking;
 
 MX_INLINE void rank(ranking *r, const reals *depth, int size) {
-    for (int i = 0; i < size; i++) {
+    EACH for (int i = 0; i < size; i++) {
         reals carried = depth[i];
-        for (int p = 0; p < i; p++) {
+        EACH for (int p = 0; p < i; p++) {
             reals held = r->depth[p];
             r->depth[p] = mx_larger(held, carried);
             carried = mx_smaller(held, carried);
@@ -72,7 +73,7 @@ MX_INLINE void rank(ranking *r, const reals *depth, int size) {
     r->own_depth = depth[0];
     r->own_weight = rough_exp(depth[0]);
     r->own = r->total = zero;
-    for (int p = 0; p < size; p++) {
+    EACH for (int p = 0; p < size; p++) {
         r->weight[p] = rough_exp(r->depth[p]);
         r->total += r->weight[p];
         r->own += where((mask)(r->depth[p] == depth[0]), zero + 1);
@@ -82,9 +83,9 @@ MX_INLINE void rank(ranking *r, const reals *depth, int size) {
 /* These two give the flows from the current class to each place; see hops.c and zdnam.c. */
 MX_INLINE void hops_flows(const ranking *r, int size, reals *flows) {
     reals lighter = zero, mass = r->own * r->own_weight, heavier = zero, covered = zero;
-    for (int p = 1; p < size; p++)
+    EACH for (int p = 1; p < size; p++)
         lighter += where((mask)(r->depth[p] < r->own_depth), r->weight[p]);
-    for (int p = 0; p < size; p++) {
+    EACH for (int p = 0; p < size; p++) {
         heavier += r->weight[p];
         reals reached = mx_smaller(mx_larger(heavier - lighter, zero), mass);
         flows[p] = reached - covered;
@@ -95,10 +96,10 @@ MX_INLINE void hops_flows(const ranking *r, int size, reals *flows) {
 MX_INLINE void zdnam_flows(const ranking *r, int size, reals *flows, mask *unsure) {
     const reals *w = r->weight;
     flows[size - 1] = zero; /* until its turn, flows[p] is the weight after p */
-    for (int p = size - 1; p > 0; p--)
+    EACH for (int p = size - 1; p > 0; p--)
         flows[p - 1] = flows[p] + w[p];
     reals left = zero + 1, handed = zero, inflow = zero, own_entries = zero, own_later = r->own;
-    for (int p = 0; p < size - 1; p++) {
+    EACH for (int p = 0; p < size - 1; p++) {
         mask own = (mask)(r->depth[p] == r->own_depth);
         reals lead = w[p] - w[p + 1], rest = flows[p + 1];
         mask closes = (mask)(w[p + 1] >= rest) | (mask)(lead >= rest);
@@ -127,13 +128,13 @@ MX_INLINE void zdnam_flows(const ranking *r, int size, reals *flows, mask *unsur
 /* Shares what each class receives equally among its places, leaving out the current one. */
 MX_INLINE void level_ties(const ranking *r, int size, reals *flows, reals *counts) {
     counts[0] = zero + 1;
-    for (int p = 1; p < size; p++) {
+    EACH for (int p = 1; p < size; p++) {
         mask tied = (mask)(r->depth[p] == r->depth[p - 1]);
         flows[p] += where(tied, flows[p - 1]);
         counts[p] = 1 + where(tied, counts[p - 1]);
     }
     reals each = zero;
-    for (int p = size - 1; p >= 0; p--) {
+    EACH for (int p = size - 1; p >= 0; p--) {
         mask last = p == size - 1 ? ~(mask){0} : (mask)(r->depth[p] != r->depth[p + 1]);
         mask shared = (mask)(r->depth[p] == r->own_depth) & (mask)(r->own > 1);
         each = mx_select(last, flows[p] / (counts[p] - where(shared & last, zero + 1)), each);
@@ -148,12 +149,12 @@ MX_INLINE bool any(mask holds) {
 /* The member at a place, equal members being in their own order. */
 MX_INLINE mask member_at(const ranking *r, const reals *depth, int size, mask place) {
     reals wanted = zero;
-    for (int p = 0; p < size; p++)
+    EACH for (int p = 0; p < size; p++)
         wanted = mx_select(place == p, r->depth[p], wanted);
     mask passed = {0}, member = {0};
-    for (int m = 0; m < size; m++)
+    EACH for (int m = 0; m < size; m++)
         passed -= (mask)(depth[m] > wanted);
-    for (int m = 0; m < size - 1; m++) {
+    EACH for (int m = 0; m < size - 1; m++) {
         passed -= (mask)(depth[m] == wanted);
         member -= passed <= place;
     }
@@ -169,19 +170,19 @@ MX_INLINE mask pick_sorted(const reals *depth, int size, const mx_sampler *sampl
     else
         zdnam_flows(&r, size, row, unsure);
     reals closest = zero + 1;
-    for (int p = 1; p < size; p++)
+    EACH for (int p = 1; p < size; p++)
         closest = mx_smaller(closest, r.depth[p - 1] - r.depth[p]);
     if (any((mask)(closest <= MX_TIE))) {
         reals counts[MX_MAX_BLOCK];
         level_ties(&r, size, row, counts);
-        for (int p = 1; p < size; p++) {
+        EACH for (int p = 1; p < size; p++) {
             reals gap = r.depth[p - 1] - r.depth[p];
             *unsure |= (mask)(gap > 0) & (mask)(gap <= MX_TIE);
         }
     }
     reals scale = (1 - sampler->heat_bath) / (r.own * r.own_weight);
     reals bath = sampler->heat_bath / r.total;
-    for (int p = 0; p < size; p++)
+    EACH for (int p = 0; p < size; p++)
         row[p] = scale * row[p] + bath * r.weight[p];
     return member_at(&r, depth, size, search(row, size, uniform, unsure));
 }
@@ -190,9 +191,9 @@ MX_INLINE mask pick_sorted(const reals *depth, int size, const mx_sampler *sampl
 MX_INLINE mask pick_half(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half,
                          reals uniform) {
     reals top = log_weights[0].halves[half], depth[MX_MAX_BLOCK], row[MX_MAX_BLOCK];
-    for (int m = 1; m < size; m++)
+    EACH for (int m = 1; m < size; m++)
         top = mx_larger(top, log_weights[m].halves[half]);
-    for (int m = 0; m < size; m++)
+    EACH for (int m = 0; m < size; m++)
         depth[m] = mx_larger(log_weights[m].halves[half] - top, zero - MX_DEEPEST);
     mask unsure = {0};
     mask member =
@@ -200,6 +201,14 @@ MX_INLINE mask pick_half(const mx_sampler *sampler, const mx_reals *log_weights,
             ? pick_unsorted(depth, size, mx_metropolis_share(sampler), uniform, row, &unsure)
             : pick_sorted(depth, size, sampler, uniform, row, &unsure);
     return member | unsure;
+}
+
+static mask pick_sized(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half, reals uniform) {
+    switch (size) {
+    case 4: return pick_half(sampler, log_weights, 4, half, uniform);
+    case 8: return pick_half(sampler, log_weights, 8, half, uniform);
+    default: return pick_half(sampler, log_weights, size, half, uniform);
+    }
 }
 
 static int pick_alone(const mx_sampler *sampler, const mx_reals *log_weights, int lane,
@@ -218,11 +227,11 @@ mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *lo
     mx_u32s draws = mx_pcg_lanes_next(streams);
     mx_i32s centred = (mx_i32s)(draws ^ 1u << 31), members = {0}, lane;
     for (int half = 0; half < 2 && half * MX_HALF < count; half++) {
-        reals uniform = (mx_widen(&centred, half) + (0x1p31 + 0.5)) * 0x1p-32;
+        reals uniform = (mx_widen(centred, half) + (0x1p31 + 0.5)) * 0x1p-32;
         /* Sorting in lanes takes size^2 operations, however few lanes are in use. */
         bool worthwhile = sampler->kernel < MX_HOPS || size <= 128 * (count - half * MX_HALF);
         mask picked =
-            worthwhile ? pick_half(sampler, log_weights, size, half, uniform) : ~(mask){0};
+            worthwhile ? pick_sized(sampler, log_weights, size, half, uniform) : ~(mask){0};
         ((mx_half_i32s *)&members)[half] = __builtin_convertvector(picked, mx_half_i32s);
     }
     for (int l = 0; l < MX_LANES; l++)

@@ -3,6 +3,7 @@
    uniform proposal looks its energies up in a table. */
 #include "models/sk/block.h"
 
+#include "models/sk/fields.h"
 #include "samplers/lanes.h"
 
 typedef struct {
@@ -27,104 +28,139 @@ MX_INLINE mx_i32s signed_lanes(mx_i32s signs, mx_i32s values) {
     return (values ^ signs) - signs;
 }
 
-/* fields += factor * row, for factor = +-1 or +-2 as `sign` and `shift` say. */
-MX_INLINE void add_row(int32_t *fields, const int32_t *row, int spins, int32_t sign, int shift) {
-    mx_i32s *to = (mx_i32s *)fields, signs = (mx_i32s){0} + sign;
-    const mx_u32s *from = (const mx_u32s *)row;
-    for (int v = 0; v * MX_LANES < spins; v += 2) {
-        to[v] += signed_lanes(signs, (mx_i32s)(from[v] << shift));
-        to[v + 1] += signed_lanes(signs, (mx_i32s)(from[v + 1] << shift));
+static void read_spins(engine *e, const group *g) {
+    const mx_sk_replicas *replicas = e->replicas;
+    const uint32_t *down = replicas->down + g->first;
+    size_t pitch = replicas->sk->pitch, across = (size_t)replicas->pitch;
+    const int32_t *fields = e->fields + g->first * pitch;
+    for (int i = 0, count = g->count; i < e->span; i++) {
+        const uint32_t *sites = (const uint32_t *)&e->sites[i];
+        int32_t *signs = (int32_t *)&e->signs[i], *costs = (int32_t *)&e->costs[i];
+        for (int l = 0; l < count; l++) {
+            size_t site = sites[l];
+            signs[l] = (int32_t)down[site / 32 * across + l];
+            costs[l] = fields[l * pitch + site];
+        }
     }
 }
 
-static void read_spins(engine *e, const group *g) {
-    const mx_sk_replicas *replicas = e->replicas;
-    size_t pitch = replicas->sk->pitch;
-    for (int i = 0; i < e->span; i++) {
-        for (int l = 0; l < g->count; l++) {
-            int site = e->sites[i][l];
-            e->signs[i][l] = (int32_t)*mx_sk_word(replicas, g->first + l, site);
-            e->costs[i][l] = e->fields[(size_t)(g->first + l) * pitch + site];
-        }
-    }
+MX_INLINE void read_couplings(const engine *e, const group *g, const mx_i32s *rows,
+                              const mx_i32s *columns, mx_i32s *to) {
+    const int32_t *couplings = e->replicas->sk->couplings;
+    size_t pitch = e->replicas->sk->pitch;
+    for (int l = 0, count = g->count; l < count; l++)
+        ((int32_t *)to)[l] = couplings[(uint32_t)(*rows)[l] * pitch + (uint32_t)(*columns)[l]];
+}
+
+/* Done after all the reading, as a vector must wait for its lanes to be stored. */
+MX_INLINE void apply_signs(engine *e) {
     for (int i = 0; i < e->span; i++) {
         e->signs[i] = -(e->signs[i] >> (e->sites[i] & 31) & 1);
         e->costs[i] = signed_lanes(e->signs[i], e->costs[i]);
     }
 }
 
-/* J_ij s_i s_j, for j = `sites` with `signs`. */
-MX_INLINE void read_bond(engine *e, const group *g, int i, mx_i32s sites, mx_i32s signs,
-                         mx_i32s *bond) {
-    const mx_sk *sk = e->replicas->sk;
-    for (int l = 0; l < g->count; l++)
-        (*bond)[l] = mx_sk_row(sk, e->sites[i][l])[sites[l]];
-    *bond = signed_lanes(e->signs[i] ^ signs, *bond);
-}
-
 /* Doubles hold these sums exactly. */
 static void subcube_changes(engine *e, const group *g) {
-    for (int i = 0; i < e->span; i++) {
-        mx_reals *flipped = e->changes + (1 << i);
+    int span = e->span;
+    mx_i32s *bonds = e->bonds;
+    for (int i = 1; i < span; i++)
         for (int j = 0; j < i; j++)
-            read_bond(e, g, i, e->sites[j], e->signs[j], &e->bonds[j]);
-        for (int h = 0; h < g->halves; h++) {
-            flipped[0].halves[h] = 2 * mx_widen(&e->costs[i], h);
+            read_couplings(e, g, &e->sites[i], &e->sites[j], bonds++);
+    apply_signs(e);
+    for (int h = 0; h < g->halves; h++) {
+        mx_reals *changes = e->changes;
+        bonds = e->bonds;
+        for (int i = 0; i < span; i++) {
+            mx_reals *flipped = changes + (1 << i);
+            flipped[0].halves[h] = 2 * mx_widen(e->costs[i], h);
             for (int j = 0; j < i; j++) {
-                mx_f64s with_j = -4 * mx_widen(&e->bonds[j], h);
+                mx_f64s with_j = -4 * mx_widen(signed_lanes(e->signs[i] ^ e->signs[j], *bonds++), h);
                 for (int others = 0; others < 1 << j; others++)
                     flipped[(1 << j) + others].halves[h] = flipped[others].halves[h] + with_j;
             }
             for (int others = 1; others < 1 << i; others++)
-                flipped[others].halves[h] += e->changes[others].halves[h];
+                flipped[others].halves[h] += changes[others].halves[h];
         }
     }
 }
 
+/* The value at the centre's own spin; zero where the current state is the centre. */
+MX_INLINE mx_i32s at_centre(const mx_i32s *values, int span, mx_i32s centre) {
+    mx_i32s value = {0};
+    for (int i = 0; i < span; i++)
+        value |= (centre == i + 1) & values[i];
+    return value;
+}
+
 static void star_changes(engine *e, const group *g, mx_i32s centre) {
-    mx_i32s site = {0}, sign = {0}, cost = {0};
-    for (int i = 0; i < e->span; i++) {
-        site |= (centre == i + 1) & e->sites[i];
-        sign |= (centre == i + 1) & e->signs[i];
-        cost |= (centre == i + 1) & e->costs[i];
-    }
-    for (int i = 0; i < e->span; i++) {
-        read_bond(e, g, i, site, sign, e->bonds);
-        mx_i32s both = (centre > 0) & (centre != i + 1);
-        mx_i32s bond = both & e->bonds[0], first = both & cost;
-        for (int h = 0; h < g->halves; h++)
+    int span = e->span;
+    mx_i32s site = at_centre(e->sites, span, centre);
+    for (int i = 0; i < span; i++)
+        read_couplings(e, g, &site, &e->sites[i], &e->bonds[i]);
+    apply_signs(e);
+    mx_i32s sign = at_centre(e->signs, span, centre), cost = at_centre(e->costs, span, centre);
+    for (int i = 0; i < span; i++) {
+        mx_i32s both = (centre > 0) & (centre != i + 1), own = e->costs[i];
+        mx_i32s bond = both & signed_lanes(e->signs[i] ^ sign, e->bonds[i]), first = both & cost;
+        for (int h = 0; h < 2; h++)
             e->changes[i + 1].halves[h] =
-                2 * (mx_widen(&e->costs[i], h) + mx_widen(&first, h)) - 4 * mx_widen(&bond, h);
+                2 * (mx_widen(own, h) + mx_widen(first, h)) - 4 * mx_widen(bond, h);
     }
 }
 
 static void weigh(engine *e, const group *g) {
-    for (int h = 0; h < g->halves; h++) {
-        mx_f64s lowest = {0};
-        for (int m = 1; m < e->size; m++)
-            lowest = mx_smaller(lowest, e->changes[m].halves[h]);
-        for (int m = 0; m < e->size; m++)
-            e->log_weights[m].halves[h] = (lowest - e->changes[m].halves[h]) * g->scale.halves[h];
+    const mx_reals *changes = e->changes;
+    mx_reals *log_weights = e->log_weights;
+    for (int h = 0, size = e->size; h < g->halves; h++) {
+        mx_f64s lowest = {0}, scale = g->scale.halves[h];
+        for (int m = 1; m < size; m++)
+            lowest = mx_smaller(lowest, changes[m].halves[h]);
+        for (int m = 0; m < size; m++)
+            log_weights[m].halves[h] = (lowest - changes[m].halves[h]) * scale;
     }
 }
 
-/* Flips sites[i] in the lanes whose bits are set. */
-MX_INLINE void flip(engine *e, const group *g, int i, uint32_t lanes) {
+/* Flips the spin at `sites` in the lanes whose bits are set. */
+MX_INLINE void flip(engine *e, const group *g, const mx_i32s *sites, uint32_t lanes) {
     mx_sk_replicas *replicas = e->replicas;
     const mx_sk *sk = replicas->sk;
     for (; lanes; lanes &= lanes - 1) {
-        int l = __builtin_ctz(lanes), site = e->sites[i][l];
-        *mx_sk_word(replicas, g->first + l, site) ^= 1u << (site & 31);
-        add_row(e->fields + (size_t)(g->first + l) * sk->pitch, mx_sk_row(sk, site), sk->spins,
-                ~e->signs[i][l], 1);
+        int l = __builtin_ctz(lanes), site = (*sites)[l], replica = g->first + l;
+        *mx_sk_word(replicas, replica, site) ^= 1u << (site & 31);
+        int32_t change = 2 * mx_sk_spin(replicas, replica, site);
+        const mx_i32s *row = (const mx_i32s *)mx_sk_row(sk, site);
+        mx_u32s *fields = (mx_u32s *)(e->fields + replica * sk->pitch);
+        for (int v = 0, end = replicas->words * MX_SK_WORD_VECTORS; v < end; v += 2) {
+            fields[v] += mx_sk_times(row[v], change);
+            fields[v + 1] += mx_sk_times(row[v + 1], change);
+        }
     }
 }
 
+static void move(engine *e, const group *g, mx_i32s member, mx_i32s centre) {
+    int64_t *energy = e->replicas->energy + g->first;
+    uint64_t *moves = e->replicas->moves + g->first;
+    const mx_reals *changes = e->changes;
+    for (int l = 0, count = g->count; l < count; l++) {
+        energy[l] += (int64_t)changes[member[l]].lanes[l];
+        moves[l] += member[l] != 0;
+    }
+    const mx_i32s zero = {0};
+    if (e->replicas->sk->parameters->proposal == MX_PROPOSE_SUBCUBE) {
+        for (int i = 0; i < e->span; i++)
+            flip(e, g, &e->sites[i], mx_less_bits(zero, member & 1 << i));
+        return;
+    }
+    mx_i32s first = at_centre(e->sites, e->span, centre);
+    mx_i32s second = at_centre(e->sites, e->span, member);
+    flip(e, g, &first, mx_less_bits(zero, centre & (member > 0)));
+    flip(e, g, &second, mx_less_bits(zero, member & (member != centre)));
+}
+
 static void step_spins(engine *e, const group *g, int turn) {
-    mx_sk_replicas *replicas = e->replicas;
-    const mx_sk_parameters *parameters = replicas->sk->parameters;
-    bool star = parameters->proposal == MX_PROPOSE_STAR;
-    int spins = replicas->sk->spins;
+    const mx_sk_parameters *parameters = e->replicas->sk->parameters;
+    int spins = e->replicas->sk->spins;
     if (parameters->order == MX_SK_SEQUENTIAL)
         for (int i = 0; i < e->span; i++)
             e->sites[i] = (mx_i32s){0} + (turn * e->span + i) % spins;
@@ -132,23 +168,14 @@ static void step_spins(engine *e, const group *g, int turn) {
         mx_subset_lanes(g->streams, spins, e->span, e->sites);
     read_spins(e, g);
     mx_i32s centre = {0};
-    if (star)
-        star_changes(e, g, centre = mx_below_lanes(g->streams, (uint32_t)e->size));
-    else
+    if (parameters->proposal == MX_PROPOSE_STAR) {
+        centre = mx_below_lanes(g->streams, (uint32_t)e->size);
+        star_changes(e, g, centre);
+    } else
         subcube_changes(e, g);
     weigh(e, g);
-    mx_i32s member =
-        MX_ISA_NAME(mx_pick_lanes)(&parameters->sampler, e->log_weights, g->streams, g->count);
-    for (int l = 0; l < g->count; l++) {
-        replicas->energy[g->first + l] += (int64_t)e->changes[member[l]].lanes[l];
-        replicas->moves[g->first + l] += member[l] != 0;
-    }
-    for (int i = 0; i < e->span; i++) {
-        mx_i32s flips = (member > 0) & ((member == i + 1) | (centre == i + 1));
-        if (!star)
-            flips = -(member >> i & 1);
-        flip(e, g, i, mx_less_bits(flips, (mx_i32s){0}));
-    }
+    move(e, g, MX_ISA_NAME(mx_pick_lanes)(&parameters->sampler, e->log_weights, g->streams, g->count),
+         centre);
 }
 
 static void step_uniform(engine *e, const group *g) {
@@ -197,19 +224,6 @@ static void sync_streams(void *work) {
         e->replicas->streams[r].state = mx_pcg_lane_state(&e->streams[r / MX_LANES], r % MX_LANES);
 }
 
-/* H = -sum_j s_j (h_j + field)/2, as the fields h count each coupling twice. */
-static int64_t find_fields(const mx_sk_replicas *replicas, int replica, int32_t *fields) {
-    const mx_sk *sk = replicas->sk;
-    int64_t twice = 0;
-    for (int j = 0; j < sk->spins; j++)
-        fields[j] = sk->field;
-    for (int j = 0; j < sk->spins; j++)
-        add_row(fields, mx_sk_row(sk, j), sk->spins, -(mx_sk_spin(replicas, replica, j) < 0), 0);
-    for (int j = 0; j < sk->spins; j++)
-        twice -= mx_sk_spin(replicas, replica, j) * ((int64_t)fields[j] + sk->field);
-    return twice / 2;
-}
-
 static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
     const mx_sk_parameters *parameters = sk->parameters;
@@ -221,7 +235,7 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     *e = (engine){replicas,
                   mx_sk_block_span(parameters),
                   (int)size,
-                  .fields = mx_new(pool, int32_t, count * sk->pitch),
+                  .fields = MX_ISA_NAME(mx_sk_fields_new)(replicas, pool),
                   .energies = uniform ? mx_sk_all_energies(sk, pool) : NULL,
                   .streams = mx_new(pool, mx_pcg_lanes, count / MX_LANES + 1),
                   .sites = mx_new(pool, mx_i32s, size),
@@ -230,11 +244,8 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
                   .bonds = mx_new(pool, mx_i32s, size),
                   .changes = mx_new(pool, mx_reals, size),
                   .log_weights = mx_new(pool, mx_reals, size)};
-    for (int r = 0; r < replicas->count; r++) {
-        replicas->energy[r] = find_fields(replicas, r, e->fields + r * sk->pitch);
-        if (r % MX_LANES == 0)
-            e->streams[r / MX_LANES] = mx_pcg_across(replicas->streams + r, replicas->count - r);
-    }
+    for (int r = 0; r < replicas->count; r += MX_LANES)
+        e->streams[r / MX_LANES] = mx_pcg_across(replicas->streams + r, replicas->count - r);
     return e;
 }
 
