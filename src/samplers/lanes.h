@@ -87,4 +87,12 @@ MX_INLINE void mx_uniform_lanes(mx_pcg_lanes *streams, int32_t states, int size,
 mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *log_weights,
                                    mx_pcg_lanes *streams, int count);
 
+/* Whether `count` chains are too few to be worth a lane each. */
+static inline bool mx_better_alone(const mx_sampler *sampler, int count) {
+    return count == 1 && sampler->kernel <= MX_HOPS;
+}
+
+/* mx_block_pick for a single block, with its members in the lanes. Not for hops-lp. */
+int MX_ISA_NAME(mx_pick_alone)(const mx_sampler *sampler, const double *log_weights, double uniform);
+
 #endif

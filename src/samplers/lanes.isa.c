@@ -1,29 +1,5 @@
-/* The kernels, with a block in each lane. The rows here are only good to about 1e-7. That settles
-   the choice unless the uniform number falls near the edge of an entry, or two weights are nearly
-   but not exactly tied. Such a lane is `unsure`, and asks the scalar rule. */
-#include "samplers/lanes.h"
-
-#define MARGIN 1e-6
-
-#define EACH _Pragma("GCC unroll 9")
-typedef mx_f64s reals;
-typedef mx_i64s mask;
-
-static const reals zero = {0};
-
-MX_INLINE reals where(mask holds, reals value) {
-    return (reals)(holds & (mask)value);
-}
-
-/* exp(x) for -708 < x <= 0, to 3e-10 of its value, by a series in short independent pieces. */
-MX_INLINE reals rough_exp(reals x) {
-    reals shifted = x * M_LOG2E + 0x1.8p52, r = x - (shifted - 0x1.8p52) * M_LN2;
-    reals r2 = r * r, r4 = r2 * r2;
-    reals low = (1 + r) + r2 * (1 / 2. + r * (1 / 6.));
-    reals high =
-        (1 / 24. + r * (1 / 120.)) + r2 * ((1 / 720. + r * (1 / 5040.)) + r2 * (1 / 40320.));
-    return (reals)((mx_u64s)(low + r4 * high) + ((mx_u64s)shifted << 52));
-}
+/* The kernels, with a block in each lane. */
+#include "samplers/rough.h"
 
 /* The place at which the row's running sum first passes `uniform`. */
 MX_INLINE mask search(const reals *row, int size, reals uniform, mask *unsure) {
@@ -211,14 +187,12 @@ static mask pick_sized(const mx_sampler *sampler, const mx_reals *log_weights, i
     }
 }
 
-static int pick_alone(const mx_sampler *sampler, const mx_reals *log_weights, int lane,
+static int pick_lane(const mx_sampler *sampler, const mx_reals *log_weights, int lane,
                       uint32_t draw) {
-    int size = (int)sampler->candidates + 1;
     double block[MX_MAX_BLOCK];
-    uint64_t fallbacks = 0;
-    for (int m = 0; m < size; m++)
+    for (int m = 0; m <= sampler->candidates; m++)
         block[m] = log_weights[m].lanes[lane];
-    return mx_block_pick(sampler, block, size, 0, (draw + 0.5) * 0x1p-32, &fallbacks);
+    return MX_ISA_NAME(mx_pick_alone)(sampler, block, (draw + 0.5) * 0x1p-32);
 }
 
 mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *log_weights,
@@ -228,8 +202,10 @@ mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *lo
     mx_i32s centred = (mx_i32s)(draws ^ 1u << 31), members = {0}, lane;
     for (int half = 0; half < 2 && half * MX_HALF < count; half++) {
         reals uniform = (mx_widen(centred, half) + (0x1p31 + 0.5)) * 0x1p-32;
-        /* Sorting in lanes takes size^2 operations, however few lanes are in use. */
-        bool worthwhile = sampler->kernel < MX_HOPS || size <= 128 * (count - half * MX_HALF);
+        int used = count - half * MX_HALF;
+        /* Sorting in lanes takes size^2 operations, however few of them are used. */
+        bool worthwhile =
+            !mx_better_alone(sampler, used) && (sampler->kernel < MX_HOPS || size <= 128 * used);
         mask picked =
             worthwhile ? pick_sized(sampler, log_weights, size, half, uniform) : ~(mask){0};
         ((mx_half_i32s *)&members)[half] = __builtin_convertvector(picked, mx_half_i32s);
@@ -239,7 +215,7 @@ mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *lo
     members &= lane < count;
     for (uint32_t unsure = mx_less_bits(members, (mx_i32s){0}); unsure; unsure &= unsure - 1) {
         int l = __builtin_ctz(unsure);
-        members[l] = pick_alone(sampler, log_weights, l, draws[l]);
+        members[l] = pick_lane(sampler, log_weights, l, draws[l]);
     }
     return members;
 }

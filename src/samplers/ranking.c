@@ -29,9 +29,29 @@ static int heaviest_first(const void *first, const void *second) {
     return a->member - b->member;
 }
 
+/* A few places are sorted several times faster by counting, which has no branch to mispredict. */
+static void sort(struct mx_place *places, int size) {
+    enum { FEW = 48 };
+    if (size > FEW) {
+        qsort(places, (size_t)size, sizeof *places, heaviest_first);
+        return;
+    }
+    struct mx_place given[FEW];
+    for (int i = 0; i < size; i++)
+        given[i] = places[i];
+    for (int i = 0; i < size; i++) {
+        int place = 0;
+        for (int j = 0; j < i; j++)
+            place += given[j].log_weight >= given[i].log_weight;
+        for (int j = i + 1; j < size; j++)
+            place += given[j].log_weight > given[i].log_weight;
+        places[place] = given[i];
+    }
+}
+
 int mx_ranking_sort(mx_ranking *ranking, int current) {
-    struct mx_place *places = ranking->places;
-    qsort(places, (size_t)ranking->size, sizeof *places, heaviest_first);
+    const struct mx_place *places = ranking->places;
+    sort(ranking->places, ranking->size);
     int class = -1, own = 0;
     for (int p = 0; p < ranking->size; p++) {
         if (p == 0 || places[p - 1].log_weight - places[p].log_weight > MX_TIE) {

@@ -44,6 +44,7 @@ TEST(the_spin_glass_engine_follows_the_rule) {
                   {7, MX_PROPOSE_SUBCUBE, 31, MX_SK_SEQUENTIAL, 3},
                   {33, MX_PROPOSE_STAR, 5, MX_SK_RANDOM, 10},
                   {14, MX_PROPOSE_STAR, 14, MX_SK_RANDOM, 1},
+{35, MX_PROPOSE_SUBCUBE, 7, MX_SK_SEQUENTIAL, 1},
                   {11, MX_PROPOSE_STAR, 2, MX_SK_SEQUENTIAL, 9},
                   {5, MX_PROPOSE_UNIFORM, 1, MX_SK_RANDOM, 18},
                   {6, MX_PROPOSE_UNIFORM, 8, MX_SK_RANDOM, 9}};
@@ -88,7 +89,7 @@ TEST(the_weights_kernel_follows_the_rule) {
     static const struct {
         int states, candidates, chains, quanta;
         double spread;
-    } shapes[] = {{2, 1, 3, 50, 1},    {9, 2, 17, 200, 40}, {12, 6, 33, 100, 1},
+    } shapes[] = {{2, 1, 3, 50, 1}, {14, 9, 1, 2000, 2}, {90, 70, 2, 10, 1},    {9, 2, 17, 200, 40}, {12, 6, 33, 100, 1},
                   {40, 4, 16, 200, 5}, {300, 200, 3, 4, 3}, {1 << 20, 5, 16, 200, 1}};
     mx_pool pool = {0};
     double *weights = mx_new(&pool, double, 1 << 20);
@@ -98,6 +99,7 @@ TEST(the_weights_kernel_follows_the_rule) {
         for (int k = shapes[s].states > 1000 ? 3 : 0; k < 4; k++) {
             mx_weights_parameters p =
                 law(weights, (size_t)shapes[s].states, fast_kernels[k], shapes[s].candidates);
+            p.sampler.heat_bath = s % 3 == 2 ? 0.1 : 0;
             assert_fast_and_exact(&mx_weights_model, &p, shapes[s].chains, shapes[s].quanta);
         }
     }

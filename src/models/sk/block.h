@@ -41,6 +41,8 @@ int64_t mx_sk_block_row(const mx_sk *sk, int factor, int64_t state, int64_t *tar
 enum { MX_SK_TABLED_SPINS = 20 };
 int64_t *mx_sk_all_energies(const mx_sk *sk, mx_pool *pool);
 
+/* The first takes only a lone chain; try it before the second. */
+MX_ISA_DECLARE(const mx_sk_engine, mx_sk_block_alone);
 MX_ISA_DECLARE(const mx_sk_engine, mx_sk_block_lanes);
 
 static inline const mx_sk_engine *mx_sk_block_engine(void) {
