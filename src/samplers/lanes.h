@@ -93,6 +93,7 @@ static inline bool mx_better_alone(const mx_sampler *sampler, int count) {
 }
 
 /* mx_block_pick for a single block, with its members in the lanes. Not for hops-lp. */
-int MX_ISA_NAME(mx_pick_alone)(const mx_sampler *sampler, const double *log_weights, double uniform);
+int MX_ISA_NAME(mx_pick_alone)(const mx_sampler *sampler, const double *log_weights,
+                               double uniform);
 
 #endif

@@ -24,8 +24,7 @@ MX_INLINE mask pick_unsorted(const reals *depth, int size, double share, reals u
         least = mx_smaller(least, row[m]);
     }
     reals homs = share / (total - least), scale = homs + (1 - share) / total;
-    EACH for (int m = 0; m < size; m++)
-        row[m] *= scale;
+    EACH for (int m = 0; m < size; m++) row[m] *= scale;
     row[0] -= homs * least;
     return search(row, size, uniform, unsure);
 }
@@ -59,8 +58,8 @@ MX_INLINE void rank(ranking *r, const reals *depth, int size) {
 /* These two give the flows from the current class to each place; see hops.c and zdnam.c. */
 MX_INLINE void hops_flows(const ranking *r, int size, reals *flows) {
     reals lighter = zero, mass = r->own * r->own_weight, heavier = zero, covered = zero;
-    EACH for (int p = 1; p < size; p++)
-        lighter += where((mask)(r->depth[p] < r->own_depth), r->weight[p]);
+    EACH for (int p = 1; p < size; p++) lighter +=
+        where((mask)(r->depth[p] < r->own_depth), r->weight[p]);
     EACH for (int p = 0; p < size; p++) {
         heavier += r->weight[p];
         reals reached = mx_smaller(mx_larger(heavier - lighter, zero), mass);
@@ -72,8 +71,7 @@ MX_INLINE void hops_flows(const ranking *r, int size, reals *flows) {
 MX_INLINE void zdnam_flows(const ranking *r, int size, reals *flows, mask *unsure) {
     const reals *w = r->weight;
     flows[size - 1] = zero; /* until its turn, flows[p] is the weight after p */
-    EACH for (int p = size - 1; p > 0; p--)
-        flows[p - 1] = flows[p] + w[p];
+    EACH for (int p = size - 1; p > 0; p--) flows[p - 1] = flows[p] + w[p];
     reals left = zero + 1, handed = zero, inflow = zero, own_entries = zero, own_later = r->own;
     EACH for (int p = 0; p < size - 1; p++) {
         mask own = (mask)(r->depth[p] == r->own_depth);
@@ -125,11 +123,9 @@ MX_INLINE bool any(mask holds) {
 /* The member at a place, equal members being in their own order. */
 MX_INLINE mask member_at(const ranking *r, const reals *depth, int size, mask place) {
     reals wanted = zero;
-    EACH for (int p = 0; p < size; p++)
-        wanted = mx_select(place == p, r->depth[p], wanted);
+    EACH for (int p = 0; p < size; p++) wanted = mx_select(place == p, r->depth[p], wanted);
     mask passed = {0}, member = {0};
-    EACH for (int m = 0; m < size; m++)
-        passed -= (mask)(depth[m] > wanted);
+    EACH for (int m = 0; m < size; m++) passed -= (mask)(depth[m] > wanted);
     EACH for (int m = 0; m < size - 1; m++) {
         passed -= (mask)(depth[m] == wanted);
         member -= passed <= place;
@@ -146,8 +142,7 @@ MX_INLINE mask pick_sorted(const reals *depth, int size, const mx_sampler *sampl
     else
         zdnam_flows(&r, size, row, unsure);
     reals closest = zero + 1;
-    EACH for (int p = 1; p < size; p++)
-        closest = mx_smaller(closest, r.depth[p - 1] - r.depth[p]);
+    EACH for (int p = 1; p < size; p++) closest = mx_smaller(closest, r.depth[p - 1] - r.depth[p]);
     if (any((mask)(closest <= MX_TIE))) {
         reals counts[MX_MAX_BLOCK];
         level_ties(&r, size, row, counts);
@@ -158,8 +153,7 @@ MX_INLINE mask pick_sorted(const reals *depth, int size, const mx_sampler *sampl
     }
     reals scale = (1 - sampler->heat_bath) / (r.own * r.own_weight);
     reals bath = sampler->heat_bath / r.total;
-    EACH for (int p = 0; p < size; p++)
-        row[p] = scale * row[p] + bath * r.weight[p];
+    EACH for (int p = 0; p < size; p++) row[p] = scale * row[p] + bath * r.weight[p];
     return member_at(&r, depth, size, search(row, size, uniform, unsure));
 }
 
@@ -167,10 +161,9 @@ MX_INLINE mask pick_sorted(const reals *depth, int size, const mx_sampler *sampl
 MX_INLINE mask pick_half(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half,
                          reals uniform) {
     reals top = log_weights[0].halves[half], depth[MX_MAX_BLOCK], row[MX_MAX_BLOCK];
-    EACH for (int m = 1; m < size; m++)
-        top = mx_larger(top, log_weights[m].halves[half]);
-    EACH for (int m = 0; m < size; m++)
-        depth[m] = mx_larger(log_weights[m].halves[half] - top, zero - MX_DEEPEST);
+    EACH for (int m = 1; m < size; m++) top = mx_larger(top, log_weights[m].halves[half]);
+    EACH for (int m = 0; m < size; m++) depth[m] =
+        mx_larger(log_weights[m].halves[half] - top, zero - MX_DEEPEST);
     mask unsure = {0};
     mask member =
         sampler->kernel < MX_HOPS
@@ -179,16 +172,20 @@ MX_INLINE mask pick_half(const mx_sampler *sampler, const mx_reals *log_weights,
     return member | unsure;
 }
 
-static mask pick_sized(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half, reals uniform) {
+static mask pick_sized(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half,
+                       reals uniform) {
     switch (size) {
-    case 4: return pick_half(sampler, log_weights, 4, half, uniform);
-    case 8: return pick_half(sampler, log_weights, 8, half, uniform);
-    default: return pick_half(sampler, log_weights, size, half, uniform);
+    case 4:
+        return pick_half(sampler, log_weights, 4, half, uniform);
+    case 8:
+        return pick_half(sampler, log_weights, 8, half, uniform);
+    default:
+        return pick_half(sampler, log_weights, size, half, uniform);
     }
 }
 
 static int pick_lane(const mx_sampler *sampler, const mx_reals *log_weights, int lane,
-                      uint32_t draw) {
+                     uint32_t draw) {
     double block[MX_MAX_BLOCK];
     for (int m = 0; m <= sampler->candidates; m++)
         block[m] = log_weights[m].lanes[lane];

@@ -44,7 +44,7 @@ TEST(the_spin_glass_engine_follows_the_rule) {
                   {7, MX_PROPOSE_SUBCUBE, 31, MX_SK_SEQUENTIAL, 3},
                   {33, MX_PROPOSE_STAR, 5, MX_SK_RANDOM, 10},
                   {14, MX_PROPOSE_STAR, 14, MX_SK_RANDOM, 1},
-{35, MX_PROPOSE_SUBCUBE, 7, MX_SK_SEQUENTIAL, 1},
+                  {35, MX_PROPOSE_SUBCUBE, 7, MX_SK_SEQUENTIAL, 1},
                   {11, MX_PROPOSE_STAR, 2, MX_SK_SEQUENTIAL, 9},
                   {5, MX_PROPOSE_UNIFORM, 1, MX_SK_RANDOM, 18},
                   {6, MX_PROPOSE_UNIFORM, 8, MX_SK_RANDOM, 9}};
@@ -89,8 +89,9 @@ TEST(the_weights_kernel_follows_the_rule) {
     static const struct {
         int states, candidates, chains, quanta;
         double spread;
-    } shapes[] = {{2, 1, 3, 50, 1}, {14, 9, 1, 2000, 2}, {90, 70, 2, 10, 1},    {9, 2, 17, 200, 40}, {12, 6, 33, 100, 1},
-                  {40, 4, 16, 200, 5}, {300, 200, 3, 4, 3}, {1 << 20, 5, 16, 200, 1}};
+    } shapes[] = {{2, 1, 3, 50, 1},    {14, 9, 1, 2000, 2},     {90, 70, 2, 10, 1},
+                  {9, 2, 17, 200, 40}, {12, 6, 33, 100, 1},     {40, 4, 16, 200, 5},
+                  {300, 200, 3, 4, 3}, {1 << 20, 5, 16, 200, 1}};
     mx_pool pool = {0};
     double *weights = mx_new(&pool, double, 1 << 20);
     for (size_t s = 0; s < MX_COUNT_OF(shapes); s++) {

@@ -75,7 +75,8 @@ static void subcube_changes(engine *e, const group *g) {
             mx_reals *flipped = changes + (1 << i);
             flipped[0].halves[h] = 2 * mx_widen(e->costs[i], h);
             for (int j = 0; j < i; j++) {
-                mx_f64s with_j = -4 * mx_widen(signed_lanes(e->signs[i] ^ e->signs[j], *bonds++), h);
+                mx_f64s with_j =
+                    -4 * mx_widen(signed_lanes(e->signs[i] ^ e->signs[j], *bonds++), h);
                 for (int others = 0; others < 1 << j; others++)
                     flipped[(1 << j) + others].halves[h] = flipped[others].halves[h] + with_j;
             }
@@ -174,7 +175,8 @@ static void step_spins(engine *e, const group *g, int turn) {
     } else
         subcube_changes(e, g);
     weigh(e, g);
-    move(e, g, MX_ISA_NAME(mx_pick_lanes)(&parameters->sampler, e->log_weights, g->streams, g->count),
+    move(e, g,
+         MX_ISA_NAME(mx_pick_lanes)(&parameters->sampler, e->log_weights, g->streams, g->count),
          centre);
 }
 
