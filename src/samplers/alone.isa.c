@@ -45,6 +45,7 @@ MX_INLINE int pick_unsorted(const block *b, double share, double uniform) {
     double left = uniform + homs * least;
     int member = 0;
     for (int m = 0; m < b->size - 1; m++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.*): every member has been filled in
         left -= scale * w[m];
         member += left >= 0;
         nearest = MX_MIN(nearest, fabs(left));

@@ -55,6 +55,7 @@ static bool row_of_places(const mx_sampler *sampler, const double *log_weights, 
         hobs(ranking->places, size, total, 1, row);
     else if (own < 1)
         for (int p = 0; p < size; p++)
+            // NOLINTNEXTLINE(clang-analyzer-core.*): every member has been filled in
             row[p] = own * row[p] + (1 - own) / total * ranking->places[p].weight;
     return solved;
 }
@@ -83,6 +84,7 @@ int mx_block_pick(const mx_sampler *sampler, const double *log_weights, int size
     double row[MX_MAX_BLOCK], sum = 0;
     *fallbacks += !row_of_places(sampler, log_weights, size, current, &ranking, row);
     for (int p = 0; p < size; p++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.*): every member has been filled in
         sum += row[p];
         if (uniform < sum)
             return ranking.places[p].member;

@@ -46,15 +46,15 @@ double mx_metropolis_share(const mx_sampler *sampler) {
     return (sampler->kernel == MX_HASTINGS ? sampler->hastings : 1) * (1 - sampler->heat_bath);
 }
 
-double mx_pick_seconds(const mx_sampler *sampler) {
+double mx_block_row_seconds(const mx_sampler *sampler) {
     double size = (double)sampler->candidates + 1;
     if (sampler->kernel == MX_HOPS_LP)
-        return 2e-6 + 2e-7 * size * size;
-    return size * (1.5e-9 + (sampler->kernel >= MX_HOPS ? 5e-11 * size : 0));
+        return 2e-6 + 1e-7 * size * size;
+    return size * (sampler->kernel >= MX_HOPS ? 3e-8 : 1.5e-8);
 }
 
-int64_t mx_row_extent(const mx_sampler *sampler, double blocks) {
-    return (int64_t)MX_MIN(blocks * (double)(sampler->candidates + 1), 0x1p50);
+double mx_pick_seconds(const mx_sampler *sampler) {
+    return mx_block_row_seconds(sampler) / (sampler->kernel == MX_HOPS_LP ? 1 : 10);
 }
 
 void mx_sampler_report(const mx_sampler *sampler, uint64_t fallbacks, mx_sink *sink) {

@@ -52,8 +52,8 @@ double mx_metropolis_share(const mx_sampler *sampler);
 
 /* The rough cost of choosing within a block, for one chain of a wide batch. */
 double mx_pick_seconds(const mx_sampler *sampler);
-/* The entries of a row that lists `blocks` blocks; a huge number stands for any more. */
-int64_t mx_row_extent(const mx_sampler *sampler, double blocks);
+/* The rough cost of one row of a block's matrix. */
+double mx_block_row_seconds(const mx_sampler *sampler);
 /* For hops-lp, adds the count of failed programs to the summary row. */
 void mx_sampler_report(const mx_sampler *sampler, uint64_t fallbacks, mx_sink *sink);
 

@@ -19,6 +19,7 @@ static void find_flows(const double *w, int size, flows *out) {
         out->entry[p - 1] = 0;
     }
     int p = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.*): every member has been filled in
     for (; w[p + 1] < after[p + 1] && w[p] - w[p + 1] < after[p + 1]; p++) {
         out->entry[p] = left * w[p] / after[p];
         left -= out->entry[p];

@@ -55,7 +55,8 @@ def ranking():
         step = 1 / rate(text, 2e7 if setting[2] > 1 else 1e8 if setting[3] == "random" else 4e8)
         found.append((tau * step, tau, step, setting))
     for cost, tau, step, setting in sorted(found):
-        print(f"{' '.join(map(str, setting)):<36}{tau:>12.1f}{step * 1e9:>12.2f}{cost * 1e6:>12.2f}")
+        name = " ".join(map(str, setting))
+        print(f"{name:<36}{tau:>12.1f}{step * 1e9:>12.2f}{cost * 1e6:>12.2f}")
 
 
 def main():

@@ -40,7 +40,7 @@ static int by_weight(const double *w, int homs) {
 }
 
 static int hops(const double *w) {
-    int order[MOST];
+    static int order[MOST];
     double x = mx_pcg_uniform(&stream) * w[0];
     for (int m = 0; m < size; m++) {
         int p = m;
@@ -70,7 +70,8 @@ static void step(char kernel) {
         sites[i] = site;
     }
     int centre = star ? (int)mx_pcg_below(&stream, (uint32_t)size) : 0;
-    double change[MOST], w[MOST], lowest = change[0] = 0;
+    static double change[MOST], w[MOST];
+    double lowest = change[0] = 0;
     for (int m = 1; m < size; m++) {
         int i = sites[star ? m - 1 : __builtin_ctz((unsigned)m)];
         change[m] = 2 * spin[i] * field[i];

@@ -71,24 +71,6 @@ int64_t *mx_sk_all_energies(const mx_sk *sk, mx_pool *pool) {
     return energies;
 }
 
-int mx_sk_block_factors(const mx_sk_parameters *parameters) {
-    return parameters->order == MX_SK_SEQUENTIAL ? (int)mx_sk_block_sweep(parameters) : 1;
-}
-
-/* The blocks that one step chooses among. */
-static double blocks(const mx_sk_parameters *parameters) {
-    double spins = (double)parameters->spins, size = (double)parameters->sampler.candidates + 1;
-    if (parameters->proposal == MX_PROPOSE_UNIFORM)
-        return mx_subsets(exp2(spins) - 1, parameters->sampler.candidates);
-    bool in_turn = parameters->order == MX_SK_SEQUENTIAL;
-    return (in_turn ? 1 : mx_subsets(spins, mx_sk_block_span(parameters))) *
-           (parameters->proposal == MX_PROPOSE_STAR ? size : 1);
-}
-
-int64_t mx_sk_block_widest(const mx_sk_parameters *parameters) {
-    return mx_row_extent(&parameters->sampler, blocks(parameters));
-}
-
 static int64_t uniform_row(const mx_sk *sk, int64_t state, int64_t *targets,
                            double *probabilities) {
     mx_pool pool = {0};

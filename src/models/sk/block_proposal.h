@@ -100,6 +100,7 @@ static inline void mx_sk_block_weigh(mx_sk_block *b, double beta, const int8_t *
     else
         mx_sk_subcube_energies(b, spins, b->energies);
     for (int m = 1; m < b->size; m++)
+        // NOLINTNEXTLINE(clang-analyzer-core.*): every member has been filled in
         lowest = MX_MIN(lowest, b->energies[m]);
     double scale = beta * b->sk->unit;
     for (int m = 0; m < b->size; m++)

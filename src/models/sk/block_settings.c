@@ -1,6 +1,8 @@
 /* Which block moves can be asked for, and what follows from the choice. */
 #include "models/sk/block.h"
 
+#include "samplers/subsets.h"
+
 /* Past this a uniform candidate is hardly ever taken, and a state's number outgrows one draw. */
 enum { MOST_UNIFORM_SPINS = 30 };
 
@@ -72,6 +74,27 @@ static bool keeps_its_partners(const mx_sk_parameters *parameters) {
            sampler->heat_bath == 0 && !flat && every_block_weighs_the_same(parameters);
 }
 
+int mx_sk_block_factors(const mx_sk_parameters *parameters) {
+    return parameters->order == MX_SK_SEQUENTIAL ? (int)mx_sk_block_sweep(parameters) : 1;
+}
+
+/* The blocks that one step chooses among. */
+static double blocks(const mx_sk_parameters *parameters) {
+    double spins = (double)parameters->spins, size = (double)parameters->sampler.candidates + 1;
+    if (parameters->proposal == MX_PROPOSE_UNIFORM)
+        return mx_subsets(exp2(spins) - 1, parameters->sampler.candidates);
+    bool in_turn = parameters->order == MX_SK_SEQUENTIAL;
+    return (in_turn ? 1 : mx_subsets(spins, mx_sk_block_span(parameters))) *
+           (parameters->proposal == MX_PROPOSE_STAR ? size : 1);
+}
+
+int64_t mx_sk_block_widest(const mx_sk_parameters *parameters) {
+    double entries = parameters->proposal == MX_PROPOSE_UNIFORM
+                         ? exp2((double)parameters->spins)
+                         : blocks(parameters) * (double)(parameters->sampler.candidates + 1);
+    return (int64_t)MX_MIN(entries, 0x1p50);
+}
+
 void mx_sk_block_describe(const mx_sk_parameters *parameters, mx_traits *traits) {
     double spins = (double)parameters->spins, size = (double)parameters->sampler.candidates + 1;
     double rungs = (double)parameters->beta.count, span = mx_sk_block_span(parameters);
@@ -93,6 +116,7 @@ void mx_sk_block_describe(const mx_sk_parameters *parameters, mx_traits *traits)
         traits->relaxation_steps = 1 + exp2(spins / 3) / size;
     }
     traits->seconds_per_step = rungs * (energies + mx_pick_seconds(&parameters->sampler));
+    traits->row_seconds = blocks(parameters) * mx_block_row_seconds(&parameters->sampler);
     traits->chain_bytes = rungs * 4 * (spins + 32);
     traits->width = 64;
     traits->narrowest = parameters->sampler.kernel == MX_HOPS_LP || rungs > 1 ? 1 : 8;

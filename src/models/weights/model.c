@@ -3,6 +3,7 @@
 #include "base/portable.h"
 #include "models/weights/weights.h"
 #include "readers/matrix.h"
+#include "samplers/subsets.h"
 
 #include <inttypes.h>
 
@@ -116,6 +117,8 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->cannot_mix = p->cannot_mix;
     traits->cannot_mix_key = "heat_bath";
     traits->seconds_per_step = mx_pick_seconds(&p->sampler);
+    traits->row_seconds =
+        mx_subsets(states - 1, p->sampler.candidates) * mx_block_row_seconds(&p->sampler);
     /* The heaviest state holds a chain for about its weight over that of the candidates. */
     traits->relaxation_steps = 1 + states / p->total / (double)p->sampler.candidates;
     traits->instance_bytes = states * sizeof(double);

@@ -46,8 +46,7 @@ static double states(const void *parameters) {
 }
 
 static int64_t widest(const void *parameters) {
-    const mx_sampler *sampler = &((const mx_weights_parameters *)parameters)->sampler;
-    return mx_row_extent(sampler, mx_subsets(states(parameters) - 1, sampler->candidates));
+    return (int64_t)states(parameters);
 }
 
 static int64_t row(const void *instance, int factor, int64_t state, int64_t *targets,
