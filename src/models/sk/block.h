@@ -41,12 +41,8 @@ int64_t mx_sk_block_row(const mx_sk *sk, int factor, int64_t state, int64_t *tar
 enum { MX_SK_TABLED_SPINS = 20 };
 int64_t *mx_sk_all_energies(const mx_sk *sk, mx_pool *pool);
 
-/* The first takes only a lone chain; try it before the second. */
-MX_ISA_DECLARE(const mx_sk_engine, mx_sk_block_alone);
-MX_ISA_DECLARE(const mx_sk_engine, mx_sk_block_lanes);
-
-static inline const mx_sk_engine *mx_sk_block_engine(void) {
-    return MX_ISA_PICK(mx_sk_block_lanes);
-}
+/* For *.isa.c files: the engine for `count` replicas, and the one that it gives a lone chain. */
+const mx_sk_engine *MX_ISA_NAME(mx_sk_block_engine)(const mx_sk *sk, int count);
+extern const mx_sk_engine MX_ISA_NAME(mx_sk_block_alone);
 
 #endif

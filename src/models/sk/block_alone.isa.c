@@ -46,9 +46,6 @@ static void advance(void *work, int64_t steps) {
 
 static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
-    if (sk->parameters->proposal == MX_PROPOSE_UNIFORM ||
-        !mx_better_alone(&sk->parameters->sampler, replicas->count))
-        return NULL;
     engine *e = mx_new(pool, engine, 1);
     e->replicas = replicas;
     e->fields = MX_ISA_NAME(mx_sk_fields_new)(replicas, pool);

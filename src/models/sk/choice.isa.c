@@ -39,7 +39,7 @@ static const mx_sk_engine *for_sequential_order(double spins, int count, double 
 
 const mx_sk_engine *MX_ISA_NAME(mx_sk_fastest_engine)(const mx_sk *sk, int count) {
     if (mx_sk_moves_blocks(sk->parameters))
-        return mx_sk_block_engine();
+        return MX_ISA_NAME(mx_sk_block_engine)(sk, count);
     if (sk->parameters->order == MX_SK_RANDOM)
         return for_random_order(sk->spins, count, expected_acceptance(sk));
     return for_sequential_order(sk->spins, count, expected_acceptance(sk));
