@@ -6,14 +6,14 @@
 #include "models/sk/kernel.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #if MX_LANES > 4
 
 enum {
     BITS = MX_LANES == 16 ? 4 : 3,        /* spins in a table */
     WORD_TABLES = (32 + BITS - 1) / BITS, /* the last may reach past the word, for bits never set */
-    AHEAD = 16,
+    MOST_STORED = 4 << 20, /* bytes of tables: about one core's share of the caches */
+    AHEAD = 16, /* sites whose thresholds are made together */
     MOST_VECTORS = 4, /* of replicas, that share each table */
     MOST_SITES = 4    /* whose fields are summed together */
 };
@@ -41,9 +41,9 @@ MX_INLINE mx_i32s subset_sums(const int32_t *couplings) {
     sums = _mm512_mask_add_epi32(sums, 0xf0f0, sums, _mm512_set1_epi32(couplings[2]));
     return (mx_i32s)_mm512_mask_add_epi32(sums, 0xff00, sums, _mm512_set1_epi32(couplings[3]));
 #else
-    return (couplings[0] & (mx_i32s){0, -1, 0, -1, 0, -1, 0, -1}) +
-           (couplings[1] & (mx_i32s){0, 0, -1, -1, 0, 0, -1, -1}) +
-           (couplings[2] & (mx_i32s){0, 0, 0, 0, -1, -1, -1, -1});
+    __m256i sums = _mm256_blend_epi32(_mm256_setzero_si256(), _mm256_set1_epi32(couplings[0]), 0xaa);
+    sums = _mm256_blend_epi32(sums, _mm256_add_epi32(sums, _mm256_set1_epi32(couplings[1])), 0xcc);
+    return (mx_i32s)_mm256_blend_epi32(sums, _mm256_add_epi32(sums, _mm256_set1_epi32(couplings[2])), 0xf0);
 #endif
 }
 
@@ -74,6 +74,9 @@ MX_INLINE void sum_down_spins(const engine *work, int vector, int first, int sit
     for (int left = work->tables; left > 0; left -= WORD_TABLES, down += down_pitch, row += 32) {
         mx_u32s bits[MOST_VECTORS];
         MX_UNROLL for (int v = 0; v < vectors; v++) bits[v] = ((const mx_u32s *)down)[v];
+        /* The coming sites' rows may be as far as main memory. */
+        MX_UNROLL for (int line = 0; line < 2 * sites * !stored; line++)
+            __builtin_prefetch(row + (sites + line / 2) * pitch + line % 2 * 16, 0, 2);
         const int32_t *end = row + BITS * MX_MIN(left, WORD_TABLES);
         for (const int32_t *couplings = row; couplings < end; couplings += BITS) {
             MX_UNROLL for (int q = 0; q < sites; q++) {
@@ -191,12 +194,6 @@ static void store_tables(engine *work, int rows, mx_pool *pool) {
                                       t / WORD_TABLES * 32 + t % WORD_TABLES * BITS);
 }
 
-/* Every core may be running a rank, so each counts on its own share of the last cache. */
-static bool stays_in_cache(long bytes) {
-    return bytes <= 2 << 20 ||
-           bytes <= sysconf(_SC_LEVEL3_CACHE_SIZE) / sysconf(_SC_NPROCESSORS_ONLN) / 4 * 3;
-}
-
 static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
     int rows = (sk->spins + MOST_SITES - 1) / MOST_SITES * MOST_SITES;
@@ -212,7 +209,7 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     mx_pool scratch = {0};
     MX_ISA_NAME(mx_sk_fields_new)(replicas, &scratch);
     mx_pool_free(&scratch);
-    if (stays_in_cache((long)rows * work->tables * (long)sizeof(mx_i32s)))
+    if ((size_t)rows * work->tables * sizeof(mx_i32s) <= MOST_STORED)
         store_tables(work, rows, pool);
     return work;
 }
