@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "base/isa.h"
 #include "models/list.h"
+#include "models/sk/kernel.h"
 #include "models/sk/threshold.h"
 
 static mx_sk_parameters glass(int64_t spins, const double *beta, int order) {
@@ -11,6 +11,31 @@ static mx_sk_parameters glass(int64_t spins, const double *beta, int order) {
     sk.beta = (mx_vector){1, beta};
     sk.order = order;
     return sk;
+}
+
+static const mx_sk *prepared(mx_sk_parameters *parameters, int64_t sample, mx_pool *pool) {
+    assert_resolves(&mx_sk_model, parameters);
+    return mx_model_prepare(&mx_sk_model, parameters, sample, pool);
+}
+
+/* The share of all draws that accept a cost of beta dH, found by bisection. */
+static double share_accepting(double cost, float g) {
+    uint64_t accepts = 0, refuses = (uint64_t)1 << 32;
+    while (refuses - accepts > 1) {
+        uint64_t middle = (accepts + refuses) / 2;
+        float x = mx_sk_minus_log(mx_sk_least_ratio((mx_u32s){0} + (uint32_t)middle, g))[0];
+        *(cost <= x ? &accepts : &refuses) = middle;
+    }
+    return (double)refuses * 0x1p-32;
+}
+
+TEST(thresholds_give_the_acceptance_function) {
+    for (int quarters = 0; quarters <= 4; quarters++)
+        for (int k = -1500; k <= 1500; k += 7) {
+            double g = quarters / 4.0, cost = k / 100.0, r = exp(-cost);
+            double want = g * fmin(1, r) + (1 - g) * r / (1 + r);
+            assert_near(share_accepting(cost, (float)g), want, fmin(2e-7, 2e-6 * want + 1e-9));
+        }
 }
 
 TEST(steps_follow_the_listed_transitions) {
@@ -27,29 +52,176 @@ TEST(steps_follow_the_listed_transitions) {
             }
 }
 
-TEST(kernels_follow_the_rule) {
+/* Adds a bit for each engine that the widest instruction set used. */
+static void assert_follows_rule(mx_sk_parameters *parameters, int chains, unsigned *engines) {
+    const mx_sk_engine *all[] = {MX_ISA_PICK(mx_sk_alone_engine), MX_ISA_PICK(mx_sk_sweep_engine),
+                                 MX_ISA_PICK(mx_sk_in_turn_engine), MX_ISA_PICK(mx_sk_crowd_engine),
+                                 MX_ISA_PICK(mx_sk_lookup_engine)};
+    mx_pool pool = {0};
+    const mx_sk *sk = prepared(parameters, 0, &pool);
+    for (size_t e = 0; e < MX_COUNT_OF(all); e++)
+        *engines |= (MX_ISA_PICK(mx_sk_fastest_engine)(sk, chains * sk->rungs) == all[e]) << e;
+    int64_t quanta = sk->quantum == 1 ? 300 : 2;
+    assert_int_equal(assert_kernel_follows_rule(&mx_sk_model, parameters, chains, quanta),
+                     mx_isa_best() + 1);
+    mx_pool_free(&pool);
+}
+
+TEST(every_engine_follows_the_rule) {
     const double betas[] = {0, 0.3, 1, 2.5, 1e12};
-    const int sizes[] = {2, 3, 7, 31, 32, 33, 65, 130, 301}, chains[] = {1, 2, 5, 17, 40, 64, 70};
+    const int sizes[] = {2, 3, 7, 31, 32, 33, 65, 130, 301}, chains[] = {1, 2, 3, 5, 17, 40, 70};
     mx_pcg stream = mx_pcg_stream(1, "cases", 0, 0);
-    for (int trial = 0; trial < 60; trial++) {
+    unsigned engines = 0;
+    for (int trial = 0; trial < 126; trial++) {
         int spins = sizes[trial % 9], count = chains[trial % 7];
         mx_sk_parameters sk = glass(spins, &betas[trial % 5], trial % 2);
         sk.sampler.kernel = mx_pcg_below(&stream, 3);
         sk.couplings = mx_pcg_below(&stream, 2);
         sk.field = mx_pcg_below(&stream, 2) / sqrt(spins);
-        if (trial % 5 < 3 && spins < 100 && count < 20) {
-            sk.tempering = 1;
-            sk.beta.count = 3;
-        }
-        assert_resolves(&mx_sk_model, &sk);
-        int64_t quanta = sk.order == MX_SK_RANDOM && !sk.tempering ? 150 : 2;
-        assert_int_equal(assert_kernel_follows_rule(&mx_sk_model, &sk, count, quanta),
-                         mx_isa_best() + 1);
+        if (spins * spins * count < 5e5)
+            assert_follows_rule(&sk, count, &engines);
+    }
+    if (mx_isa_best() > MX_BASELINE)
+        assert_int_equal(engines, 31);
+}
+
+TEST(ladders_follow_the_rule) {
+    double betas[41];
+    for (int r = 0; r < 41; r++)
+        betas[r] = 0.1 * r;
+    const int rungs[] = {2, 3, 16, 41}, chains[] = {1, 5, 4, 2};
+    for (int trial = 0; trial < 12; trial++) {
+        mx_sk_parameters sk = glass(9 + 3 * trial, betas, trial / 4 == 1);
+        sk.tempering = 1;
+        sk.beta.count = rungs[trial % 4];
+        sk.sampler.kernel = trial < 8 ? MX_METROPOLIS : MX_HOPS;
+        assert_follows_rule(&sk, chains[trial % 4], &(unsigned){0});
     }
 }
 
+/* The scalar rule is slow here, so it follows one chain of the batch. */
+static void assert_last_chain_follows_rule(mx_sk_parameters parameters, int chains, int64_t steps) {
+    mx_pool pool = {0};
+    const mx_sk *sk = prepared(&parameters, 0, &pool);
+    mx_traits traits = mx_model_traits(&mx_sk_model, &parameters);
+    mx_batch *rule = mx_batch_new(&mx_sk_model, &traits, sk, 1, &pool);
+    double want[MX_SK_OBSERVABLES], *got = mx_new(&pool, double, MX_SK_OBSERVABLES *chains);
+    mx_batch_start(rule, 3, "test", 0, chains - 1);
+    mx_batch_draw(rule, steps, 1, want, 1);
+    for (mx_isa isa = MX_BASELINE; isa <= mx_isa_best(); isa++) {
+        assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
+        mx_batch *fast = mx_batch_new(&mx_sk_model, &traits, sk, chains, &pool);
+        mx_batch_start(fast, 3, "test", 0, 0);
+        mx_batch_open(fast);
+        mx_batch_draw(fast, steps, 1, got, 1);
+        mx_batch_sync(fast);
+        assert_memory_equal(mx_chain_state(&fast->chains, chains - 1), rule->chains.states,
+                            sk->spins);
+        assert_near(got[chains - 1], want[MX_SK_ENERGY], 0);
+        assert_int_equal(fast->chains.counters[chains - 1], rule->chains.counters[0]);
+    }
+    mx_pool_free(&pool);
+}
+
+TEST(large_glasses_and_long_calls_follow_the_rule) {
+    const double beta = 0.5;
+    for (int chains = 1; chains <= 61; chains += 12)
+        for (int order = MX_SK_RANDOM; order <= MX_SK_SEQUENTIAL; order++) {
+            assert_last_chain_follows_rule(glass(703, &beta, order), chains, 703);
+            if (chains < 20)
+                assert_last_chain_follows_rule(glass(6, &beta, order), chains, 6 * 25000);
+        }
+}
+
+/* Aligned spins in a field as strong as their couplings take every sum to its limit. */
+TEST(the_largest_fields_do_not_overflow) {
+    const double betas[] = {0.001, 5};
+    for (int trial = 0; trial < 8; trial++) {
+        mx_sk_parameters sk = glass(3, &betas[trial % 2], trial / 2 % 2);
+        sk.couplings = MX_SK_PM1;
+        sk.coupling_scale = 1;
+        sk.field = trial < 4 ? -3.999 : 1e12;
+        assert_follows_rule(&sk, 19, &(unsigned){0});
+    }
+}
+
+TEST(couplings_depend_on_the_instance_alone) {
+    mx_pool pool = {0};
+    const double betas[] = {1, 3};
+    mx_sk_parameters plain = glass(40, betas, MX_SK_RANDOM), other = plain, reseeded = plain;
+    other.beta.values++;
+    other.order = MX_SK_SEQUENTIAL;
+    other.sampler.kernel = MX_HOPS;
+    other.field = 2;
+    other.samples = 9;
+    other.coupling_scale = 0.4;
+    reseeded.instance_seed = 2;
+    const mx_sk *sk = prepared(&plain, 5, &pool);
+    size_t size = 40 * sk->pitch * sizeof(int32_t);
+    assert_memory_equal(prepared(&other, 5, &pool)->couplings, sk->couplings, size);
+    assert_memory_not_equal(prepared(&plain, 4, &pool)->couplings, sk->couplings, size);
+    assert_memory_not_equal(prepared(&reseeded, 5, &pool)->couplings, sk->couplings, size);
+    mx_pool_free(&pool);
+}
+
+TEST(couplings_are_symmetric_and_follow_their_law) {
+    for (int law = MX_SK_GAUSSIAN; law <= MX_SK_PM1; law++) {
+        mx_pool pool = {0};
+        mx_sk_parameters parameters = glass(501, (double[]){1}, MX_SK_RANDOM);
+        parameters.couplings = law;
+        const mx_sk *sk = prepared(&parameters, 0, &pool);
+        double pairs = 501 * 250, moments[5] = {0}, fourth = law == MX_SK_PM1 ? 1 : 3;
+        for (int i = 0; i < sk->spins; i++)
+            for (int j = 0; j <= i; j++) {
+                assert_int_equal(mx_sk_row(sk, i)[j], i == j ? 0 : mx_sk_row(sk, j)[i]);
+                double coupling = mx_sk_row(sk, i)[j] * sk->unit / parameters.coupling_scale;
+                for (int power = 1; power <= 4; power++)
+                    moments[power] += pow(coupling, power) / pairs;
+            }
+        assert_near(moments[1], 0, 5 / sqrt(pairs));
+        assert_near(moments[2], 1, 5 * sqrt((fourth - 1) / pairs) + 1e-9);
+        assert_near(moments[4], fourth, 5 * sqrt(48 * (fourth - 1) / pairs) + 1e-9);
+        mx_pool_free(&pool);
+    }
+}
+
+static void assert_refused(mx_sk_parameters sk, const char *key) {
+    mx_error error = {0};
+    assert_false(mx_sk_model.resolve(&sk, 1, &error));
+    assert_string_equal(error.key, key);
+}
+
+TEST(impossible_settings_are_refused) {
+    const double betas[] = {0, 1, 1, 0.5, 2};
+    assert_refused(glass(MX_UNSET, betas, MX_SK_RANDOM), "spins");
+    mx_sk_parameters sk = glass(8, betas, MX_SK_RANDOM), ladder = sk, vast = sk;
+    ladder.tempering = 1;
+    const mx_vector ladders[] = {{1, betas}, {3, betas}, {3, betas + 2}};
+    for (size_t k = 0; k < MX_COUNT_OF(ladders); k++) {
+        ladder.beta = ladders[k];
+        assert_refused(ladder, "beta");
+    }
+    vast.keep_couplings = MX_SK_KEEP_ALL;
+    vast.samples = (1 << 22) + 1;
+    assert_refused(vast, "keep_couplings");
+    assert_resolves(&mx_sk_model, &sk);
+    assert_non_null(mx_model_traits(&mx_sk_model, &sk).cannot_mix);
+    sk.sampler.heat_bath = 0.1;
+    assert_null(mx_model_traits(&mx_sk_model, &sk).cannot_mix);
+    sk.coupling_scale = 0;
+    assert_refused(sk, "coupling_scale");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(steps_follow_the_listed_transitions),
-                                       cmocka_unit_test(kernels_follow_the_rule)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(thresholds_give_the_acceptance_function),
+        cmocka_unit_test(steps_follow_the_listed_transitions),
+        cmocka_unit_test(every_engine_follows_the_rule),
+        cmocka_unit_test(ladders_follow_the_rule),
+        cmocka_unit_test(large_glasses_and_long_calls_follow_the_rule),
+        cmocka_unit_test(the_largest_fields_do_not_overflow),
+        cmocka_unit_test(couplings_depend_on_the_instance_alone),
+        cmocka_unit_test(couplings_are_symmetric_and_follow_their_law),
+        cmocka_unit_test(impossible_settings_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,8 +24,7 @@ MX_INLINE mx_sk_mask mx_sk_at_most(mx_i32s a, mx_i32s b) {
 /* The lanes in which a <= b and c != d. */
 MX_INLINE mx_sk_mask mx_sk_at_most_unless(mx_i32s a, mx_i32s b, mx_i32s c, mx_i32s d) {
 #if MX_LANES == 16
-    return _mm512_mask_cmple_epi32_mask(_mm512_cmpneq_epi32_mask((__m512i)c, (__m512i)d),
-                                        (__m512i)a, (__m512i)b);
+    return _kand_mask16(mx_sk_at_most(a, b), _mm512_cmpneq_epi32_mask((__m512i)c, (__m512i)d));
 #else
     return ~((a > b) | (c == d));
 #endif

@@ -4,15 +4,19 @@
 
 enum { IN_REGISTERS = 8 };
 
+/* A row is subtracted by adding its complement, and then 1. */
 MX_INLINE void add_to_part(mx_u32s *fields, int first, int vectors, const mx_sk_flip *flips,
                            int count) {
     mx_u32s sum[IN_REGISTERS];
-    MX_UNROLL for (int v = 0; v < vectors; v++) sum[v] = fields[first + v];
+    uint32_t ones = 0;
+    MX_UNROLL for (int v = 0; v < vectors; v++) sum[v] = (mx_u32s){0};
     for (int f = 0; f < count; f++) {
-        const mx_i32s *row = flips[f].row + first;
-        MX_UNROLL for (int v = 0; v < vectors; v++) sum[v] += mx_sk_times(row[v], flips[f].change);
+        const mx_u32s *row = (const mx_u32s *)flips[f].row + first;
+        uint32_t negative = (uint32_t)(flips[f].change >> 31);
+        MX_UNROLL for (int v = 0; v < vectors; v++) sum[v] += row[v] ^ negative;
+        ones -= negative;
     }
-    MX_UNROLL for (int v = 0; v < vectors; v++) fields[first + v] = sum[v];
+    MX_UNROLL for (int v = 0; v < vectors; v++) fields[first + v] += 2 * (sum[v] + ones);
 }
 
 void MX_ISA_NAME(mx_sk_fields_add)(int32_t *fields, int words, const mx_sk_flip *flips, int count) {

@@ -13,9 +13,9 @@ enum {
     BITS = MX_LANES == 16 ? 4 : 3,        /* spins in a table */
     WORD_TABLES = (32 + BITS - 1) / BITS, /* the last may reach past the word, for bits never set */
     MOST_STORED = 4 << 20, /* bytes of tables: about one core's share of the caches */
-    AHEAD = 16, /* sites whose thresholds are made together */
-    MOST_VECTORS = 4, /* of replicas, that share each table */
-    MOST_SITES = 4    /* whose fields are summed together */
+    AHEAD = 16,            /* sites whose thresholds are made together */
+    MOST_VECTORS = 4,      /* of replicas, that share each table */
+    MOST_SITES = 4         /* whose fields are summed together */
 };
 
 /* What chance has decided for the coming steps of a vector of replicas. The spare vector is for
@@ -41,9 +41,11 @@ MX_INLINE mx_i32s subset_sums(const int32_t *couplings) {
     sums = _mm512_mask_add_epi32(sums, 0xf0f0, sums, _mm512_set1_epi32(couplings[2]));
     return (mx_i32s)_mm512_mask_add_epi32(sums, 0xff00, sums, _mm512_set1_epi32(couplings[3]));
 #else
-    __m256i sums = _mm256_blend_epi32(_mm256_setzero_si256(), _mm256_set1_epi32(couplings[0]), 0xaa);
+    __m256i sums =
+        _mm256_blend_epi32(_mm256_setzero_si256(), _mm256_set1_epi32(couplings[0]), 0xaa);
     sums = _mm256_blend_epi32(sums, _mm256_add_epi32(sums, _mm256_set1_epi32(couplings[1])), 0xcc);
-    return (mx_i32s)_mm256_blend_epi32(sums, _mm256_add_epi32(sums, _mm256_set1_epi32(couplings[2])), 0xf0);
+    return (mx_i32s)_mm256_blend_epi32(
+        sums, _mm256_add_epi32(sums, _mm256_set1_epi32(couplings[2])), 0xf0);
 #endif
 }
 

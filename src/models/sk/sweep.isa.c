@@ -5,7 +5,7 @@
 #include "models/sk/fields.h"
 #include "models/sk/kernel.h"
 
-enum { VECTORS = MX_SK_WORD_VECTORS, WORDS_AHEAD = 4 };
+enum { VECTORS = MX_SK_WORD_VECTORS, WORDS_AHEAD = 4, SPINS_IN_CACHE = 400 };
 
 typedef struct {
     mx_sk_weave *weaves;
@@ -36,43 +36,71 @@ static void draw_luck(const engine *work, int replica, int sites, luck *ahead) {
                      mx_sk_temperatures(replicas, replica, 1), ahead->thresholds);
 }
 
+/* The sites of one word. Spin s flips if s h <= t, which for s = -1 is the same as ~h <= t - 1. */
+typedef struct {
+    mx_i32s fields[VECTORS], down[VECTORS], bounds[VECTORS];
+} window;
+
+MX_INLINE window open_window(const int32_t *fields, uint32_t spins, const mx_i32s *thresholds) {
+    window sites;
+    mx_u32s bit;
+    MX_UNROLL for (int l = 0; l < MX_LANES; l++) bit[l] = 1u << l;
+    MX_UNROLL for (int v = 0; v < VECTORS; v++) {
+        sites.fields[v] = ((const mx_i32s *)fields)[v];
+        sites.down[v] = (bit & spins >> v * MX_LANES) == bit;
+        sites.bounds[v] = thresholds[v] + sites.down[v];
+    }
+    return sites;
+}
+
+/* A bit for each site that would flip in its present field. */
+MX_INLINE uint32_t ready_sites(const window *sites) {
+    uint32_t ready = 0;
+    MX_UNROLL for (int v = 0; v < VECTORS; v++) {
+        mx_sk_mask flips = mx_sk_at_most(sites->fields[v] ^ sites->down[v], sites->bounds[v]);
+        ready |= mx_sk_mask_bits(flips) << v * MX_LANES;
+    }
+    return ready;
+}
+
+/* Each flip waits for its couplings within the word. Most of those ready now will flip. */
+MX_INLINE void fetch_couplings(const mx_sk *sk, int first, uint32_t ready) {
+    for (; ready; ready &= ready - 1) {
+        const int32_t *nearby = mx_sk_row(sk, first + __builtin_ctz(ready)) + first;
+        __builtin_prefetch(nearby);
+        __builtin_prefetch(nearby + 16);
+    }
+}
+
 static void sweep_word(const engine *work, int replica, int first, const mx_u32s *draws,
                        const mx_i32s *thresholds) {
     const mx_sk_replicas *replicas = work->replicas;
     const mx_sk *sk = replicas->sk;
     int32_t *fields = work->fields + replica * sk->pitch;
     uint32_t *word = mx_sk_word(replicas, replica, first), spins = *word, flipped = 0;
-    mx_i32s field[VECTORS], down[VECTORS], bound[VECTORS], forbidden[VECTORS], seen[VECTORS];
-    mx_u32s bit;
-    MX_UNROLL for (int l = 0; l < MX_LANES; l++) bit[l] = 1u << l;
-    MX_UNROLL for (int v = 0; v < VECTORS; v++) {
-        field[v] = ((mx_i32s *)(fields + first))[v];
-        down[v] = (bit & spins >> v * MX_LANES) != 0;
-        bound[v] = thresholds[v] + down[v]; /* for s = -1, s h <= t is ~h <= t - 1 */
-        forbidden[v] = mx_sk_forbidden_field((mx_i32s)draws[v]);
-    }
+    uint32_t ahead = UINT32_MAX >> MX_MAX(first + 32 - sk->spins, 0);
+    window sites = open_window(fields + first, spins, thresholds);
+    if (sk->spins > SPINS_IN_CACHE)
+        fetch_couplings(sk, first, ready_sites(&sites) & ahead);
+    mx_i32s seen[VECTORS], forbidden[VECTORS];
+    MX_UNROLL for (int v = 0; v < VECTORS; v++) forbidden[v] =
+        mx_sk_forbidden_field((mx_i32s)draws[v]);
     mx_sk_flip flips[32];
     int count = 0;
     int64_t energy = 0;
-    for (uint32_t ahead = UINT32_MAX >> MX_MAX(first + 32 - sk->spins, 0);;) {
-        uint32_t ready = 0;
-        MX_UNROLL for (int v = 0; v < VECTORS; v++) ready |=
-            mx_sk_mask_bits(
-                mx_sk_at_most_unless(field[v] ^ down[v], bound[v], field[v], forbidden[v]))
-            << v * MX_LANES;
-        ready &= ahead;
-        if (!ready)
-            break;
+    for (uint32_t ready; (ready = ready_sites(&sites) & ahead);) {
         int i = __builtin_ctz(ready);
         ahead &= ready ^ -ready;
-        flipped |= ready & -ready;
+        MX_UNROLL for (int v = 0; v < VECTORS; v++) seen[v] = sites.fields[v];
+        int32_t field = ((const int32_t *)seen)[i];
+        if (field == ((const int32_t *)forbidden)[i])
+            continue;
         mx_sk_flip flip = {(const mx_i32s *)mx_sk_row(sk, first + i),
                            (int)(spins >> i & 1) * 4 - 2};
-        MX_UNROLL for (int v = 0; v < VECTORS; v++) {
-            seen[v] = field[v];
-            field[v] += (mx_i32s)mx_sk_times(flip.row[first / MX_LANES + v], flip.change);
-        }
-        energy -= (int64_t)flip.change * ((const int32_t *)seen)[i];
+        MX_UNROLL for (int v = 0; v < VECTORS; v++) sites.fields[v] +=
+            (mx_i32s)mx_sk_times(flip.row[first / MX_LANES + v], flip.change);
+        flipped |= 1u << i;
+        energy -= (int64_t)flip.change * field;
         flips[count++] = flip;
     }
     if (!count)
