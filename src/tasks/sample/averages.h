@@ -16,8 +16,8 @@ typedef struct {
     mx_disorder *disorder;
 } mx_averages;
 
-void mx_averages_gather(void *total, const void *record, mx_pool *pool);
-void mx_averages_put(const void *total, const mx_point *point, int rung, mx_sink *sink,
+void mx_averages_gather(void *self, const void *series, mx_pool *pool);
+void mx_averages_put(const void *self, const mx_point *point, int rung, mx_sink *sink,
                      mx_pool *pool);
 /* An upper estimate of the total's size, and of the arrays that it puts. */
 double mx_averages_bytes(const mx_traits *traits);

@@ -9,7 +9,7 @@ extern const mx_recorder mx_survey_recorder;
 
 /* Bins of equal width over the central 98% of a complete survey's draws, the outer two left open.
    One that holds under 1% of them is merged with the next, as with a discrete observable. */
-mx_bins mx_bins_from_survey(void *record);
+mx_bins mx_bins_from_survey(void *self);
 
 /* Bin i holds the values from edge[i - 1] up to, and without, edge[i]. */
 static inline int mx_bin_of(const mx_bins *bins, double value) {

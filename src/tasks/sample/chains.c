@@ -79,7 +79,7 @@ bool mx_chain_continues(const mx_point *point, const mx_stage *last, int64_t gro
     if (member >= last->members)
         return mx_refuse(error, "chains",
                          "chains = %" PRId64 " would discard the later chains that are stored; set "
-                                             "chains to at least its stored value",
+                         "chains to at least its stored value",
                          last->members);
 
     mx_schedule schedule = mx_brief_schedule(mx_cursor_over(&last->brief));

@@ -2,11 +2,11 @@
    first draws. */
 #include "tasks/sample/recorder.h"
 
-enum { MOST_DRAWS = 256, MOST_SITES = 512 };
+enum { MOST_DRAWS = 256, MOST_SITES = 512, FREE_SITES = MOST_DRAWS * MOST_SITES };
 
 typedef struct {
     const mx_ensemble *ensemble;
-    int64_t draws;
+    int64_t draws, most_draws;
     int32_t *rows;  /* [draw][site] */
     int64_t *whole; /* room for one configuration */
 } diagram_record;
@@ -22,24 +22,32 @@ static double diagram_bytes(const mx_point *point) {
     return (double)(MOST_DRAWS * width(point) * (sizeof(int32_t) + sizeof(int64_t))) / chains;
 }
 
+/* Each row makes the kernel write out every chain, so a large system gets fewer rows unless its
+   stride costs more than that. */
+static int64_t most_draws(const mx_ensemble *ensemble) {
+    double sites = fmax(FREE_SITES, MOST_DRAWS / 2.0 * (double)ensemble->schedule.stride);
+    return (int64_t)fmin(MOST_DRAWS, ceil(sites / (double)ensemble->point->traits.sites));
+}
+
 static void *open_diagram(const mx_ensemble *ensemble) {
     const mx_point *point = ensemble->point;
     if (ensemble->sample > 0 || ensemble->first > 0 || !width(point))
         return NULL;
     diagram_record record = {.ensemble = ensemble,
+                             .most_draws = most_draws(ensemble),
                              .rows = mx_new(ensemble->pool, int32_t, MOST_DRAWS * width(point)),
                              .whole = mx_new(ensemble->pool, int64_t, point->traits.sites)};
     return mx_copy(ensemble->pool, &record, sizeof record);
 }
 
-static int64_t pause_diagram(const void *record, int64_t made) {
-    (void)record;
-    return made < MOST_DRAWS ? 1 : INT64_MAX;
+static int64_t pause_diagram(const void *self, int64_t made) {
+    const diagram_record *record = self;
+    return made < record->most_draws ? 1 : INT64_MAX;
 }
 
 static size_t add_diagram(void *self, const mx_draws *draws) {
     diagram_record *record = self;
-    if (draws->first >= MOST_DRAWS)
+    if (draws->first >= record->most_draws)
         return 0;
     const mx_batch *batch = record->ensemble->batch;
     batch->dynamics->configuration(batch->instance, batch->chains.states, batch->traits->rungs - 1,
