@@ -14,10 +14,11 @@ typedef struct {
     mx_group_words state, increment; /* of the streams */
     int first, count, spent;         /* the chains, and the coins that each has spent */
     uint8_t *rings;
-    int32_t pointer[MX_GROUP]; /* the active particle's bit */
-    /* Since the last store. The sum of sites, beside the hops, tells how many crossed the seam. */
-    int64_t hops[MX_GROUP], left_hops[MX_GROUP], site_sum[MX_GROUP];
-    int32_t leftmost[MX_GROUP]; /* its label */
+    int32_t pointer[MX_GROUP];                   /* the active particle's bit */
+    int64_t hops[MX_GROUP], left_hops[MX_GROUP]; /* since the last store */
+    /* At the last store. Bits have no labels, so these serve to find them again. */
+    int64_t site_sum[MX_GROUP];
+    int32_t leftmost[MX_GROUP];
 } group;
 
 typedef struct {
@@ -42,8 +43,8 @@ static uint64_t read_word(const uint8_t *bytes) {
     return in_ring_order(word);
 }
 
-static void write_word(uint8_t *bytes, uint64_t word) {
-    word = in_ring_order(word);
+static void flip_word(uint8_t *bytes, uint64_t flipped) {
+    uint64_t word = in_ring_order(read_word(bytes) ^ flipped);
     memcpy(bytes, &word, sizeof word);
 }
 
@@ -149,9 +150,8 @@ MX_INLINE void step_through_windows(const engine *work, group *g, int steps, boo
         }
         uint32_t start = starts[lane], last = MX_MIN(span - 1 - start, 63);
         uint64_t change = w->occupied.of[lane] ^ before.of[lane], past_end = change >> 1 >> last;
-        uint64_t head = read_word(ring) ^ past_end;
-        write_word(ring, head);
-        write_word(ring + start / 8, read_word(ring + start / 8) ^ change ^ past_end << 1 << last);
+        flip_word(ring, past_end);
+        flip_word(ring + start / 8, change ^ past_end << 1 << last);
         int32_t pointer = (int32_t)start + __builtin_ctzll(w->active.of[lane]);
         g->pointer[lane] = pointer < span ? pointer : pointer - span;
         g->hops[lane] += (int64_t)w->hops.of[lane];
@@ -266,11 +266,13 @@ static void store_lane(const engine *work, group *g, int lane) {
     const mx_windows *w = &g->windows;
     uint8_t *ring = ring_of(work, g, lane);
     if (is_whole(work)) {
-        write_word(ring, w->occupied.of[lane]);
+        flip_word(ring, read_word(ring) ^ w->occupied.of[lane]);
         g->pointer[lane] = __builtin_ctzll(w->active.of[lane]);
         g->hops[lane] = (int64_t)w->hops.of[lane];
         g->left_hops[lane] = (int64_t)w->left_hops.of[lane];
     }
+    /* Each particle that crossed the seam to the right lowered the sum of sites by a turn, and
+       became the leftmost. */
     int64_t excess = g->site_sum[lane] + g->hops[lane] - 2 * g->left_hops[lane];
     for (int32_t site = 0; site < chain->sites; site++)
         excess -= is_set(ring, chain->sites - 1 - site) * site;
@@ -311,12 +313,13 @@ static void store(void *opened) {
 static bool fit_windows(engine *work) {
     const mx_exclusion *chain = &work->chain;
     work->steps = MX_COINS;
-    double density = (double)chain->particles / chain->sites, pull = chain->alpha / density;
     if (is_whole(work))
         return true;
+    double density = (double)chain->particles / chain->sites, pull = chain->alpha / density;
     double drift = 1 - pull, variance = pull * ((2 - density) / density - pull);
     for (; work->steps >= 8; work->steps /= 2) {
-        double spread = 3.6 * sqrt(MX_MAX(variance, 0) * work->steps);
+        /* The shortest window may fail more often, as the only other way is much slower. */
+        double spread = (work->steps > 8 ? 3.6 : 2.6) * sqrt(MX_MAX(variance, 0) * work->steps);
         double forwards = MX_MIN(work->steps + 1, MX_MAX(spread + drift * work->steps, 4));
         double backwards = MX_MAX(spread - drift * work->steps, 4);
         if (chain->directions == 2)
