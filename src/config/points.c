@@ -116,6 +116,8 @@ static bool resolve(expansion *e, mx_point *point, mx_error *error) {
     const mx_model *model = plan->model;
     if (model->resolve && !model->resolve(e->values[0], point->common.seed, error))
         return false;
+    if (model->time_scale && point->common.t_inf > 0)
+        model->time_scale(e->values[0], point->common.t_inf);
     point->traits = mx_model_traits(model, point->parameters);
     e->text.size = 0;
     mx_bytes_print(&e->text, "study = %s\nmodel = %s\ntask = %s\n", plan->section->name,

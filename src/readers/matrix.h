@@ -4,6 +4,9 @@
 
 #include "base/keys.h"
 
+#define MX_MAX_MATRIX_ROWS 1e7
+#define MX_MAX_MATRIX_ENTRIES 1e8
+
 typedef struct {
     int32_t row, column; /* from 0 */
     double value;

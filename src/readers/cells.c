@@ -1,0 +1,99 @@
+#include "readers/cells.h"
+
+#include "base/pool.h"
+#include "readers/lines.h"
+#include "readers/number.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+/* Moves a quoted cell's text to where its quote was. Returns what follows, and sets its end. */
+static char *unquote(char *cell, char **end) {
+    char quote = *cell, *in = cell + 1, *out = cell;
+    for (; *in && (*in != quote || *++in == quote); in++)
+        *out++ = *in;
+    *end = out;
+    return in;
+}
+
+static bool pads(char c, char separator) {
+    return c == ' ' || (c == '\t' && separator != '\t');
+}
+
+size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
+    const char stops[] = {separator, '#', separator == ' ' ? '\t' : '\0', '\0'};
+    size_t filled = 0;
+    cells->size = 0;
+    for (char *at = line, after = separator; after && after != '#'; at++) {
+        while (pads(*at, separator))
+            at++;
+        char *cell = at, *end = NULL;
+        if (*at == '"' || (*at == '\'' && strchr(at + 1, '\'')))
+            at = unquote(cell, &end);
+        char *rest = at;
+        while (at += strcspn(at, stops), *at == '#' && at > cell && !mx_is_blank(at[-1]))
+            at++;
+        end = end ? (char *)memmove(end, rest, (size_t)(at - rest)) + (at - rest) : at;
+        while (end > cell && mx_is_blank(end[-1]))
+            end--;
+        after = *at;
+        *end = '\0';
+        cell = mx_skip_blanks(cell);
+        *mx_push(cells, char *) = cell;
+        filled = *cell ? mx_count(cells, char *) : filled;
+    }
+    return filled;
+}
+
+bool mx_looks_numeric(const char *cell) {
+    static const char *const missing[] = {"nan", "inf", "infinity", "na", "n/a", "null"};
+    cell += *cell == '-' || *cell == '+';
+    for (size_t i = 0; i < MX_COUNT_OF(missing); i++)
+        if (strcasecmp(cell, missing[i]) == 0)
+            return true;
+    return mx_is_digit(cell[*cell == '.' || *cell == ',']);
+}
+
+static bool is_number(const char *cell, char mark, double *value) {
+    const char *end = mx_scan_number(cell, mark, value);
+    return end && !*end;
+}
+
+char mx_decimal_mark_of(const char *cell) {
+    const char *dot = strrchr(cell, '.'), *comma = strrchr(cell, ',');
+    if (!dot && !comma)
+        return 0;
+    char last = !comma || (dot && dot > comma) ? '.' : ',', other = last == '.' ? ',' : '.';
+    if (dot && comma)
+        return mx_has_thousands(cell, other) ? last : 0;
+    if (mx_has_thousands(cell, last))
+        return strchr(cell, last) == strrchr(cell, last) ? 0 : other;
+    return is_number(cell, last, &(double){0}) ? last : 0;
+}
+
+static bool read_without(const char *cell, char thousands, char mark, double *value) {
+    mx_bytes digits = {0};
+    for (; *cell; cell++)
+        mx_bytes_add(&digits, cell, *cell != thousands);
+    bool ok = is_number(digits.data, mark, value);
+    mx_bytes_free(&digits);
+    return ok;
+}
+
+const char *mx_read_cell(const char *cell, char *mark, double *value) {
+    if (!*mark)
+        *mark = mx_decimal_mark_of(cell);
+    char own = *mark ? *mark : '.', other = own == '.' ? ',' : '.';
+    if (!is_number(cell, own, value)) {
+        if (!*cell)
+            return "is empty; fill it in or remove the row";
+        if (!mx_has_thousands(cell, other))
+            return is_number(cell, other, value)
+                       ? "has another decimal mark than the numbers before it; use one throughout"
+                       : "is not a finite number; correct it or remove the row";
+        if (mx_decimal_mark_of(cell) != own || !read_without(cell, other, own, value))
+            return "could have a decimal mark or a thousands mark; write numbers as 1234.5";
+    }
+    return isfinite(*value) ? NULL : "is not a finite number; correct it or remove the row";
+}

@@ -1,0 +1,22 @@
+/* Splitting a line of a table into cells, and telling what a cell holds. */
+#ifndef MX_READERS_CELLS_H
+#define MX_READERS_CELLS_H
+
+#include "base/bytes.h"
+
+/* Splits a line in place, and replaces `cells` (of char *) by its trimmed, unquoted cells. The
+   separator ' ' stands for any run of blanks. A `#` after a blank begins a comment. Returns the
+   number of cells up to the last that is not empty. */
+size_t mx_split_cells(char *line, char separator, mx_bytes *cells);
+
+/* Whether a cell is meant as a number, sound or not: "1.5", "1,5", "1.o" and "NaN" all are. */
+bool mx_looks_numeric(const char *cell);
+
+/* The decimal mark that a cell proves: '.', ',' or 0. A cell such as 1,234 proves neither. */
+char mx_decimal_mark_of(const char *cell);
+
+/* Reads a whole cell as a finite number. `mark` is the table's decimal mark, or 0 until a cell has
+   shown it. Returns NULL, or what is wrong and its remedy, to follow the quoted cell. */
+const char *mx_read_cell(const char *cell, char *mark, double *value);
+
+#endif

@@ -1,0 +1,247 @@
+#include "readers/layout.h"
+
+#include "readers/cells.h"
+#include "readers/lines.h"
+#include "readers/number.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    char **cells;
+    size_t count; /* up to the last that is not empty */
+} row;
+
+typedef struct {
+    const mx_sample_line *lines;
+    size_t count;
+    row *rows;
+    const row *typical; /* a row of data */
+    size_t margin;      /* leading cells that are empty in every row of data */
+    mx_pool *pool;
+} sample;
+
+static row split(const char *text, char separator, mx_pool *pool) {
+    mx_bytes cells = {0};
+    size_t count = mx_split_cells(mx_copy(pool, text, strlen(text)), separator, &cells);
+    row made = {mx_copy(pool, cells.data, cells.size), count};
+    mx_bytes_free(&cells);
+    return made;
+}
+
+static const char *cell_of(const row *line, size_t column) {
+    return column < line->count ? line->cells[column] : "";
+}
+
+/* Whether a cell holds several numbers, or a tab-separated line is only aligned by its tabs. */
+static bool needs_blanks(const row *line, char separator) {
+    for (size_t i = 0; i < line->count; i++) {
+        const char *cell = line->cells[i];
+        for (const char *mark = ".,"; *mark; mark++) {
+            const char *end = mx_scan_number(cell, *mark, &(double){0});
+            if (end && mx_is_blank(*end) && mx_looks_numeric(mx_skip_blanks(end)))
+                return true;
+        }
+        if (separator == '\t' && !*cell && i && *line->cells[i - 1])
+            return true;
+    }
+    return false;
+}
+
+/* The first separator that parts most of the later lines, which are the likeliest to be data. */
+static char choose_separator(const sample *in) {
+    size_t first = in->count / 2;
+    for (const char *separator = ";\t|,"; *separator; separator++) {
+        size_t parted = 0;
+        for (size_t i = first; i < in->count; i++) {
+            const char *text = in->lines[i].text;
+            mx_pool pool = {0};
+            row line = split(text, *separator, &pool);
+            bool padded = text[strlen(text) - 1] == *separator && line.count < 2;
+            parted += (line.count > 1 || padded) && !needs_blanks(&line, *separator);
+            mx_pool_free(&pool);
+        }
+        if (2 * parted >= in->count - first)
+            return *separator;
+    }
+    return ' ';
+}
+
+static size_t numeric_cells(const row *line) {
+    size_t count = 0;
+    for (size_t i = 0; i < line->count; i++)
+        count += mx_looks_numeric(line->cells[i]);
+    return count;
+}
+
+/* Among the later rows: one of the commonest length, with the most numbers. */
+static const row *find_typical(const sample *in) {
+    const row *best = &in->rows[in->count - 1];
+    size_t best_votes = 0;
+    for (size_t i = in->count; i-- > in->count / 2;) {
+        const row *line = &in->rows[i];
+        size_t votes = 0;
+        for (size_t j = in->count / 2; j < in->count; j++)
+            votes += line->count && in->rows[j].count == line->count;
+        if (votes > best_votes ||
+            (votes == best_votes && numeric_cells(line) > numeric_cells(best))) {
+            best = line;
+            best_votes = votes;
+        }
+    }
+    return best;
+}
+
+/* A row with a mistake in it still counts, so that it is refused and not taken for a header. */
+static bool is_data(const sample *in, const row *line) {
+    size_t expected = 0, found = 0;
+    for (size_t i = 0; i < in->typical->count; i++) {
+        if (!mx_looks_numeric(in->typical->cells[i]))
+            continue;
+        bool numeric = mx_looks_numeric(cell_of(line, i));
+        if (numeric && !expected)
+            return true;
+        expected++;
+        found += numeric;
+    }
+    return !expected || 2 * found > expected;
+}
+
+/* As pandas writes columns that have no names: an empty corner, then 0, 1, 2, ... */
+static bool numbers_the_columns(const sample *in, const row *line) {
+    double first = 0, value = 0;
+    bool counts = line->count > in->margin + 1 && !*line->cells[in->margin];
+    for (size_t i = in->margin + 1; counts && i < line->count; i++) {
+        counts = !mx_read_cell(line->cells[i], &(char){'.'}, &value);
+        first = i == in->margin + 1 ? value : first;
+        counts =
+            counts && (first == 0 || first == 1) && value == first + (double)(i - in->margin - 1);
+    }
+    return counts;
+}
+
+static bool is_header(const sample *in, const row *line, const char *known_name) {
+    size_t length = in->typical->count;
+    bool named = false, full = true;
+    for (size_t i = in->margin; i < line->count; i++) {
+        named = named || (known_name && strcasecmp(line->cells[i], known_name) == 0);
+        full = full && (*line->cells[i] || i == in->margin);
+    }
+    /* R leaves out the corner above its row names, which count from 1. */
+    bool fits = line->count == length ||
+                (line->count + 1 == length && length > 1 && line + 1 < in->rows + in->count &&
+                 strncmp(line[1].count ? in->lines[line + 1 - in->rows].text : "", "\"", 1) == 0);
+    if (!fits || !full)
+        return false;
+    return (named && !mx_looks_numeric(known_name)) || !is_data(in, line) ||
+           (line != in->typical && numbers_the_columns(in, line));
+}
+
+/* The last header above the first whole row of data; NULL if there is none. */
+static const row *find_header(const sample *in, const char *known_name) {
+    const row *header = NULL;
+    bool has_numbers = numeric_cells(in->typical);
+    for (const row *line = in->rows; line < in->rows + in->count; line++) {
+        if (is_header(in, line, known_name))
+            header = line;
+        else if (line->count == in->typical->count && is_data(in, line) && (has_numbers || header))
+            break;
+    }
+    return header;
+}
+
+/* LAMMPS and NumPy put the names in the last comment above the data. */
+static void name_from_comment(const sample *in, mx_layout *layout) {
+    const char *comment = in->lines[layout->first_row].comment;
+    const char separators[] = {layout->separator, ' ', ','};
+    for (size_t i = 0; comment && !layout->names && i < sizeof separators; i++) {
+        row names = split(comment, separators[i], in->pool);
+        if (names.count == layout->columns && !numeric_cells(&names) &&
+            (i || !strchr(comment, '=')))
+            layout->names = names.cells;
+    }
+}
+
+static void split_rows(sample *in, char separator) {
+    for (size_t i = 0; i < in->count; i++)
+        in->rows[i] = split(in->lines[i].text, separator, in->pool);
+    in->typical = find_typical(in);
+    in->margin = in->typical->count;
+    for (size_t i = in->count / 2; i < in->count; i++) {
+        size_t empty = 0;
+        while (empty < in->margin && !*cell_of(&in->rows[i], empty))
+            empty++;
+        in->margin = empty;
+    }
+}
+
+static void place_columns(const sample *in, const char *known_name, mx_layout *layout) {
+    const row *header = find_header(in, known_name);
+    layout->first_row = header ? (size_t)(header - in->rows) + 1 : 0;
+    while (!header &&
+           (!in->rows[layout->first_row].count || !is_data(in, &in->rows[layout->first_row])) &&
+           layout->first_row + 1 < in->count)
+        layout->first_row++;
+    bool no_corner = header && header->count < in->typical->count;
+    layout->skipped = in->margin + (no_corner || (header && !*cell_of(header, in->margin)));
+    layout->columns = in->typical->count - MX_MIN(layout->skipped, in->typical->count);
+    layout->names = header ? header->cells + layout->skipped - no_corner : NULL;
+    if (!header)
+        name_from_comment(in, layout);
+}
+
+/* Whether every line from the first number on could be one number with a decimal comma. */
+static bool may_be_one_column(const sample *in, size_t *first) {
+    size_t commas = 0;
+    *first = in->count;
+    for (size_t i = 0; i < in->count; i++) {
+        const char *text = in->lines[i].text, *end = mx_scan_number(text, ',', &(double){0});
+        if (end && !*mx_skip_blanks(end)) {
+            *first = MX_MIN(*first, i);
+            commas += strchr(text, ',') != NULL;
+        } else if (*first < i) {
+            return false;
+        }
+    }
+    return commas > 0;
+}
+
+static char choose_mark(const sample *in, const mx_layout *layout) {
+    bool commas = false;
+    for (const row *line = in->rows + layout->first_row; line < in->rows + in->count; line++) {
+        for (size_t i = 0; i < line->count; i++) {
+            char mark = mx_decimal_mark_of(line->cells[i]);
+            if (mark)
+                return mark;
+            commas = commas || mx_has_thousands(line->cells[i], ',');
+        }
+    }
+    /* Semicolons are how a spreadsheet makes room for decimal commas. */
+    return commas && layout->separator == ';' ? ',' : 0;
+}
+
+bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
+                    const char *known_name, mx_layout *layout, mx_pool *pool, mx_error *error) {
+    sample in = {lines, count, mx_new(pool, row, count), .pool = pool};
+    *layout = (mx_layout){.separator = choose_separator(&in)};
+    split_rows(&in, layout->separator);
+    place_columns(&in, known_name, layout);
+    size_t first = 0;
+    if (layout->separator == ',' && !(layout->names && layout->columns == 2) &&
+        may_be_one_column(&in, &first)) {
+        bool one_name = first > 0 && split(lines[first - 1].text, ' ', pool).count == 1;
+        if (one_name) {
+            *layout = (mx_layout){.separator = ' '};
+            split_rows(&in, ' ');
+            place_columns(&in, known_name, layout);
+        } else if (count - first > 2) {
+            return mx_refuse_line(error, path, lines[first].number,
+                                  "'%.40s' could be two columns or one with a decimal comma; name "
+                                  "the columns in a header, or use decimal points",
+                                  lines[first].text);
+        }
+    }
+    layout->mark = choose_mark(&in, layout);
+    return layout->columns || mx_refuse_line(error, path, lines->number,
+                                             "there is no table here; give rows of numbers");
+}

@@ -1,0 +1,27 @@
+/* How a table is laid out, as its first lines show. */
+#ifndef MX_READERS_LAYOUT_H
+#define MX_READERS_LAYOUT_H
+
+#include "base/pool.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char *text;    /* neither blank nor a comment */
+    const char *comment; /* the last comment since the line before, without its `#`; or NULL */
+    int64_t number;
+} mx_sample_line;
+
+typedef struct {
+    char separator, mark; /* as mx_split_cells and mx_read_cell take them */
+    size_t first_row;     /* the index of the first line after any title and header */
+    size_t skipped;       /* leading cells that are blank or only name the rows */
+    size_t columns;       /* the cells after those */
+    char **names;         /* of the columns; NULL without a header */
+} mx_layout;
+
+/* There is at least one line. `known_name` is as in mx_table_open. */
+bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
+                    const char *known_name, mx_layout *layout, mx_pool *pool, mx_error *error);
+
+#endif

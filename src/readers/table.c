@@ -1,0 +1,135 @@
+#include "readers/table.h"
+
+#include "readers/cells.h"
+#include "readers/layout.h"
+#include "readers/lines.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* The layout is found from this many lines, or from fewer if they are long. */
+enum { SAMPLE_LINES = 64, SAMPLE_BYTES = 1 << 20, FEWEST_LINES = 4 };
+
+struct mx_table {
+    mx_lines lines;
+    mx_layout layout;
+    mx_sample_line sample[SAMPLE_LINES];
+    size_t sampled, next; /* the sample's lines are given out first */
+    int64_t line;
+    mx_bytes cells, comment;
+    mx_pool pool;
+};
+
+/* The next line that holds anything but separators and is no comment. */
+static int next_content(mx_table *table, char **line, mx_error *error) {
+    int status;
+    while ((status = mx_lines_next(&table->lines, line, error)) > 0) {
+        unsigned char bits = 0;
+        for (size_t i = 0, length = strlen(*line); i < length; i++)
+            bits |= (unsigned char)(*line)[i];
+        if (bits & 0x80)
+            mx_plain_punctuation(*line);
+        const char *first = *line + strspn(*line, " \t,;\"");
+        if (*first != '#' || (first > *line && strchr(",;", first[-1]))) {
+            if (*first && strncasecmp(first, "sep=", 4) != 0) /* Excel's hint */
+                break;
+        } else if (table->sampled < SAMPLE_LINES) {
+            table->comment.size = 0;
+            mx_bytes_print(&table->comment, "%s", first + strspn(first, "#"));
+        }
+    }
+    return status;
+}
+
+static bool read_sample(mx_table *table, mx_error *error) {
+    int status = 1;
+    for (size_t bytes = 0; table->sampled < (bytes < SAMPLE_BYTES ? SAMPLE_LINES : FEWEST_LINES);) {
+        char *line;
+        table->comment.size = 0;
+        if ((status = next_content(table, &line, error)) <= 0)
+            break;
+        const mx_bytes *comment = &table->comment;
+        table->sample[table->sampled++] = (mx_sample_line){
+            mx_copy(&table->pool, line, strlen(line)),
+            comment->size ? mx_copy(&table->pool, comment->data, comment->size) : NULL,
+            table->lines.number};
+        bytes += strlen(line);
+    }
+    return status >= 0 &&
+           (table->sampled ||
+            mx_refuse(error, NULL, "%s has no rows; give a table of numbers", table->lines.path));
+}
+
+mx_table *mx_table_open(const char *path, const char *known_name, mx_error *error) {
+    mx_pool pool = {0};
+    mx_table *table = mx_new(&pool, mx_table, 1);
+    table->pool = pool;
+    if (mx_lines_open(&table->lines, mx_format(&table->pool, "%s", path), error) &&
+        read_sample(table, error) &&
+        mx_find_layout(table->lines.path, table->sample, table->sampled, known_name, &table->layout,
+                       &table->pool, error)) {
+        table->next = table->layout.first_row;
+        return table;
+    }
+    mx_table_close(table);
+    return NULL;
+}
+
+void mx_table_close(mx_table *table) {
+    if (!table)
+        return;
+    mx_lines_close(&table->lines);
+    mx_bytes_free(&table->cells);
+    mx_bytes_free(&table->comment);
+    mx_pool pool = table->pool;
+    mx_pool_free(&pool);
+}
+
+size_t mx_table_columns(const mx_table *table) {
+    return table->layout.columns;
+}
+
+const char *mx_table_name(const mx_table *table, size_t column) {
+    return table->layout.names ? table->layout.names[column] : NULL;
+}
+
+int mx_table_next(mx_table *table, mx_error *error) {
+    char *line;
+    if (table->next < table->sampled) {
+        line = (char *)table->sample[table->next].text;
+        table->line = table->sample[table->next++].number;
+    } else {
+        int status = next_content(table, &line, error);
+        if (status <= 0)
+            return status;
+        table->line = table->lines.number;
+    }
+    const mx_layout *layout = &table->layout;
+    size_t wanted = layout->skipped + layout->columns;
+    size_t filled = mx_split_cells(line, layout->separator, &table->cells);
+    /* An empty last cell is there if its separator is, and is refused where it is read. */
+    size_t present = layout->separator == ' ' ? filled : mx_count(&table->cells, char *);
+    if (filled <= wanted && present >= wanted)
+        return 1;
+    mx_refuse_line(error, table->lines.path, table->line,
+                   "this row has %zu cells, and the others have %zu; complete it or remove it",
+                   filled, wanted);
+    return -1;
+}
+
+int64_t mx_table_line(const mx_table *table) {
+    return table->line;
+}
+
+const char *mx_table_text(mx_table *table, size_t column) {
+    return mx_items(&table->cells, char *)[table->layout.skipped + column];
+}
+
+bool mx_table_number(mx_table *table, size_t column, double *value, mx_error *error) {
+    const char *cell = mx_table_text(table, column), *name = mx_table_name(table, column);
+    const char *fault = mx_read_cell(cell, &table->layout.mark, value);
+    return !fault || mx_refuse_line(error, table->lines.path, table->line,
+                                    "'%.40s' in column %zu%s%.40s%s %s", cell,
+                                    table->layout.skipped + column + 1, name ? " (" : "",
+                                    name ? name : "", name ? ")" : "", fault);
+}
