@@ -199,7 +199,7 @@ static bool may_be_one_column(const sample *in, size_t *first) {
         if (end && !*mx_skip_blanks(end)) {
             *first = MX_MIN(*first, i);
             commas += strchr(text, ',') != NULL;
-        } else if (*first < i) {
+        } else if (*first < i || mx_looks_numeric(text)) {
             return false;
         }
     }
