@@ -201,7 +201,7 @@ static mx_sk_parameters glass(int64_t spins, int64_t samples, size_t rungs) {
 static void assert_division_is_invisible(const mx_model *model, const void *parameters,
                                          const char *cells) {
     bench *straight = new_bench(model, parameters), *broken = new_bench(model, parameters);
-    straight->settings.cells = cells;
+    straight->settings.cells_from = cells;
     straight->settings.trace = MX_TRACE_YES;
     straight->settings.chains = 5;
     straight->settings.draws = 700;
@@ -305,7 +305,7 @@ TEST(a_partial_result_uses_the_leading_samples) {
 TEST(a_result_before_any_work_is_unfinished) {
     mx_exclusion_parameters lattice = packed_lattice(&mx_ssep_model, 8);
     bench *b = new_bench(&mx_ssep_model, &lattice);
-    b->settings.cells = "structure_factor";
+    b->settings.cells_from = "structure_factor";
     assert_true(mx_sample_task.resolve(&b->point, &b->settings, &b->error));
     reduce(b);
     assert_string_equal(text(b, "structure_factor_flag"), "unfinished");

@@ -27,12 +27,12 @@ const mx_key mx_sample_keys[] = {
      .flags = MX_OPTIONAL, .most = 1e9, .units = "steps",
      .help = "How long the running histogram is compared with the exact law; by default 1000 steps "
              "(or whole sweeps) for up to 4096 states"},
-    {MX_KEY(mx_sample_settings, cells, MX_TEXT), .role = MX_SETTING, .flags = MX_OPTIONAL,
+    {MX_KEY(mx_sample_settings, cells_from, MX_TEXT), .role = MX_SETTING, .flags = MX_OPTIONAL,
      .help = "The cells of the effective temperature: states, an observable to bin, or none; by "
              "default a map's partition"},
     {MX_KEY(mx_sample_settings, bins, MX_INTEGER), .role = MX_SETTING, .flags = MX_OPTIONAL,
      .least = 2, .most = MX_MAX_BINS,
-     .help = "Bins of the observable named by cells; by default 8"},
+     .help = "Bins of the observable named by cells_from; by default 8"},
     {MX_KEY(mx_sample_settings, bin_edges, MX_VECTOR), .role = MX_SETTING, .flags = MX_OPTIONAL,
      .least = -1e300, .most = 1e300,
      .help =
@@ -89,33 +89,33 @@ static bool refuse_cells(const mx_traits *traits, const char *cells, mx_error *e
     for (int o = 0; o < traits->observable_count; o++)
         if (can_bin(&traits->observables[o]))
             mx_bytes_print(&names, ", %s", traits->observables[o].name);
-    mx_error_set(error, MX_BAD_INPUT, "cells",
-                 "cells cannot be '%.100s'; use one of none, states%s", cells,
+    mx_error_set(error, MX_BAD_INPUT, "cells_from",
+                 "cells_from cannot be '%.100s'; use one of none, states%s", cells,
                  names.size ? names.data : "");
     mx_bytes_free(&names);
     return false;
 }
 
-/* Sets the kind and the observable, and gives `cells` its usual spelling. */
+/* Sets the kind and the observable, and gives `cells_from` its usual spelling. */
 static bool find_cells(const mx_traits *traits, mx_sample_settings *settings, mx_error *error) {
-    const char *cells = settings->cells;
+    const char *cells = settings->cells_from;
     settings->cell_kind = MX_CELLS_NONE;
     settings->cell_observable = 0;
     for (int o = 0; o < traits->observable_count; o++) {
         const mx_observable *observable = &traits->observables[o];
         if (cells ? can_bin(observable) && strcasecmp(cells, observable->name) == 0
                   : observable->flags & MX_LABEL && traits->cells > 0) {
-            settings->cells = cells ? observable->name : NULL;
+            settings->cells_from = cells ? observable->name : NULL;
             settings->cell_kind = cells ? MX_CELLS_BINS : MX_CELLS_MODEL;
             settings->cell_observable = o;
             return true;
         }
     }
     if (cells && strcasecmp(cells, "states") == 0) {
-        settings->cells = "states";
+        settings->cells_from = "states";
         settings->cell_kind = MX_CELLS_STATES;
     } else if (cells && strcasecmp(cells, "none") == 0) {
-        settings->cells = traits->cells > 0 ? "none" : NULL;
+        settings->cells_from = traits->cells > 0 ? "none" : NULL;
     } else if (cells) {
         return refuse_cells(traits, cells, error);
     }
@@ -127,7 +127,8 @@ static bool resolve_bins(mx_sample_settings *settings, mx_error *error) {
     const char *key = edges->count ? "bin_edges" : "bins";
     if (settings->cell_kind != MX_CELLS_BINS)
         return (settings->bins == MX_UNSET && !edges->count) ||
-               mx_refuse(error, key, "%s needs an observable to bin; name one with cells", key);
+               mx_refuse(error, key, "%s needs an observable to bin; name one with cells_from",
+                         key);
     if (!edges->count) {
         settings->bins = settings->bins == MX_UNSET ? DEFAULT_BINS : settings->bins;
         return true;
@@ -151,20 +152,20 @@ static bool resolve_cells(const mx_point *point, mx_sample_settings *settings, m
     if (!find_cells(traits, settings, error) || !resolve_bins(settings, error))
         return false;
     if (settings->cell_kind != MX_CELLS_NONE && (traits->samples > 1 || traits->rungs > 1))
-        return mx_refuse(error, "cells",
+        return mx_refuse(error, "cells_from",
                          "an effective temperature belongs to one chain's law, so it needs one "
-                         "disorder sample and no ladder; leave cells out");
+                         "disorder sample and no ladder; leave cells_from out");
     double states = settings->cell_kind == MX_CELLS_STATES ? numbered_states(point) : 1;
     if (!(states > 0 && states <= MX_MAX_CELLS))
-        return mx_refuse(error, "cells",
-                         "cells = states needs a chain of at most %d numbered states; name an "
+        return mx_refuse(error, "cells_from",
+                         "cells_from = states needs a chain of at most %d numbered states; name an "
                          "observable to bin instead",
                          MX_MAX_CELLS);
     if (settings->cell_kind == MX_CELLS_MODEL && traits->cells > MX_MAX_CELLS)
-        return mx_refuse(
-            error, "cells",
-            "visits can be counted in at most %d cells; use a coarser partition, or cells = none",
-            MX_MAX_CELLS);
+        return mx_refuse(error, "cells_from",
+                         "visits can be counted in at most %d cells; use a coarser partition, or "
+                         "cells_from = none",
+                         MX_MAX_CELLS);
     return true;
 }
 

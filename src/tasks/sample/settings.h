@@ -11,10 +11,10 @@ enum { MX_PILOT_STAGE, MX_CHAIN_STAGE };
 
 typedef struct {
     int64_t chains, draws, stride, warmup, trace, distance_steps;
-    const char *cells;
+    const char *cells_from;
     int64_t bins;
     mx_vector bin_edges;
-    /* What `cells` resolves to. */
+    /* What `cells_from` resolves to. */
     int64_t cell_kind, cell_observable;
 } mx_sample_settings;
 
