@@ -37,8 +37,12 @@ static uint32_t slot_of(const mx_cells *cells, int strip, double t) {
     return (uint32_t)MX_MAX(0, MX_MIN(slot, cells->strips[strip].slots - 1));
 }
 
+const uint32_t *mx_cells_slot(const mx_cells *cells, int strip, double t) {
+    return &cells->strips[strip].grid[slot_of(cells, strip, t)];
+}
+
 uint32_t mx_cells_find(const mx_cells *cells, int strip, double t) {
-    uint32_t cell = cells->strips[strip].grid[slot_of(cells, strip, t)];
+    uint32_t cell = *mx_cells_slot(cells, strip, t);
     while (cells->list[cell].high <= t && cells->list[cell].next != 2u * strip + 1)
         cell = cells->list[cell].next;
     return cell;

@@ -48,6 +48,8 @@ static inline bool mx_is_end_mark(const mx_cells *cells, uint32_t cell) {
     return cell % 2 && cell < 2u * cells->geometry->strip_count;
 }
 
+/* Where the search for t starts. */
+const uint32_t *mx_cells_slot(const mx_cells *cells, int strip, double t);
 /* The cell that holds t, or the nearest if t is just outside the strip. */
 uint32_t mx_cells_find(const mx_cells *cells, int strip, double t);
 /* Cuts a cell at t, gives the two pieces' measures, and returns the upper piece. */

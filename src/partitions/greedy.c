@@ -57,16 +57,25 @@ static int compare_evenness(mx_greedy *greedy, const offer *x, const offer *y) {
     return mx_order(&greedy->ring, exact_smaller(greedy, x), exact_smaller(greedy, y));
 }
 
+/* Returns the branch that holds the middle of a span, and gives the middle's image. */
+static const mx_branch *map_middle(const mx_geometry *geometry, mx_span span, double *image) {
+    const mx_strip *strip = &geometry->strips[span.strip];
+    double middle = geometry->middle(geometry, span);
+    const mx_branch *branch = &strip->branches[mx_branch_at(strip, middle)];
+    *image = mx_mobius_apply(&branch->map, middle);
+    return branch;
+}
+
 /* The image of the cell's middle lies in some cell, whose two ends pull back to the candidates
    next to the middle. False if both are the cell's own ends. */
 static bool best_cut(mx_greedy *greedy, uint32_t cell, offer *best) {
     const mx_cells *cells = &greedy->cells;
     const mx_geometry *geometry = cells->geometry;
     mx_span span = mx_cell_span(cells, cell);
-    double middle = geometry->middle(geometry, span);
-    int index = mx_branch_at(&geometry->strips[span.strip], middle);
-    const mx_branch *branch = &geometry->strips[span.strip].branches[index];
-    uint32_t image = mx_cells_find(cells, branch->target, mx_mobius_apply(&branch->map, middle));
+    double t;
+    const mx_branch *branch = map_middle(geometry, span, &t);
+    int index = (int)(branch - geometry->strips[span.strip].branches);
+    uint32_t image = mx_cells_find(cells, branch->target, t);
     const mx_linked_cell *around = &cells->list[image];
 
     offer nearest[2]; /* below and above the middle */
@@ -159,8 +168,10 @@ static void cut_in_sequence(mx_greedy *greedy) {
 }
 
 static void requeue(mx_greedy *greedy, const mx_entry *entries, size_t count) {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        greedy->cells.list[entries[i].item].waiting = false;
         mx_queue_push(&greedy->queue, entries[i]);
+    }
 }
 
 /* Returns to the queue those cells of the round that are only nearly the largest. */
@@ -184,19 +195,59 @@ static void keep_exactly_largest(mx_greedy *greedy) {
     greedy->round.size = kept * sizeof *round;
 }
 
-static void take_largest(mx_greedy *greedy) {
-    greedy->round.size = 0;
-    const mx_entry *next = mx_queue_peek(&greedy->queue);
-    double largest = next->key;
-    while (next && !clearly_differ(greedy, next->key, largest) && !stopping(greedy)) {
-        *mx_push(&greedy->round, mx_entry) = mx_queue_pop(&greedy->queue);
-        next = mx_queue_peek(&greedy->queue);
+/* A cut follows a chain of loads from anywhere in memory. Small rounds would wait for each in turn,
+   so the chains of a whole band are first followed side by side. */
+static void fetch_band(const mx_cells *cells, const mx_bytes *band) {
+    enum { BATCH = 64, MOST = 16384 };
+    const mx_entry *entries = mx_items(band, mx_entry);
+    size_t count = MX_MIN(mx_count(band, mx_entry), MOST);
+    for (size_t first = 0; first + BATCH <= count; first += BATCH) {
+        const uint32_t *slots[BATCH];
+        for (int i = 0; i < BATCH; i++)
+            __builtin_prefetch(&cells->list[entries[first + i].item]);
+        for (int i = 0; i < BATCH; i++) {
+            double t;
+            mx_span span = mx_cell_span(cells, entries[first + i].item);
+            int target = map_middle(cells->geometry, span, &t)->target;
+            __builtin_prefetch(slots[i] = mx_cells_slot(cells, target, t));
+        }
+        for (int i = 0; i < BATCH; i++)
+            __builtin_prefetch(&cells->list[*slots[i]]);
+        for (int i = 0; i < BATCH; i++)
+            __builtin_prefetch(&cells->list[cells->list[*slots[i]].next]);
     }
+}
+
+/* A large round is put in the order of the strips, so that it runs through memory in a few streams.
+ */
+static void line_up(mx_greedy *greedy) {
+    const mx_cells *cells = &greedy->cells;
+    mx_entry *place = mx_items(&greedy->round, mx_entry);
+    for (int k = 0; k < cells->geometry->strip_count; k++)
+        for (uint32_t cell = 2 * k; !mx_is_end_mark(cells, cell) && !stopping(greedy);
+             cell = cells->list[cell].next)
+            if (cells->list[cell].waiting)
+                *place++ = (mx_entry){mx_cell_measure(cells, cell), cell};
+}
+
+static void take_largest(mx_greedy *greedy) {
+    const mx_bytes *band = mx_queue_top(&greedy->queue);
+    if (greedy->queue.top > greedy->fetched_band)
+        fetch_band(&greedy->cells, band);
+    greedy->fetched_band = MX_MAX(greedy->fetched_band, greedy->queue.top);
+    double largest = mx_items(band, mx_entry)->key;
+    greedy->round.size = 0;
+    while (band && !clearly_differ(greedy, mx_items(band, mx_entry)->key, largest) &&
+           !stopping(greedy)) {
+        mx_entry entry = *mx_push(&greedy->round, mx_entry) = mx_queue_pop(&greedy->queue);
+        greedy->cells.list[entry.item].waiting = true;
+        band = mx_queue_top(&greedy->queue);
+    }
+    if (mx_count(&greedy->round, mx_entry) > greedy->cells.count / 16)
+        line_up(greedy);
     if (greedy->cells.exact_low && mx_count(&greedy->round, mx_entry) > 1)
         keep_exactly_largest(greedy);
     greedy->waiting = mx_count(&greedy->round, mx_entry);
-    for (size_t i = 0; i < greedy->waiting; i++)
-        greedy->cells.list[mx_items(&greedy->round, mx_entry)[i].item].waiting = true;
 }
 
 mx_round_end mx_greedy_round(mx_greedy *greedy) {
@@ -219,6 +270,7 @@ mx_greedy mx_greedy_new(const mx_geometry *geometry, mx_ties ties, double capaci
                         .ties = ties,
                         .capacity = (uint32_t)capacity,
                         .ring = geometry->exact ? geometry->exact->ring : (mx_ring){0},
+                        .queue = mx_queue_new(capacity),
                         .pulse = pulse};
     for (uint32_t cell = 0; cell < greedy.cells.used; cell++)
         if (!mx_is_end_mark(&greedy.cells, cell))

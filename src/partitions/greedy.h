@@ -31,6 +31,7 @@ typedef struct {
     size_t waiting; /* cells of the round that are not yet cut */
     unsigned work;  /* counts towards the next pulse */
     bool stopped;
+    size_t fetched_band; /* the last band of the queue whose cells were brought into cache */
 } mx_greedy;
 
 /* The most cells that one copy can have. */

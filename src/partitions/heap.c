@@ -1,8 +1,11 @@
 #include "partitions/heap.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { BAND_BITS = 8 }; /* 256 bands an octave */
+mx_queue mx_queue_new(double most) {
+    return (mx_queue){.band_bits = ilogb(fmin(fmax(most / 1024, 1), 16384))};
+}
 
 static bool larger(void *context, mx_entry x, mx_entry y) {
     (void)context;
@@ -10,15 +13,15 @@ static bool larger(void *context, mx_entry x, mx_entry y) {
 }
 
 /* Positive doubles are ordered like their bits. */
-static size_t band_of(double key) {
+static size_t band_of(const mx_queue *queue, double key) {
     const uint64_t two = 0x4000000000000000;
     uint64_t bits;
     memcpy(&bits, &key, sizeof bits);
-    return (two - bits) >> (52 - BAND_BITS);
+    return (two - bits) >> (52 - queue->band_bits);
 }
 
 void mx_queue_push(mx_queue *queue, mx_entry entry) {
-    size_t band = band_of(entry.key), count = mx_count(&queue->bands, mx_bytes);
+    size_t band = band_of(queue, entry.key), count = mx_count(&queue->bands, mx_bytes);
     if (band >= count)
         mx_bytes_add(&queue->bands, NULL, (band + 1 - count) * sizeof(mx_bytes));
     if (band < queue->top)
@@ -26,11 +29,11 @@ void mx_queue_push(mx_queue *queue, mx_entry entry) {
     mx_heap_push(&mx_items(&queue->bands, mx_bytes)[band], entry, larger, NULL);
 }
 
-const mx_entry *mx_queue_peek(mx_queue *queue) {
+const mx_bytes *mx_queue_top(mx_queue *queue) {
     for (; queue->top < mx_count(&queue->bands, mx_bytes); queue->top++) {
         mx_bytes *band = &mx_items(&queue->bands, mx_bytes)[queue->top];
         if (band->size)
-            return mx_items(band, mx_entry);
+            return band;
         mx_bytes_free(band);
     }
     return NULL;

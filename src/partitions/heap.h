@@ -36,17 +36,20 @@ static inline mx_entry mx_heap_pop(mx_bytes *heap, mx_precedes *precedes, void *
     return first;
 }
 
-/* Keys in (0, 1], largest first. Each narrow band of keys has a heap of its own. Start with `{0}`.
- */
+/* Keys in (0, 1], largest first. Each narrow band of keys has a heap of its own. */
 typedef struct {
+    int band_bits;  /* an octave has 2^band_bits bands */
     mx_bytes bands; /* of mx_bytes, by falling key */
     size_t top;     /* the bands before it are empty */
 } mx_queue;
 
+/* An empty queue, whose bands hold some thousand entries when `most` are spread over an octave. */
+mx_queue mx_queue_new(double most);
 void mx_queue_push(mx_queue *queue, mx_entry entry);
-/* The entry of largest key, or NULL. It lasts until the queue changes. */
-const mx_entry *mx_queue_peek(mx_queue *queue);
-/* Removes the entry that mx_queue_peek has just returned. */
+/* The heap of the top band, whose first entry has the largest key; NULL if the queue is empty. It
+   lasts until the queue changes. */
+const mx_bytes *mx_queue_top(mx_queue *queue);
+/* Removes the first entry of the heap that mx_queue_top has just returned. */
 mx_entry mx_queue_pop(mx_queue *queue);
 void mx_queue_free(mx_queue *queue);
 

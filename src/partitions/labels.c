@@ -33,7 +33,7 @@ static void index_cells(mx_labels *labels, mx_pool *pool) {
 
 mx_labels mx_labels_new(const mx_refinement *refinement, const mx_geometry *geometry,
                         mx_pool *pool) {
-    mx_bytes spans = mx_refinement_spans(refinement, geometry, refinement->level);
+    mx_bytes spans = mx_refinement_spans(refinement, geometry, refinement->level, MX_MOST_LABELS);
     mx_labels labels = {.geometry = geometry,
                         .count = (int)mx_count(&spans, mx_span),
                         .refined = mx_count(&spans, mx_span) > MX_MOST_STRIPS,

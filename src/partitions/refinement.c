@@ -116,15 +116,17 @@ bool mx_refinement_resolve(mx_refinement *refinement, const mx_geometry *geometr
 }
 
 mx_bytes mx_refinement_spans(const mx_refinement *refinement, const mx_geometry *geometry,
-                             int64_t level) {
+                             int64_t level, double most) {
     if (refinement->refinement == MX_JOIN)
-        return mx_join_spans(geometry, level);
+        return mx_join_cells(geometry, level) <= most * (double)geometry->copies
+                   ? mx_join_spans(geometry, level)
+                   : (mx_bytes){0};
     mx_pool pool = {0};
-    mx_greedy greedy =
-        mx_greedy_new(geometry, (mx_ties)refinement->ties, MX_MOST_LABELS, NULL, &pool);
-    while (level-- > 0 && mx_greedy_round(&greedy) == MX_ROUND_DONE)
-        continue;
-    mx_bytes spans = mx_cells_spans(&greedy.cells);
+    mx_greedy greedy = mx_greedy_new(geometry, (mx_ties)refinement->ties, most, NULL, &pool);
+    while (level > 0 && mx_greedy_round(&greedy) == MX_ROUND_DONE)
+        level--;
+    bool reached = level == 0 && greedy.cells.count <= most;
+    mx_bytes spans = reached ? mx_cells_spans(&greedy.cells) : (mx_bytes){0};
     mx_greedy_free(&greedy);
     mx_pool_free(&pool);
     return spans;

@@ -45,9 +45,9 @@ typedef struct {
 /* Refuses a partition past the limits of time and memory. It takes milliseconds. */
 bool mx_refinement_resolve(mx_refinement *refinement, const mx_geometry *geometry, mx_error *error);
 
-/* The cells of one copy at a level, as mx_span, by strip and then by rising t. The level has at
-   most MX_MOST_LABELS cells. The caller frees them. */
+/* The cells of one copy at a level, as mx_span, by strip and then by rising t; none if there are
+   more than `most`. The caller frees them. */
 mx_bytes mx_refinement_spans(const mx_refinement *refinement, const mx_geometry *geometry,
-                             int64_t level);
+                             int64_t level, double most);
 
 #endif

@@ -37,11 +37,11 @@ MX_INLINE void add_wide(lane_sums *sums, const mx_tails *tails, const mx_arc *ar
     add(sums, mx_select(used, weight, (mx_f64s){0}), mx_log_lanes(weight));
 }
 
-/* Tails for which x < 1e-5, so that three terms of ln(1 + x) give all its digits. */
+/* Tails for which x < 1e-3, so that five terms of ln(1 + x) give all its digits. */
 MX_INLINE void add_thin(lane_sums *sums, const mx_tails *tails, const mx_arc *arc, double scale,
                         size_t first) {
     mx_f64s x = cross_ratios(tails, arc, first);
-    mx_f64s weight = scale * x * (1 - x * (1. / 2 - x * (1. / 3)));
+    mx_f64s weight = scale * x * (1 - x * (1. / 2 - x * (1. / 3 - x * (1. / 4 - x * (1. / 5)))));
     add(sums, weight, mx_log_lanes(weight));
 }
 
@@ -51,7 +51,7 @@ void MX_ISA_NAME(mx_sum_tails)(const mx_tails *tails, const mx_arc *given, doubl
     double low = tails->low[0], high = tails->high[tails->count - 1];
     double whole = arc.gap * (high - low) /
                    fabs((arc.from[1] - high * arc.from[0]) * (arc.to[1] - low * arc.to[0]));
-    size_t thin = whole < 1e-5 ? tails->count / MX_TAIL_COLUMNS * MX_TAIL_COLUMNS : 0;
+    size_t thin = whole < 1e-3 ? tails->count / MX_TAIL_COLUMNS * MX_TAIL_COLUMNS : 0;
     for (int v = 0; v < VECTORS; v++) {
         lane_sums columns = {0};
         for (size_t row = 0; row < thin; row += MX_TAIL_COLUMNS)

@@ -109,7 +109,7 @@ TEST(geodesic_cuts_map_to_cuts) {
                                    {.refinement = MX_GREEDY, .ties = MX_TOGETHER, .level = 300},
                                    {.refinement = MX_GREEDY, .ties = MX_SEQUENTIAL, .level = 300}};
     for (size_t k = 0; k < MX_COUNT_OF(kinds); k++) {
-        mx_bytes bytes = mx_refinement_spans(&kinds[k], geometry, kinds[k].level);
+        mx_bytes bytes = mx_refinement_spans(&kinds[k], geometry, kinds[k].level, 1000);
         const mx_span *spans = mx_items(&bytes, mx_span);
         size_t count = mx_count(&bytes, mx_span);
         double total = 0;

@@ -1,19 +1,14 @@
 #include "tasks/refine/pictures.h"
 
-#include "partitions/join.h"
-
 enum { MOST_IN_A_LEVEL = 4096, MOST_IN_ALL = 16384 };
 
 typedef struct {
     mx_bytes rectangles, levels, measures;
 } gallery;
 
-/* False, adding nothing, if the level has too many rectangles. */
-static bool add_level(gallery *all, const mx_geometry *geometry, const mx_bytes *spans,
+static void add_level(gallery *all, const mx_geometry *geometry, const mx_bytes *spans,
                       int64_t level) {
     size_t count = mx_count(spans, mx_span), drawn = count * geometry->drawn_copies;
-    if (drawn > MOST_IN_A_LEVEL || drawn + mx_count(&all->levels, int64_t) > MOST_IN_ALL)
-        return false;
     for (size_t i = 0; i < drawn; i++) {
         mx_span span = mx_items(spans, mx_span)[i % count];
         *mx_push(&all->rectangles, mx_rectangle) =
@@ -21,7 +16,6 @@ static bool add_level(gallery *all, const mx_geometry *geometry, const mx_bytes 
         *mx_push(&all->levels, int64_t) = level;
         *mx_push(&all->measures, double) = geometry->measure(geometry, span);
     }
-    return true;
 }
 
 static void put_gallery(const gallery *all, const mx_geometry *geometry, mx_sink *sink) {
@@ -56,11 +50,11 @@ void mx_put_pictures(const mx_refinement *refinement, const mx_geometry *geometr
     gallery all = {0};
     bool room = true;
     for (int64_t level = 0; room && level <= last_level; level++) {
-        if (refinement->refinement == MX_JOIN &&
-            mx_join_cells(geometry, level) > MOST_IN_A_LEVEL * (double)geometry->copies)
-            break;
-        mx_bytes spans = mx_refinement_spans(refinement, geometry, level);
-        room = add_level(&all, geometry, &spans, level);
+        size_t left = MX_MIN(MOST_IN_A_LEVEL, MOST_IN_ALL - mx_count(&all.levels, int64_t));
+        double most = floor((double)left / (double)geometry->drawn_copies);
+        mx_bytes spans = mx_refinement_spans(refinement, geometry, level, most);
+        add_level(&all, geometry, &spans, level);
+        room = spans.size;
         mx_bytes_free(&spans);
     }
     put_gallery(&all, geometry, sink);
