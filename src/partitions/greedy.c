@@ -21,8 +21,9 @@ static bool stopping(mx_greedy *greedy) {
     return greedy->stopped || greedy->ring.overflowed;
 }
 
-static bool clearly_differ(const mx_greedy *greedy, double x, double y) {
-    return fabs(x - y) > (greedy->cells.exact_low ? absolute_doubt : relative_tie * MX_MAX(x, y));
+/* How far below a measure another may be, and yet be equal to it. */
+static double margin(const mx_greedy *greedy, double measure) {
+    return greedy->cells.exact_low ? absolute_doubt : relative_tie * measure;
 }
 
 static mx_quadratic exact_area(mx_greedy *greedy, uint32_t cell, const mx_quadratic *low,
@@ -50,7 +51,7 @@ static mx_quadratic exact_smaller(mx_greedy *greedy, const offer *cut) {
 
 /* Positive if x is the more even cut. Their cells have equal measures. */
 static int compare_evenness(mx_greedy *greedy, const offer *x, const offer *y) {
-    if (clearly_differ(greedy, x->smaller, y->smaller))
+    if (fabs(x->smaller - y->smaller) > margin(greedy, x->smaller))
         return x->smaller > y->smaller ? 1 : -1;
     if (!greedy->cells.exact_low)
         return 0;
@@ -237,12 +238,9 @@ static void take_largest(mx_greedy *greedy) {
     greedy->fetched_band = MX_MAX(greedy->fetched_band, greedy->queue.top);
     double largest = mx_items(band, mx_entry)->key;
     greedy->round.size = 0;
-    while (band && !clearly_differ(greedy, mx_items(band, mx_entry)->key, largest) &&
-           !stopping(greedy)) {
-        mx_entry entry = *mx_push(&greedy->round, mx_entry) = mx_queue_pop(&greedy->queue);
-        greedy->cells.list[entry.item].waiting = true;
-        band = mx_queue_top(&greedy->queue);
-    }
+    mx_queue_take(&greedy->queue, largest - margin(greedy, largest), &greedy->round);
+    for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
+        greedy->cells.list[mx_items(&greedy->round, mx_entry)[i].item].waiting = true;
     if (mx_count(&greedy->round, mx_entry) > greedy->cells.count / 16)
         line_up(greedy);
     if (greedy->cells.exact_low && mx_count(&greedy->round, mx_entry) > 1)

@@ -29,7 +29,7 @@ void mx_queue_push(mx_queue *queue, mx_entry entry) {
     mx_heap_push(&mx_items(&queue->bands, mx_bytes)[band], entry, larger, NULL);
 }
 
-const mx_bytes *mx_queue_top(mx_queue *queue) {
+mx_bytes *mx_queue_top(mx_queue *queue) {
     for (; queue->top < mx_count(&queue->bands, mx_bytes); queue->top++) {
         mx_bytes *band = &mx_items(&queue->bands, mx_bytes)[queue->top];
         if (band->size)
@@ -39,8 +39,25 @@ const mx_bytes *mx_queue_top(mx_queue *queue) {
     return NULL;
 }
 
-mx_entry mx_queue_pop(mx_queue *queue) {
-    return mx_heap_pop(&mx_items(&queue->bands, mx_bytes)[queue->top], larger, NULL);
+/* One pass over a heap, which is rebuilt in place from what stays. */
+static void sift_out(mx_bytes *heap, double least, mx_bytes *taken) {
+    size_t count = mx_count(heap, mx_entry);
+    mx_entry *entries = mx_items(heap, mx_entry);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].key >= least)
+            *mx_push(taken, mx_entry) = entries[i];
+        else
+            mx_heap_raise(entries, kept++, entries[i], larger, NULL);
+    heap->size = kept * sizeof *entries;
+}
+
+void mx_queue_take(mx_queue *queue, double least, mx_bytes *taken) {
+    for (mx_bytes *heap; (heap = mx_queue_top(queue)) && mx_items(heap, mx_entry)->key >= least;)
+        if (taken->size > heap->size / 64)
+            sift_out(heap, least, taken);
+        else
+            *mx_push(taken, mx_entry) = mx_heap_pop(heap, larger, NULL);
 }
 
 void mx_queue_free(mx_queue *queue) {

@@ -12,13 +12,18 @@ typedef struct {
 /* Whether x leaves the heap before y. */
 typedef bool mx_precedes(void *context, mx_entry x, mx_entry y);
 
-static inline void mx_heap_push(mx_bytes *heap, mx_entry entry, mx_precedes *precedes,
-                                void *context) {
-    size_t at = mx_count(heap, mx_entry);
-    mx_entry *entries = mx_push(heap, mx_entry) - at;
+/* Adds an entry to the heap of the first `at` entries, which has room for it. */
+static inline void mx_heap_raise(mx_entry *entries, size_t at, mx_entry entry,
+                                 mx_precedes *precedes, void *context) {
     for (; at > 0 && precedes(context, entry, entries[(at - 1) / 2]); at = (at - 1) / 2)
         entries[at] = entries[(at - 1) / 2];
     entries[at] = entry;
+}
+
+static inline void mx_heap_push(mx_bytes *heap, mx_entry entry, mx_precedes *precedes,
+                                void *context) {
+    size_t at = mx_count(heap, mx_entry);
+    mx_heap_raise(mx_push(heap, mx_entry) - at, at, entry, precedes, context);
 }
 
 /* The heap must not be empty. */
@@ -48,9 +53,9 @@ mx_queue mx_queue_new(double most);
 void mx_queue_push(mx_queue *queue, mx_entry entry);
 /* The heap of the top band, whose first entry has the largest key; NULL if the queue is empty. It
    lasts until the queue changes. */
-const mx_bytes *mx_queue_top(mx_queue *queue);
-/* Removes the first entry of the heap that mx_queue_top has just returned. */
-mx_entry mx_queue_pop(mx_queue *queue);
+mx_bytes *mx_queue_top(mx_queue *queue);
+/* Moves every entry whose key is `least` or more to an array of mx_entry. */
+void mx_queue_take(mx_queue *queue, double least, mx_bytes *taken);
 void mx_queue_free(mx_queue *queue);
 
 #endif
