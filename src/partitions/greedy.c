@@ -105,8 +105,8 @@ static void apply(mx_greedy *greedy, const offer *cut) {
     double measures[2];
     uint32_t upper =
         mx_cells_cut(&greedy->cells, cut->cell, cut->at, exact_point(greedy, cut), measures);
-    mx_queue_push(&greedy->queue, (mx_entry){measures[0], cut->cell});
-    mx_queue_push(&greedy->queue, (mx_entry){measures[1], upper});
+    mx_bands_push(&greedy->queue, (mx_entry){measures[0], cut->cell});
+    mx_bands_push(&greedy->queue, (mx_entry){measures[1], upper});
     greedy->waiting--;
 }
 
@@ -171,7 +171,7 @@ static void cut_in_sequence(mx_greedy *greedy) {
 static void requeue(mx_greedy *greedy, const mx_entry *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         greedy->cells.list[entries[i].item].waiting = false;
-        mx_queue_push(&greedy->queue, entries[i]);
+        mx_bands_push(&greedy->queue, entries[i]);
     }
 }
 
@@ -232,13 +232,13 @@ static void line_up(mx_greedy *greedy) {
 }
 
 static void take_largest(mx_greedy *greedy) {
-    const mx_bytes *band = mx_queue_top(&greedy->queue);
+    const mx_bytes *band = mx_bands_top(&greedy->queue);
     if (greedy->queue.top > greedy->fetched_band)
         fetch_band(&greedy->cells, band);
     greedy->fetched_band = MX_MAX(greedy->fetched_band, greedy->queue.top);
     double largest = mx_items(band, mx_entry)->key;
     greedy->round.size = 0;
-    mx_queue_take(&greedy->queue, largest - margin(greedy, largest), &greedy->round);
+    mx_bands_take(&greedy->queue, largest - margin(greedy, largest), &greedy->round);
     for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
         greedy->cells.list[mx_items(&greedy->round, mx_entry)[i].item].waiting = true;
     if (mx_count(&greedy->round, mx_entry) > greedy->cells.count / 16)
@@ -268,11 +268,11 @@ mx_greedy mx_greedy_new(const mx_geometry *geometry, mx_ties ties, double capaci
                         .ties = ties,
                         .capacity = (uint32_t)capacity,
                         .ring = geometry->exact ? geometry->exact->ring : (mx_ring){0},
-                        .queue = mx_queue_new(capacity),
+                        .queue = mx_bands_new(capacity),
                         .pulse = pulse};
     for (uint32_t cell = 0; cell < greedy.cells.used; cell++)
         if (!mx_is_end_mark(&greedy.cells, cell))
-            mx_queue_push(&greedy.queue, (mx_entry){mx_cell_measure(&greedy.cells, cell), cell});
+            mx_bands_push(&greedy.queue, (mx_entry){mx_cell_measure(&greedy.cells, cell), cell});
     return greedy;
 }
 
@@ -289,7 +289,7 @@ mx_moments mx_greedy_sums(const mx_greedy *greedy) {
 }
 
 void mx_greedy_free(mx_greedy *greedy) {
-    mx_queue_free(&greedy->queue);
+    mx_bands_free(&greedy->queue);
     mx_bytes_free(&greedy->round);
     mx_bytes_free(&greedy->offers);
     mx_bytes_free(&greedy->ranking);

@@ -25,7 +25,7 @@ typedef struct {
     mx_ties ties;
     uint32_t capacity;
     mx_ring ring;
-    mx_queue queue;                  /* every cell that is not waiting, by measure */
+    mx_bands queue;                  /* every cell that is not waiting, by measure */
     mx_bytes round, offers, ranking; /* work space */
     mx_pulse *pulse;
     size_t waiting; /* cells of the round that are not yet cut */

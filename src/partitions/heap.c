@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-mx_queue mx_queue_new(double most) {
-    return (mx_queue){.band_bits = ilogb(fmin(fmax(most / 1024, 1), 16384))};
+mx_bands mx_bands_new(double most) {
+    return (mx_bands){.band_bits = ilogb(fmin(fmax(most / 1024, 1), 16384))};
 }
 
 static bool larger(void *context, mx_entry x, mx_entry y) {
@@ -13,25 +13,25 @@ static bool larger(void *context, mx_entry x, mx_entry y) {
 }
 
 /* Positive doubles are ordered like their bits. */
-static size_t band_of(const mx_queue *queue, double key) {
+static size_t band_of(const mx_bands *queue, double key) {
     const uint64_t two = 0x4000000000000000;
     uint64_t bits;
     memcpy(&bits, &key, sizeof bits);
     return (two - bits) >> (52 - queue->band_bits);
 }
 
-void mx_queue_push(mx_queue *queue, mx_entry entry) {
-    size_t band = band_of(queue, entry.key), count = mx_count(&queue->bands, mx_bytes);
+void mx_bands_push(mx_bands *queue, mx_entry entry) {
+    size_t band = band_of(queue, entry.key), count = mx_count(&queue->heaps, mx_bytes);
     if (band >= count)
-        mx_bytes_add(&queue->bands, NULL, (band + 1 - count) * sizeof(mx_bytes));
+        mx_bytes_add(&queue->heaps, NULL, (band + 1 - count) * sizeof(mx_bytes));
     if (band < queue->top)
         queue->top = band;
-    mx_heap_push(&mx_items(&queue->bands, mx_bytes)[band], entry, larger, NULL);
+    mx_heap_push(&mx_items(&queue->heaps, mx_bytes)[band], entry, larger, NULL);
 }
 
-mx_bytes *mx_queue_top(mx_queue *queue) {
-    for (; queue->top < mx_count(&queue->bands, mx_bytes); queue->top++) {
-        mx_bytes *band = &mx_items(&queue->bands, mx_bytes)[queue->top];
+mx_bytes *mx_bands_top(mx_bands *queue) {
+    for (; queue->top < mx_count(&queue->heaps, mx_bytes); queue->top++) {
+        mx_bytes *band = &mx_items(&queue->heaps, mx_bytes)[queue->top];
         if (band->size)
             return band;
         mx_bytes_free(band);
@@ -52,16 +52,16 @@ static void sift_out(mx_bytes *heap, double least, mx_bytes *taken) {
     heap->size = kept * sizeof *entries;
 }
 
-void mx_queue_take(mx_queue *queue, double least, mx_bytes *taken) {
-    for (mx_bytes *heap; (heap = mx_queue_top(queue)) && mx_items(heap, mx_entry)->key >= least;)
+void mx_bands_take(mx_bands *queue, double least, mx_bytes *taken) {
+    for (mx_bytes *heap; (heap = mx_bands_top(queue)) && mx_items(heap, mx_entry)->key >= least;)
         if (taken->size > heap->size / 64)
             sift_out(heap, least, taken);
         else
             *mx_push(taken, mx_entry) = mx_heap_pop(heap, larger, NULL);
 }
 
-void mx_queue_free(mx_queue *queue) {
-    for (size_t band = 0; band < mx_count(&queue->bands, mx_bytes); band++)
-        mx_bytes_free(&mx_items(&queue->bands, mx_bytes)[band]);
-    mx_bytes_free(&queue->bands);
+void mx_bands_free(mx_bands *queue) {
+    for (size_t band = 0; band < mx_count(&queue->heaps, mx_bytes); band++)
+        mx_bytes_free(&mx_items(&queue->heaps, mx_bytes)[band]);
+    mx_bytes_free(&queue->heaps);
 }

@@ -44,18 +44,18 @@ static inline mx_entry mx_heap_pop(mx_bytes *heap, mx_precedes *precedes, void *
 /* Keys in (0, 1], largest first. Each narrow band of keys has a heap of its own. */
 typedef struct {
     int band_bits;  /* an octave has 2^band_bits bands */
-    mx_bytes bands; /* of mx_bytes, by falling key */
+    mx_bytes heaps; /* of mx_bytes, by falling key */
     size_t top;     /* the bands before it are empty */
-} mx_queue;
+} mx_bands;
 
 /* An empty queue, whose bands hold some thousand entries when `most` are spread over an octave. */
-mx_queue mx_queue_new(double most);
-void mx_queue_push(mx_queue *queue, mx_entry entry);
+mx_bands mx_bands_new(double most);
+void mx_bands_push(mx_bands *queue, mx_entry entry);
 /* The heap of the top band, whose first entry has the largest key; NULL if the queue is empty. It
    lasts until the queue changes. */
-mx_bytes *mx_queue_top(mx_queue *queue);
+mx_bytes *mx_bands_top(mx_bands *queue);
 /* Moves every entry whose key is `least` or more to an array of mx_entry. */
-void mx_queue_take(mx_queue *queue, double least, mx_bytes *taken);
-void mx_queue_free(mx_queue *queue);
+void mx_bands_take(mx_bands *queue, double least, mx_bytes *taken);
+void mx_bands_free(mx_bands *queue);
 
 #endif

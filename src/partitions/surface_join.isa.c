@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { WIDTH = MX_LANES / 2, VECTORS = MX_TAIL_COLUMNS / WIDTH };
+enum { WIDTH = MX_LANES / 2, ROWS_AT_ONCE = 64 };
 
 typedef struct {
     mx_f64s weight, square, weight_log, log, log_square;
@@ -37,12 +37,17 @@ MX_INLINE void add_wide(lane_sums *sums, const mx_tails *tails, const mx_arc *ar
     add(sums, mx_select(used, weight, (mx_f64s){0}), mx_log_lanes(weight));
 }
 
-/* Tails for which x < 1e-3, so that five terms of ln(1 + x) give all its digits. */
+/* Whole rows of tails for which x < 1e-3, so that five terms of ln(1 + x) give all its digits. The
+   work is in two loops, because one long chain of operations would overlap badly with the next. */
 MX_INLINE void add_thin(lane_sums *sums, const mx_tails *tails, const mx_arc *arc, double scale,
-                        size_t first) {
-    mx_f64s x = cross_ratios(tails, arc, first);
-    mx_f64s weight = scale * x * (1 - x * (1. / 2 - x * (1. / 3 - x * (1. / 4 - x * (1. / 5)))));
-    add(sums, weight, mx_log_lanes(weight));
+                        size_t first, size_t rows) {
+    mx_f64s weights[ROWS_AT_ONCE];
+    for (size_t row = 0; row < rows; row++) {
+        mx_f64s x = cross_ratios(tails, arc, first + row * MX_TAIL_COLUMNS);
+        weights[row] = scale * x * (1 - x * (1. / 2 - x * (1. / 3 - x * (1. / 4 - x * (1. / 5)))));
+    }
+    for (size_t row = 0; row < rows; row++)
+        add(sums, weights[row], mx_log_lanes(weights[row]));
 }
 
 void MX_ISA_NAME(mx_sum_tails)(const mx_tails *tails, const mx_arc *given, double scale,
@@ -51,13 +56,14 @@ void MX_ISA_NAME(mx_sum_tails)(const mx_tails *tails, const mx_arc *given, doubl
     double low = tails->low[0], high = tails->high[tails->count - 1];
     double whole = arc.gap * (high - low) /
                    fabs((arc.from[1] - high * arc.from[0]) * (arc.to[1] - low * arc.to[0]));
-    size_t thin = whole < 1e-3 ? tails->count / MX_TAIL_COLUMNS * MX_TAIL_COLUMNS : 0;
-    for (int v = 0; v < VECTORS; v++) {
+    size_t thin = whole < 1e-3 ? tails->count / MX_TAIL_COLUMNS : 0; /* rows */
+    for (size_t column = 0; column < MX_TAIL_COLUMNS; column += WIDTH) {
         lane_sums columns = {0};
-        for (size_t row = 0; row < thin; row += MX_TAIL_COLUMNS)
-            add_thin(&columns, tails, &arc, scale, row + v * WIDTH);
-        for (size_t row = thin; row < tails->count; row += MX_TAIL_COLUMNS)
-            add_wide(&columns, tails, &arc, scale, row + v * WIDTH);
+        for (size_t row = 0; row < thin; row += ROWS_AT_ONCE)
+            add_thin(&columns, tails, &arc, scale, row * MX_TAIL_COLUMNS + column,
+                     MX_MIN(ROWS_AT_ONCE, thin - row));
+        for (size_t row = thin; row * MX_TAIL_COLUMNS < tails->count; row++)
+            add_wide(&columns, tails, &arc, scale, row * MX_TAIL_COLUMNS + column);
         for (int lane = 0; lane < WIDTH; lane++) {
             sums->weight += columns.weight[lane];
             sums->square += columns.square[lane];
