@@ -41,7 +41,7 @@ def beside_the_program():
 
 def ranking():
     print("\nOne energy correlation time at 256 spins and beta = 0.8, 64 chains, fastest first")
-    print(f"{'sampler':<36}{'tau (steps)':>12}{'ns a step':>12}{'us a tau':>12}")
+    print(f"{'sampler':<36}{'tau (steps)':>12}{'+-':>8}{'ns a step':>12}{'us a tau':>12}")
     settings = [("metropolis", "subcube", 1, order) for order in ("random", "sequential")]
     settings += [(kernel, proposal, candidates, "random")
                  for kernel in ("hobs", "homs", "hops", "zdnam")
@@ -49,14 +49,14 @@ def ranking():
     found = []
     for setting in settings:
         text = study(256, 0.8, *setting)
-        job, _ = run(text + "draws = 4000\nstride = 256\nwarmup = 200\n" if setting[2] == 1
-                     else text + "draws = 4000\nstride = 48\nwarmup = 400\n")
-        tau = job.summary("s")["energy_tau"][0]
+        stride = 48 if setting[2] > 1 else 256
+        job, _ = run(text + f"draws = 8000\nwarmup = 400\nstride = {stride}\n")
+        tau, error = (job.summary("s")[name][0] for name in ("energy_tau", "energy_tau_err"))
         step = 1 / rate(text, 2e7 if setting[2] > 1 else 1e8 if setting[3] == "random" else 4e8)
-        found.append((tau * step, tau, step, setting))
-    for cost, tau, step, setting in sorted(found):
+        found.append((tau * step, tau, error, step, setting))
+    for cost, tau, error, step, setting in sorted(found):
         name = " ".join(map(str, setting))
-        print(f"{name:<36}{tau:>12.1f}{step * 1e9:>12.2f}{cost * 1e6:>12.2f}")
+        print(f"{name:<36}{tau:>12.1f}{error:>8.1f}{step * 1e9:>12.2f}{cost * 1e6:>12.2f}")
 
 
 def main():

@@ -98,6 +98,17 @@ def test_ties_do_not_bias_the_energy(job, tmp_path):
     assert not done.summary("program")["lp_fallbacks"].any()
 
 
+def test_a_ladder_of_block_moves_matches_enumeration(job):
+    glass = "model = sk\nspins = 11\nfield = 0.2\nbeta = 0.5, 1, 2, 3\n"
+    done = job(f"[exact]\n{glass}task = exact\ncompute = means\n[ladder]\n{glass}tempering = yes\n"
+               "kernel = hops\nproposal = subcube, star, uniform\ndraws = 20000\n"
+               "stride = 12\nwarmup = 500\ntrace = no\n").run()
+    exact, found = done.summary("exact"), done.summary("ladder")
+    for name in ("energy", "magnetization", "q2"):
+        difference = found[f"{name}_mean"] - np.tile(exact[f"{name}_mean"], 3)
+        assert np.all(abs(difference) < 4.5 * found[f"{name}_err"]), name
+
+
 def test_hops_leads_homs_and_homs_hobs(job):
     text = (ROOT / "configs/lie-samplers.ini").read_text()
     done = job(text).run("--set", "lie.beta=0.5", "--set", "lie.candidates=2",

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#pragma weak mx_read_vector
-
 enum { MOST_STATES = 1 << 26, MOST_BINS = 4096 };
 #define LIGHTEST 1e-300
 
