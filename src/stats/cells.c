@@ -22,7 +22,10 @@ static double time_scale(const mx_occupation_study *study, const estimate *e, in
 
 static void estimate_times(const mx_occupation_study *study, estimate *e, mx_pool *pool) {
     mx_partition_counts linked = study->coarse.chains ? study->coarse : study->fine;
-    if (study->chains && mx_occupation_has_transitions(linked.chains[0])) {
+    bool counted = linked.cells <= MX_MAX_LINKED_CELLS;
+    for (size_t c = 0; c < study->chains && counted; c++)
+        counted = mx_occupation_has_transitions(linked.chains[c]);
+    if (counted) {
         e->times = mx_estimate_transitions(linked, study->chains, study->lumped, pool);
     } else {
         e->times.flag = e->times.relaxation_flag = MX_FLAG_INFEASIBLE;
@@ -58,7 +61,7 @@ static mx_temperature temperature_of(const mx_cell_counts *counts, double *gamma
 /* Noise in ln p adds to |gamma|^2, so the jackknife corrects beta_ratio^2 and not its root. */
 static void estimate_law(const mx_occupation_study *study, estimate *e, mx_pool *pool) {
     size_t n = study->fine.cells;
-    mx_cell_counts rest = mx_cell_counts_new(n, false, pool);
+    mx_cell_counts rest = mx_cell_counts_new(study->fine, false, pool);
     mx_jackknife square = {0}, entropy = {0}, beta = {0};
     mx_jackknife *p = mx_new(pool, mx_jackknife, n), *energy = mx_new(pool, mx_jackknife, n);
     double *gamma = mx_new(pool, double, n), *gamma_rest = mx_new(pool, double, n);

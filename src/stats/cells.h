@@ -10,7 +10,8 @@ struct mx_occupation;
 /* One partition, as each chain saw it. */
 typedef struct {
     struct mx_occupation *const *chains;
-    size_t cells; /* every label is below it */
+    size_t cells;
+    const uint32_t *cell_of; /* [label], or NULL if each label is its cell */
 } mx_partition_counts;
 
 enum { MX_FROM_RELAXATION = MX_WORD(0), MX_FROM_L2 = MX_WORD(1) };

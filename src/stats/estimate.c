@@ -204,22 +204,34 @@ void mx_estimate_put(const mx_estimate *estimate, const char *name, const char *
         double value;
         const char *units, *description;
     } columns[] = {
-        {"_mean", estimate->mean, units, "Mean over all chains and draws."},
-        {"_err", estimate->mean_err, units, "Standard error of the mean."},
+        {"_mean", estimate->mean, units, "Mean over all chains and draws"},
+        {"_err", estimate->mean_err, units, "Standard error of the mean"},
         {"_ess", estimate->ess, NULL,
          "Effective sample size: the variance over the squared error."},
-        {"_rhat", estimate->rhat, NULL, "Split R-hat: near 1 if the chains' halves agree."},
+        {"_rhat", estimate->rhat, NULL, "Split R-hat: near 1 if the chains' halves agree"},
         {"_tau", estimate->tau, time_units,
-         "Integrated autocorrelation time: 1/2 + the sum of rho(t) over t >= 1."},
-        {"_tau_err", estimate->tau_err, time_units, "Standard error of tau."},
-        {"_tau_exp", estimate->tau_exp, time_units, "Decay time of the autocorrelation's tail."},
+         "Integrated autocorrelation time: 1/2 + the sum of rho(t) over t >= 1"},
+        {"_tau_err", estimate->tau_err, time_units, "Standard error of tau"},
+        {"_tau_exp", estimate->tau_exp, time_units, "Decay time of the autocorrelation's tail"},
     };
     mx_bytes column = {0};
     for (size_t i = 0; i < MX_COUNT_OF(columns); i++)
         mx_put_real(sink, join(&column, name, columns[i].suffix), columns[i].value,
                     columns[i].units, columns[i].description);
     mx_put_text(sink, join(&column, name, "_flag"), mx_flag_name(estimate->flag),
-                "ok, or why a figure is missing.");
+                "ok, or why a figure is missing");
     mx_bytes_free(&column);
     advise(estimate, name, sink);
+}
+
+void mx_relaxation_bound_put(const mx_estimate *estimates, size_t count, const char *time_units,
+                             mx_sink *sink) {
+    double bound = NAN;
+    for (const mx_estimate *e = estimates; e < estimates + count; e++)
+        if (!isnan(e->tau_exp))
+            bound = fmax(bound, fmax(0, e->tau_exp - 2 * e->tau_exp_err));
+    mx_put_real(sink, "relaxation_time_lower", bound, time_units,
+                "Lower bound on the relaxation time: the slowest decay of any observable's "
+                "autocorrelation, less two standard errors");
+    mx_mark(sink, "relaxation_time_lower", MX_HEADLINE);
 }

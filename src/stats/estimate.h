@@ -40,5 +40,8 @@ mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_
    current row, and advice on what to change if the flag is not ok. */
 void mx_estimate_put(const mx_estimate *estimate, const char *name, const char *units,
                      const char *time_units, mx_sink *sink);
+/* Puts relaxation_time_lower: the slowest tail, with two of its errors to spare. */
+void mx_relaxation_bound_put(const mx_estimate *estimates, size_t count, const char *time_units,
+                             mx_sink *sink);
 
 #endif

@@ -6,8 +6,10 @@ static size_t pair_count(const mx_cell_counts *counts) {
     return counts->pairs ? MX_CELL_LAGS * counts->cells * counts->cells : 0;
 }
 
-mx_cell_counts mx_cell_counts_new(size_t cells, bool pairs, mx_pool *pool) {
+mx_cell_counts mx_cell_counts_new(mx_partition_counts partition, bool pairs, mx_pool *pool) {
+    size_t cells = partition.cells;
     return (mx_cell_counts){.cells = cells,
+                            .cell_of = partition.cell_of,
                             .visits = mx_new(pool, double, cells),
                             .pairs =
                                 pairs ? mx_new(pool, double, MX_CELL_LAGS *cells *cells) : NULL};
@@ -15,7 +17,7 @@ mx_cell_counts mx_cell_counts_new(size_t cells, bool pairs, mx_pool *pool) {
 
 mx_cell_counts mx_count_all(mx_partition_counts partition, size_t chains, bool pairs,
                             mx_pool *pool) {
-    mx_cell_counts all = mx_cell_counts_new(partition.cells, pairs, pool);
+    mx_cell_counts all = mx_cell_counts_new(partition, pairs, pool);
     for (size_t c = 0; c < chains; c++)
         mx_occupation_gather(partition.chains[c], 0, INT64_MAX, &all);
     return all;

@@ -32,7 +32,7 @@ static inline double mx_jackknife_error(const mx_jackknife *knife) {
     return sqrt(fabs(knife->squares + 2 * c * knife->sum + c * c * knife->weight) / knife->groups);
 }
 
-mx_cell_counts mx_cell_counts_new(size_t cells, bool pairs, mx_pool *pool);
+mx_cell_counts mx_cell_counts_new(mx_partition_counts partition, bool pairs, mx_pool *pool);
 /* The counts of all the chains. */
 mx_cell_counts mx_count_all(mx_partition_counts partition, size_t chains, bool pairs,
                             mx_pool *pool);

@@ -29,6 +29,10 @@ struct mx_occupation {
     size_t waiting, room;
 };
 
+static uint64_t table_of(uint64_t key) {
+    return key >> TABLE_SHIFT & 7;
+}
+
 static void make_room(mx_occupation *o, size_t room) {
     uint32_t *labels = mx_new(o->pool, uint32_t, HISTORY + room);
     if (o->pending)
@@ -46,10 +50,6 @@ mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool) {
 
 int64_t mx_occupation_count(const mx_occupation *occupation) {
     return occupation->counted + (int64_t)occupation->waiting;
-}
-
-bool mx_occupation_has_transitions(const mx_occupation *occupation) {
-    return occupation->transitions;
 }
 
 static void reserve(mx_occupation *o, size_t more) {
@@ -105,6 +105,16 @@ static void coarsen(mx_occupation *o, int halvings, mx_pool *scratch) {
     }
 }
 
+static void forget_transitions(mx_occupation *o, mx_pool *scratch) {
+    size_t size = o->size;
+    const entry *old = mx_copy(scratch, o->entries, size * sizeof *old);
+    o->size = 0;
+    o->transitions = false;
+    for (const entry *e = old; e < old + size; e++)
+        if (table_of(e->key) <= 1)
+            merge(o, &(entry){e->key >> BLOCK_SHIFT << BLOCK_SHIFT | (e->key & 255), e->count}, 1);
+}
+
 /* Room for counting the pending labels. */
 typedef struct {
     int bits; /* that hold any of them */
@@ -130,7 +140,7 @@ static void radix_sort(workshop *w, size_t count, int bits) {
 }
 
 static void note(workshop *w, uint64_t prefix, uint32_t code, uint64_t count) {
-    if (prefix >> TABLE_SHIFT & 7)
+    if (table_of(prefix))
         code = code >> w->bits << 8 | (code & ((1u << w->bits) - 1));
     w->fresh[w->size++] = (entry){.key = prefix | code, .count = count};
 }
@@ -177,10 +187,12 @@ static void count_stretch(mx_occupation *o, workshop *w, uint64_t block, const u
     o->counted += (int64_t)count;
 }
 
-static workshop open_workshop(const mx_occupation *o, mx_pool *scratch) {
+static workshop open_workshop(mx_occupation *o, mx_pool *scratch) {
     uint32_t any = 1;
     for (const uint32_t *label = o->pending - HISTORY; label < o->pending + o->waiting; label++)
         any |= *label;
+    if (any >= MX_MAX_LINKED_CELLS && o->transitions)
+        forget_transitions(o, scratch);
     workshop w = {.bits = 32 - __builtin_clz(any)};
     size_t codes = (size_t)1 << (o->transitions ? 2 * w.bits : w.bits);
     size_t tables = o->transitions ? MX_CELL_LAGS : 1;
@@ -230,6 +242,11 @@ void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t c
     }
 }
 
+bool mx_occupation_has_transitions(mx_occupation *occupation) {
+    flush(occupation);
+    return occupation->transitions;
+}
+
 void mx_occupation_gather(mx_occupation *occupation, int64_t from, int64_t to,
                           mx_cell_counts *counts) {
     mx_occupation *o = occupation;
@@ -238,10 +255,14 @@ void mx_occupation_gather(mx_occupation *occupation, int64_t from, int64_t to,
     uint64_t almost = ((uint64_t)1 << depth) - 1, n = counts->cells;
     size_t end = block_start(o, ((uint64_t)to + almost) >> depth);
     for (size_t i = block_start(o, ((uint64_t)from + almost) >> depth); i < end; i++) {
-        uint64_t table = o->entries[i].key >> TABLE_SHIFT & 7;
+        uint64_t table = table_of(o->entries[i].key);
         uint64_t code = o->entries[i].key & (MX_MAX_CELLS - 1);
         uint64_t source = table ? code >> 8 : 0, cell = table ? code & 255 : code;
         double count = (double)o->entries[i].count;
+        if (counts->cell_of) {
+            source = table ? counts->cell_of[source] : 0;
+            cell = counts->cell_of[cell];
+        }
         if (source >= n || cell >= n || table > MX_CELL_LAGS)
             continue;
         if (table <= 1) {

@@ -17,11 +17,11 @@ typedef struct mx_occupation mx_occupation;
 
 /* An empty count. It grows within the pool, which must stay where it is. */
 mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool);
-/* Adds labels, whole numbers from 0 to below the limit above. No bit depends on how they are
-   divided among calls. */
+/* Adds labels, whole numbers from 0 to below MX_MAX_CELLS. One of MX_MAX_LINKED_CELLS or more ends
+   the counting of transitions. No bit depends on how the labels are divided among calls. */
 void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t count);
 int64_t mx_occupation_count(const mx_occupation *occupation);
-bool mx_occupation_has_transitions(const mx_occupation *occupation);
+bool mx_occupation_has_transitions(mx_occupation *occupation);
 
 /* Appends the counts in a form that depends on the labels alone. */
 void mx_occupation_save(mx_occupation *occupation, mx_bytes *out);
@@ -31,9 +31,10 @@ mx_occupation *mx_occupation_load(mx_cursor *saved, mx_pool *pool);
 size_t mx_occupation_bytes(size_t cells, bool transitions, int64_t draws);
 
 typedef struct {
-    size_t cells;   /* labels from this on are ignored */
-    double draws;   /* in the blocks gathered */
-    double *visits; /* [cell] */
+    size_t cells;            /* any from this on are ignored */
+    const uint32_t *cell_of; /* [label], or NULL if each label is its cell */
+    double draws;            /* in the blocks gathered */
+    double *visits;          /* [cell] */
     /* [lag][from][to], or NULL. The pairs at one lag follow each other without overlap, and so are
        the transitions of the chain thinned by that lag. */
     double *pairs;

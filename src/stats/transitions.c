@@ -134,7 +134,7 @@ static double counted_t_mix(const mx_cell_counts *counts, double relaxation) {
 static void measure(mx_time_scale *time, double (*of)(const mx_cell_counts *, int), int l,
                     mx_partition_counts partition, size_t chains, const mx_cell_counts *all) {
     mx_pool pool = {0};
-    mx_cell_counts rest = mx_cell_counts_new(all->cells, true, &pool);
+    mx_cell_counts rest = mx_cell_counts_new(partition, true, &pool);
     mx_jackknife knife = {0};
     time->value = of(all, l);
     for (int group = 0; group < MX_GROUPS; group++) {

@@ -1,0 +1,21 @@
+/* Which column of a table plays which part. */
+#ifndef MX_ANALYSIS_COLUMNS_H
+#define MX_ANALYSIS_COLUMNS_H
+
+#include "analysis/data.h"
+#include "readers/table.h"
+
+#define MX_NO_COLUMN SIZE_MAX
+
+typedef struct {
+    const char **names;         /* column_1, column_2, ... if the table has no header */
+    size_t chain, time, states; /* or MX_NO_COLUMN */
+    size_t count, *observables;
+} mx_columns;
+
+/* The first table sets the observables, and each later one must have them too. `has_row` says
+   whether the table is at its first row, or has none. */
+bool mx_choose_columns(mx_data *data, mx_table *table, bool has_row, mx_columns *columns,
+                       mx_pool *pool, mx_error *error);
+
+#endif

@@ -1,0 +1,247 @@
+/* mixlab analyze: its options, its result file and its printed summary. */
+#include "analysis/analysis.h"
+#include "base/files.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "config/names.h"
+#include "config/values.h"
+#include "stats/cells.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    OUTPUT,
+    OVERWRITE,
+    WARMUP,
+    COLUMNS,
+    CHAIN,
+    DT,
+    TIME,
+    UNITS,
+    STATES,
+    LABELS,
+    T_INF,
+    WINDOW,
+    HELP,
+    OPTIONS
+};
+enum { FIRST_CODE = 256, MOST_WINDOWS_SHOWN = 50 };
+
+static const struct {
+    const char *name, *value, *help;
+} described[OPTIONS] = {
+    [OUTPUT] = {"output", "FILE", "Also -o. Write the results to this HDF5 file"},
+    [OVERWRITE] = {"overwrite", NULL, "Replace that file if it exists"},
+    [WARMUP] = {"warmup", "N", "Drop the first N draws of each chain"},
+    [COLUMNS] = {"columns", "A,B,...", "The observables; by default every column but counters"},
+    [CHAIN] = {"chain", "COLUMN", "The column that tells the chains apart; by default `chain`"},
+    [DT] = {"dt", "T", "The time between draws; by default 1"},
+    [TIME] = {"time", "COLUMN", "Take it from a column; with --dt, resample uneven times"},
+    [UNITS] = {"units", "NAME", "The name of the time unit, for the result file"},
+    [STATES] = {"states", "COLUMN", "Treat a column of labels as a Markov chain, and give beta"},
+    [LABELS] = {"labels", "A,B,...", "Every state there is; by default those seen"},
+    [T_INF] = {"t-inf", "T", "Beta's time scale: relaxation (the default), l2 or a time"},
+    [WINDOW] = {"window", "N", "Give beta in each window of N draws too"},
+    [HELP] = {"help", NULL, "Show this"}};
+
+typedef struct {
+    const char *values[OPTIONS]; /* NULL if it is not given */
+    const char **sources;
+    mx_pool pool;
+} arguments;
+
+static void print_usage(void) {
+    puts("mixlab analyze DATA... [OPTION...]\n"
+         "    Means, errors, autocorrelation times and effective temperatures of your own "
+         "series.\n\n"
+         "DATA is a table with a column for each observable, - for standard input, or\n"
+         "FILE.h5:/DATASET shaped (draw) or (chain, draw). Each file adds chains.\n"
+         "A COLUMN is a name in the header or a number from 1.\n");
+    for (int i = 0; i < OPTIONS; i++)
+        printf("  --%s %-*s %s\n", described[i].name, 16 - (int)strlen(described[i].name),
+               described[i].value ? described[i].value : "", described[i].help);
+}
+
+static bool read_arguments(int argc, char **argv, arguments *given, mx_error *error) {
+    struct option options[OPTIONS + 1] = {0};
+    const char *names[OPTIONS + 1] = {0};
+    for (int i = 0; i < OPTIONS; i++) {
+        options[i] =
+            (struct option){described[i].name, described[i].value != NULL, NULL, FIRST_CODE + i};
+        names[i] = mx_format(&given->pool, "--%s", described[i].name);
+    }
+    const char **source = given->sources = mx_new(&given->pool, const char *, argc);
+    /* "-" keeps the arguments in order, and ":" keeps getopt quiet. */
+    for (int at = 1, code; (code = getopt_long(argc, argv, "-:o:h", options, NULL)) != -1;
+         at = optind) {
+        int option = code == 'o' ? OUTPUT : code == 'h' ? HELP : code - FIRST_CODE;
+        if (code == 1)
+            *source++ = optarg;
+        else if (code == ':')
+            return mx_refuse(error, NULL, "%s needs a value", argv[at]);
+        else if (option < 0)
+            return mx_refuse_name(error, "option", argv[at], names);
+        else if (given->values[option])
+            return mx_refuse(error, NULL, "%s is given twice; keep one", names[option]);
+        else
+            given->values[option] = optarg ? optarg : "";
+    }
+    while (optind < argc) /* after "--" */
+        *source++ = argv[optind++];
+    return true;
+}
+
+/* Leaves `number` as it is if the option is not given. */
+static bool read_number(arguments *given, int option, mx_key key, double *number, mx_error *error) {
+    if (!given->values[option])
+        return true;
+    key.name = described[option].name;
+    key.flags |= MX_NO_SWEEP;
+    size_t budget = 1000;
+    mx_values values;
+    if (!mx_read_values(&key, given->values[option], &budget, &values, &given->pool, error)) {
+        mx_error_prefix(error, "--%s: ", key.name);
+        return false;
+    }
+    *number = key.kind == MX_INTEGER ? (double)values.integers[0] : values.reals[0];
+    return true;
+}
+
+/* Commas within brackets, as in theta[1,2], are part of a name. */
+static const char *const *split_names(const char *list, mx_pool *pool) {
+    if (!list)
+        return NULL;
+    const char **names = mx_new(pool, const char *, strlen(list) + 1), **name = names;
+    while (*(list += strspn(list, ", "))) {
+        size_t length = 0;
+        for (int depth = 0; list[length] && (list[length] != ',' || depth > 0); length++)
+            depth += (list[length] == '[') - (list[length] == ']');
+        while (list[length - 1] == ' ')
+            length--;
+        *name++ = mx_copy(pool, list, length);
+        list += length;
+    }
+    return names;
+}
+
+static bool read_request(arguments *given, mx_request *request, mx_error *error) {
+    const char *const *values = given->values;
+    *request = (mx_request){.sources = given->sources,
+                            .columns = split_names(values[COLUMNS], &given->pool),
+                            .labels = split_names(values[LABELS], &given->pool),
+                            .chain = values[CHAIN],
+                            .time = values[TIME],
+                            .states = values[STATES],
+                            .time_units = values[UNITS],
+                            .dt = NAN,
+                            .t_inf = MX_FROM_RELAXATION};
+    if (!*given->sources)
+        return mx_refuse(error, NULL,
+                         "`mixlab analyze` needs a file, or - for standard input; see "
+                         "`mixlab analyze --help`");
+    for (int option = LABELS; option <= WINDOW; option++)
+        if (values[option] && !values[STATES])
+            return mx_refuse(error, NULL, "--%s needs --states", described[option].name);
+    mx_key count = {.kind = MX_INTEGER, .most = 1e15}, length = count;
+    mx_key time = {.kind = MX_REAL, .flags = MX_ABOVE, .most = 1e100}, scale = time;
+    length.least = 100;
+    scale.words = MX_WORDS("relaxation", "l2");
+    double warmup = 0, window = 0;
+    bool ok = read_number(given, WARMUP, count, &warmup, error) &&
+              read_number(given, WINDOW, length, &window, error) &&
+              read_number(given, DT, time, &request->dt, error) &&
+              read_number(given, T_INF, scale, &request->t_inf, error);
+    request->warmup = (int64_t)warmup;
+    request->window = (int64_t)window;
+    return ok;
+}
+
+static bool check_replacing(arguments *given, mx_error *error) {
+    const char *path = given->values[OUTPUT], *dataset;
+    struct stat output, input;
+    if (stat(path, &output) != 0)
+        return true;
+    if (!S_ISREG(output.st_mode))
+        return mx_refuse(error, NULL, "%s is not a plain file; give -o a file's name", path);
+    for (const char **source = given->sources; *source; source++)
+        if (stat(mx_source_file(*source, &dataset, &given->pool), &input) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return mx_refuse(error, NULL, "%s holds the data; give -o another name", path);
+    return given->values[OVERWRITE] ||
+           mx_refuse(error, NULL, "%s exists; give -o another name, or add --overwrite", path);
+}
+
+static mx_writer *create_output(arguments *given, mx_error *error) {
+    const char *path = given->values[OUTPUT];
+    if (!check_replacing(given, error))
+        return NULL;
+    if (!*path || !mx_make_folders(mx_folder_of(path, &given->pool))) {
+        mx_refuse(error, NULL, "cannot write '%s': %s", path, strerror(errno));
+        return NULL;
+    }
+    mx_writer *writer =
+        mx_writer_create(path, mx_format(&given->pool, "%s.%d.part", path, (int)getpid()), error);
+    if (!writer)
+        error->status = MX_BAD_INPUT;
+    return writer;
+}
+
+static void put_origin(const arguments *given, mx_writer *writer) {
+    mx_bytes options = {0}, sources = {0};
+    mx_bytes_print(&options, "[data]\n");
+    for (int option = WARMUP; option <= WINDOW; option++)
+        if (given->values[option])
+            mx_bytes_print(&options, "%s = %s\n", described[option].name, given->values[option]);
+    for (const char **source = given->sources; *source; source++)
+        mx_bytes_print(&sources, "%s\n", *source);
+    mx_writer_text(writer, "", "config", options.data, "The options of mixlab analyze");
+    mx_writer_text(writer, "provenance", "sources", sources.data, "The data, a source a line");
+    mx_writer_text(writer, "provenance", "version", MX_VERSION, "Version of mixlab");
+    mx_bytes_free(&options);
+    mx_bytes_free(&sources);
+}
+
+static void print_analysis(const mx_analysis *analysis, const char *output) {
+    mx_print_study("data", &analysis->summary, NULL, NULL);
+    if (output && analysis->windows.rows > MOST_WINDOWS_SHOWN)
+        printf("The %zu windows are in %s:/data/point/windows\n", analysis->windows.rows, output);
+    else if (analysis->windows.rows)
+        mx_print_study("windows", &analysis->windows, NULL, NULL);
+}
+
+static bool analyze(arguments *given, mx_error *error) {
+    mx_request request;
+    mx_writer *writer = NULL;
+    if (!read_request(given, &request, error) ||
+        (given->values[OUTPUT] && !(writer = create_output(given, error))))
+        return false;
+    mx_analysis analysis = {0};
+    bool ok = mx_analyze(&request, writer, &analysis, error);
+    if (ok && writer) {
+        put_origin(given, writer);
+        ok = mx_writer_commit(writer, true, error);
+    } else {
+        mx_writer_discard(writer);
+    }
+    if (ok)
+        print_analysis(&analysis, given->values[OUTPUT]);
+    mx_summary_free(&analysis.summary);
+    mx_summary_free(&analysis.windows);
+    return ok;
+}
+
+bool mx_analyze_command(int argc, char **argv, mx_error *error) {
+    arguments given = {0};
+    bool ok = read_arguments(argc, argv, &given, error);
+    if (ok && given.values[HELP])
+        print_usage();
+    else
+        ok = ok && analyze(&given, error);
+    mx_pool_free(&given.pool);
+    return ok;
+}

@@ -1,0 +1,25 @@
+/* A numeric dataset in anyone's HDF5 file, shaped (draw) or (chain, draw), read box by box. */
+#ifndef MX_STORE_DATASET_H
+#define MX_STORE_DATASET_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *path, *name;
+    int64_t file, handle;
+    int rank;
+    size_t shape[2]; /* chains and draws */
+    size_t box[2]; /* whole chunks, so that none is unpacked twice, and small enough for a cache */
+} mx_dataset;
+
+/* A name that is no dataset is refused with a list of those there are. The strings must last until
+   the dataset is closed, which it must be even after a failure. */
+bool mx_dataset_open(const char *path, const char *name, mx_dataset *dataset, mx_error *error);
+bool mx_dataset_read(const mx_dataset *dataset, const size_t start[2], const size_t count[2],
+                     double *values, mx_error *error);
+void mx_dataset_close(mx_dataset *dataset);
+
+#endif
