@@ -121,7 +121,9 @@ static bool read_row(reading *r, mx_error *error) {
     const mx_columns *columns = &r->columns;
     for (size_t i = 0; i < columns->count; i++)
         if (!mx_table_number(r->table, columns->observables[i], &r->row[i], error))
-            return false;
+            return r->width > 1 &&
+                   mx_refuse(error, NULL, "%s, or leave the column out with --columns",
+                             error->message);
     if (columns->states != MX_NO_COLUMN &&
         !mx_data_label(r->data, mx_table_text(r->table, columns->states), &r->row[columns->count],
                        error))

@@ -7,6 +7,8 @@
 
 enum { LEAST_DRAWS = 100, LEAST_VALUES = 32 };
 
+/* The errors need the square of the variance, which a double holds within this factor of 1. */
+static const double WIDEST_VARIANCE = 1e120;
 /* The share of tau that the stride may leave uncertain. */
 static const double COARSEST = 0.05;
 /* Standard errors by which a mean that symmetry makes zero may miss it. */
@@ -48,6 +50,18 @@ static bool repeats(const mx_correlation *all) {
     return false;
 }
 
+/* Whether rho falls and then returns to 1, as far as the chains' ends let it. */
+static bool returns(const mx_correlation *all) {
+    bool fell = false;
+    for (int lag = 1; lag < MX_LAGS && all->longest >= LEAST_DRAWS; lag++) {
+        double rho = mx_covariance(all->total, lag) / mx_covariance(all->total, 0);
+        if (fell && fabs(1 - rho) < fmin(0.01, lag / all->longest))
+            return true;
+        fell |= rho < 0;
+    }
+    return false;
+}
+
 /* Turns the trapezoid sum over draws into the sum over steps, and returns the doubt that this adds.
    A parabola through rho(1), rho(2) and rho(3) gives the slope at lag 0, for the Euler-Maclaurin
    term, and the weight of the modes that die within a stride. The trapezoid counts half a draw for
@@ -67,7 +81,7 @@ static double sum_over_steps(const mx_correlation *all, mx_sampling sampling, do
 static mx_flag judge(const mx_correlation *all, mx_agreement agreement, mx_window window,
                      bool odd) {
     bool resolved = window.draws_wanted <= all->longest;
-    if (repeats(all))
+    if (repeats(all) || (!resolved && returns(all)))
         return MX_FLAG_PERIODIC;
     if (agreement.drifts)
         return MX_FLAG_DRIFT;
@@ -117,19 +131,31 @@ static void estimate_constant(mx_estimate *estimate, const mx_correlation *all, 
         estimate->mean = estimate->raw_mean;
 }
 
+/* A variance of 0 does not settle this, as squares may underflow. */
+static bool is_constant(const mx_series *const *chains, size_t count, double mean) {
+    for (size_t c = 0; c < count; c++) {
+        mx_blocks blocks;
+        mx_series_blocks(chains[c], &blocks);
+        for (int b = 0; b < blocks.count; b++)
+            if (blocks.mean[b] != mean)
+                return false;
+    }
+    return true;
+}
+
 static void estimate_started(mx_estimate *estimate, const mx_series *const *chains, size_t count,
                              mx_sampling sampling, mx_pool *pool, mx_pool *scratch) {
     estimate->raw_mean = common_mean(chains, count);
     mx_correlation all = mx_correlation_of(chains, count, estimate->raw_mean, scratch);
     estimate->raw_variance = mx_covariance(all.total, 0);
     list_correlations(estimate, &all, sampling.stride, pool);
-    if (!isfinite(mx_covariance(&all.total[all.levels - 1], 0) * estimate->raw_variance))
-        estimate->flag = MX_FLAG_UNRESOLVED;
-    else if (estimate->raw_variance > 0)
-        estimate_varying(estimate, &all, mx_agreement_of(chains, count, estimate->raw_mean),
-                         sampling);
-    else
+    double mean = estimate->raw_mean, variance = estimate->raw_variance;
+    if (variance > 1 / WIDEST_VARIANCE && variance < WIDEST_VARIANCE)
+        estimate_varying(estimate, &all, mx_agreement_of(chains, count, mean), sampling);
+    else if (variance == 0 && is_constant(chains, count, mean))
         estimate_constant(estimate, &all, sampling.odd);
+    else
+        estimate->flag = MX_FLAG_UNRESOLVED;
 }
 
 mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_sampling sampling,
@@ -184,7 +210,7 @@ static void advise(const mx_estimate *estimate, const char *name, mx_sink *sink)
         mx_put_advice(sink, "%s compares two chains: run at least two.", name);
         break;
     case MX_FLAG_UNRESOLVED:
-        mx_put_advice(sink, "%s is too large for its squares to be summed: rescale it.", name);
+        mx_put_advice(sink, "%s varies by over 1e60 or under 1e-60: rescale it.", name);
         break;
     default:
         break;

@@ -1,0 +1,246 @@
+"""mixlab analyze on series whose answers are known, and on the input that people really have."""
+import h5py
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from driver import assert_same, isas, mixlab, read, table
+
+MATRIX = np.array([[0.8, 0.15, 0.05], [0.2, 0.7, 0.1], [0.3, 0.2, 0.5]])
+
+
+def autoregression(coefficients, shape, seed=1):
+    noise = np.random.default_rng(seed).standard_normal((*shape[:-1], shape[-1] + 500))
+    return lfilter([1], [1, *(-c for c in coefficients)], noise)[..., 500:]
+
+
+def exact_tau(coefficients):
+    response = lfilter([1], [1, *(-c for c in coefficients)], np.eye(1, 5000)[0])
+    return response.sum() ** 2 / (response ** 2).sum() / 2
+
+
+def markov_chain(matrix, draws, seed=1):
+    uniform = np.random.default_rng(seed).random(draws)
+    moves = [np.searchsorted(np.cumsum(row), uniform).tolist() for row in matrix]
+    states = [0]
+    for i in range(1, draws):
+        states.append(moves[states[-1]][i])
+    return np.array(states)
+
+
+def law_of(matrix):
+    return np.linalg.matrix_power(matrix, 500)[0]
+
+
+def beta_ratio(p):
+    return np.sqrt((p ** 2).sum() * (len(p) * np.log(p).var() + 1))
+
+
+class Folder:
+    def __init__(self, path):
+        self.path = path
+        self.output = path / "result.h5"
+
+    def text(self, content, name="data.csv"):
+        (self.path / name).write_bytes(content.encode())
+        return name
+
+    def columns(self, name="data.csv", **columns):
+        rows = zip(*(np.asarray(column).tolist() for column in columns.values()))
+        return self.text("\n".join(",".join(map(str, row)) for row in [columns, *rows]), name)
+
+    def datasets(self, **arrays):
+        with h5py.File(self.path / "data.h5", "w") as file:
+            file.update(arrays)
+        return [f"data.h5:/{name}" for name in arrays]
+
+    def analyze(self, *arguments, **options):
+        self.done = mixlab("analyze", *arguments, "-o", self.output, "--overwrite", cwd=self.path,
+                           **options)
+        return {name: cells[0] for name, cells in table(self.output, "data/summary").items()}
+
+    def refusal(self, *arguments):
+        return mixlab("analyze", *arguments, cwd=self.path, status=2).stderr
+
+    def array(self, name):
+        return read(self.output, f"data/point/{name}")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path)
+
+
+def assert_within(row, name, exact, error=None):
+    assert abs(row[name] - exact) < 3 * row[error or f"{name}_err"], (name, row[name], exact)
+
+
+def test_series_that_defeat_the_usual_windows(folder):
+    cases = {"negative": [-0.9], "oscillating": [1.8, -0.9], "plain": [0.9]}
+    series = {name: autoregression(c, (8, 50000)) for name, c in cases.items()}
+    row = folder.analyze(*folder.datasets(**series, large=series["plain"] / 2.3 + 1e9,
+                                          single=series["plain"][0]))
+    assert exact_tau([-0.9]) == pytest.approx(0.0263, abs=1e-4)
+    for name, coefficients in {**cases, "large": [0.9], "single": [0.9]}.items():
+        assert row[f"{name}_flag"] == "ok"
+        assert_within(row, f"{name}_tau", exact_tau(coefficients))
+        assert row[f"{name}_tau_err"] < 0.12 * row[f"{name}_tau"]
+        assert_within(row, f"{name}_mean", 1e9 * (name == "large"), f"{name}_err")
+        assert row[f"{name}_rhat"] < 1.01
+    assert row["plain_ess"] == pytest.approx(8 * 50000 / 19, rel=0.1)
+    assert 7 < row["relaxation_time_lower"] < -2 / np.log(0.9)
+    assert folder.array("acf/plain") == pytest.approx(0.9 ** folder.array("acf/lag"), abs=0.03)
+    assert (folder.array("trace/plain") == series["plain"][:4, :10000]).all()
+
+
+def test_what_cannot_be_trusted_is_nan_with_its_flag(folder):
+    noise, time = autoregression([0.5], (4, 4000)), np.arange(4000)
+    cases = {"alternating": ("periodic", 0.1 + 0.2 * (time % 2)),
+             "period_3": ("periodic", 0.1 * (time % 3)),
+             "constant": ("constant", np.full(4000, 0.1)),
+             "pinned": ("stuck", np.arange(4.0)[:, None] + 0 * noise),
+             "apart": ("stuck", np.arange(4.0)[:, None] + noise),
+             "starting": ("drift", noise[0] + 20 * np.exp(-time / 100)),
+             "wandering": ("short", noise[0].cumsum()),
+             "huge": ("unresolved", 1e200 * noise),
+             "tiny": ("unresolved", 1e-200 * noise),
+             **{f"draws_{n}": ("short", noise[0, :n]) for n in (0, 1, 2, 10)}}
+    row = folder.analyze(*folder.datasets(**{name: x for name, (_, x) in cases.items()}))
+    for name, (flag, _) in cases.items():
+        assert row[f"{name}_flag"] == flag, name
+        assert np.isnan([row[f"{name}_{part}"] for part in ("err", "tau", "tau_err", "ess")]).all()
+        assert name in row["advice"]
+    assert row["constant_mean"] == 0.1 and row["apart_rhat"] > 1.3
+    assert folder.analyze("data.h5:/starting", "--warmup", "1e3")["starting_flag"] == "ok"
+
+
+def test_every_form_of_input_gives_the_same_bits(folder):
+    x = autoregression([0.5], (3, 1500)).round(5)
+    with h5py.File(folder.path / "chunked.h5", "w") as file:
+        file.create_dataset("run/x", data=x, chunks=(2, 100), compression="gzip")
+    files = [folder.columns(f"{c}.csv", x=x[c]) for c in range(3)]
+    mixed = folder.columns(draw=np.arange(4500) // 3, chain=["a", "b", "c"] * 1500, x=x.T.ravel())
+    stan = "# model = m\nx\n# Adaptation terminated\n{}\n# Elapsed Time: 1 s\n"
+    spreadsheet = "\ufeffMy run\r\n\r\n\"chain\";\"x\"\r\n" + "".join(
+        f"{c};{value}\r\n".replace(".", ",") for c in range(3) for value in x[c].tolist())
+    want = folder.analyze(*folder.datasets(x=x), "--warmup", 10)
+    assert want["x_mean"] == pytest.approx(x[:, 10:].mean()) and want["draws"] == 1490
+    for sources in (["chunked.h5:/run/x"], files, [mixed], ["-", *files[1:]],
+                    [folder.text(spreadsheet, "sheet.csv")]):
+        row = folder.analyze(*sources, "--warmup", 10,
+                             input=stan.format("\n".join(map(str, x[0].tolist()))))
+        assert {name: row[name] for name in want} == want, sources
+    folder.output.rename(folder.path / "first.h5")
+    for isa in isas():
+        folder.analyze("sheet.csv", "--warmup", 10, env={"MIXLAB_ISA": isa})
+        assert_same(folder.output, folder.path / "first.h5")
+    assert folder.done.stdout == mixlab("report", folder.output).stdout
+
+
+def test_chains_of_unequal_length(folder):
+    chains = [autoregression([0.8], (n,), seed=n) for n in (20000, 7001, 900, 3)]
+    row = folder.analyze(*(folder.columns(f"{len(x)}.csv", x=x) for x in chains))
+    assert row["x_mean"] == pytest.approx(np.concatenate(chains).mean())
+    assert (row["chains"], row["total_draws"]) == (4, 27904)
+    assert_within(row, "x_tau", 4.5)
+
+
+def test_time_units_and_column_names(folder):
+    x = autoregression([0.5], (2000,)).tolist()
+    plain = folder.analyze(folder.text("".join(f"{v} {-v}\n" for v in x)))
+    assert plain["column_1_mean"] == -plain["column_2_mean"]
+    lammps = folder.text("# Time-averaged data for fix 1\n# TimeStep c_e[1] a/b lag\n"
+                         + "".join(f"{50 * i} {v} {v} {v}\n" for i, v in enumerate(x)))
+    for options in (["--time", "timestep"], ["--dt", 50], ["--time", 1, "--dt", 50]):
+        row = folder.analyze(lammps, *options)
+        assert [row[f"{name}_tau"] for name in ("c_e[1]", "a_b", "lag_")] == pytest.approx(
+            [50 * plain["column_1_tau"]] * 3)
+    assert "a_b_mean" not in folder.analyze(lammps, "--columns", "c_e[1], lag")
+
+
+def test_states_give_the_matrix_the_times_and_beta(folder):
+    states = markov_chain(MATRIX, 100000)
+    p, relaxation = law_of(MATRIX), -1 / np.log(sorted(abs(np.linalg.eigvals(MATRIX)))[1])
+    words = folder.columns(state=np.array(["up", "down", "idle"])[states])
+    row = folder.analyze(words, "--states", "state", "--labels", "up,down,idle", "--dt", 0.5)
+    assert_within(row, "beta_ratio", beta_ratio(p))
+    assert_within(row, "relaxation_time", relaxation / 2)
+    assert_within(row, "beta_eff", beta_ratio(p) * relaxation / 2)
+    assert_within(row, "entropy", -(p * np.log(p)).sum())
+    assert row["t_mix"] == 0.5 * next(
+        t for t in range(99) if abs(np.linalg.matrix_power(MATRIX, t) - p).sum(1).max() <= 0.5)
+    gamma = np.log(p).mean() - np.log(p)
+    for name, exact in {"cells/p": p, "transitions/matrix": MATRIX,
+                        "cells/energy": gamma / (beta_ratio(p) * relaxation / 2)}.items():
+        assert (abs(folder.array(name) - exact) < 4 * folder.array(f"{name}_err")).all(), name
+
+    numbers = folder.analyze(*folder.datasets(s=np.array([10, 9, -1])[states]), "--states", "s",
+                             "--t-inf", 3)
+    assert list(folder.array("cells/cell")) == ["-1", "9", "10"]
+    assert folder.array("transitions/matrix") == pytest.approx(MATRIX[::-1, ::-1], abs=0.02)
+    assert numbers["beta_eff"] == pytest.approx(3 * row["beta_ratio"])
+    row = folder.analyze(words, "--states", "state", "--labels", "up,down,idle,never")
+    assert row["beta_ratio_flag"] == "sparse" and "draws a chain would do" in row["advice"]
+
+
+def test_states_that_give_no_temperature(folder):
+    states = markov_chain(MATRIX, 20000)
+    woven = np.stack([states, markov_chain(MATRIX, 20000, seed=2)], axis=1).ravel()
+    cases = {"reducible": np.stack([states, states + 3]), "periodic": np.arange(3000) % 3,
+             "non_markov": woven, "sparse": states[:60], "constant": np.zeros(500),
+             "infeasible": np.random.default_rng(1).integers(300, size=100000)}
+    folder.datasets(**cases)
+    for flag in cases:
+        row = folder.analyze(f"data.h5:/{flag}", "--states", flag)
+        assert row["beta_eff_flag"] == flag and np.isnan(row["beta_eff"]) and row["advice"]
+    assert_within(row, "beta_ratio", 300 ** -0.5)
+
+
+def test_windows_follow_a_change(folder):
+    later = MATRIX[[1, 0, 2]][:, [1, 0, 2]] * 0.5 + 0.5 * np.array([0.9, 0.05, 0.05])
+    states = np.concatenate([markov_chain(MATRIX, 40000), markov_chain(later, 45000)])
+    folder.analyze(*folder.datasets(s=states), "--states", "s", "--window", 20000, "--dt", 2)
+    windows = table(folder.output, "data/point/windows")
+    assert list(windows["time"]) == [0, 40000, 80000, 120000]
+    exact = np.repeat([beta_ratio(law_of(MATRIX)), beta_ratio(law_of(later))], 2)
+    assert (abs(windows["beta_ratio"] - exact) < 3 * windows["beta_ratio_err"]).all()
+    assert (windows["beta_eff"] > 0).all() and "[windows]" in folder.done.stdout
+
+
+def test_uneven_times_weigh_each_row_by_how_long_it_lasts(folder):
+    states = np.arange(20000) % 2
+    time = np.random.default_rng(1).exponential(np.where(states, 3, 1)).cumsum()
+    events = folder.columns(t=time, s=states, host=["10.0.0.1"] * 20000)
+    assert "--dt" in folder.refusal(events, "--states", "s", "--time", "t")
+    row = folder.analyze(events, "--states", "s", "--time", "t", "--dt", 0.25)
+    assert folder.array("cells/p") == pytest.approx([0.75, 0.25], abs=0.01)
+    assert_within(row, "relaxation_time", 0.75)
+
+
+@pytest.mark.parametrize("cell", ["nan", "-inf", "", "1.5x"])
+def test_a_bad_cell_is_named_by_line(folder, cell):
+    assert "data.csv:4" in folder.refusal(folder.text(f"a,b\n1,2\n3,4\n5,{cell}\n7,8\n"))
+
+
+def test_refusals(folder):
+    good = folder.columns(x=[1, 2, 3], s=["a", "b", "a"], t=[0, 1, 0])
+    other = folder.columns("other.csv", y=[1, 2, 3])
+    folder.datasets(hole=[[1, 2, 3], [4, 5, np.nan]], cube=np.zeros((2, 2, 2)), words=[b"a"])
+    folder.text("not HDF5", "fake.h5")
+    for arguments, message in [
+            ([], "needs a file"), (["absent.csv"], "absent.csv"), ([good], "--columns"),
+            ([good, "--warmpu", 1], "--warmup"), ([good, "--warmup", "-1"], "--warmup"),
+            ([good, "--dt", 0], "--dt"), ([good, "--window", 100], "needs --states"),
+            ([good, "--columns", "z"], "'z'"),
+            ([good, "--states", "s", "--labels", "a"], "data.csv:3"),
+            ([good, "--columns", "x", "--time", "t"], "goes back"),
+            ([other, folder.columns("third.csv", x=[1, 2])], "not in the earlier data"),
+            (["data.h5"], "/cube, /hole"), (["data.h5:/hole"], "chain 1, draw 2"),
+            (["data.h5:/cube"], "3 axes"), (["data.h5:/words"], "plain numbers"),
+            (["fake.h5:/x"], "cannot read fake.h5"), ([other, "-o", good], "--overwrite"),
+            ([other, "-o", other, "--overwrite"], "holds the data"),
+            ([other, "-o", f"{good}/result.h5"], "cannot write"),
+            ([good, "-o", "new.h5"], "data.csv:2")]:
+        assert message in folder.refusal(*arguments), arguments
+    assert not list(folder.path.glob("new.h5*"))
+    assert (folder.path / good).read_text().startswith("x,s,t")
