@@ -43,7 +43,7 @@ include $(filter-out make/libraries.mk,$(sort $(wildcard make/*.mk)))
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
 
 .PHONY: all clean
 .SECONDARY:

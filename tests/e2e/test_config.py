@@ -1,0 +1,104 @@
+"""Reading configurations, through `mixlab check` and `mixlab help`."""
+import re
+
+import pytest
+
+from driver import ROOT, mixlab
+
+CLEAN = """[run]
+draws = 1000000
+[ring]
+model = lifted-tasep
+sites = 16, 32, 64
+alpha = 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8
+"""
+SK = "[s]\nmodel = sk\nspins = 8\n"
+
+
+def listing(job, text, *arguments):
+    return job(text)("check", *arguments).stdout.split("Output:")[0]
+
+
+@pytest.mark.parametrize("text", [
+    "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    CLEAN.replace("\n", "\r"),
+    CLEAN.replace("\n", "  # note\n    "),
+    CLEAN.replace("\n", " ; note\n"),
+    CLEAN.upper().replace("RING", "ring").replace("LIFTED-", "Lifted_"),
+    "# " + "long " * 100 + "sites = 9\n" + CLEAN,
+    CLEAN.replace("1000000", "1e6").replace("16, 32, 64", "16:64:*2"),
+    CLEAN.replace("0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8", "0.2:0.8:0.1"),
+    CLEAN.replace(", ", ",").replace(" = ", "="),
+    CLEAN.replace(", 0.5", ",\n    1/2"),
+    CLEAN.replace("16, ", "16," + " " * 500),
+], ids=range(11))
+def test_a_file_reads_as_its_author_meant(job, text):
+    assert listing(job, text) == listing(job, CLEAN)
+
+
+def test_sweeps_multiply_with_the_last_key_fastest(job):
+    points = job("[s]\nmodel = tasep\nsites = 6, 8\nboundary = ring, walls\ndraws = 9").run()
+    assert points.summary("s")["point"].tolist() == [
+        f"sites={sites},boundary={boundary}" for sites in (6, 8) for boundary in ("ring", "walls")]
+
+
+def test_an_override_replaces_or_adds_a_key(job):
+    changed = CLEAN.replace("16, 32, 64", "10") + "seed = 4\n"
+    assert listing(job, CLEAN, "--set", "ring.sites=10", "--set", "run.seed=4") == listing(job, changed)
+
+
+@pytest.mark.parametrize("text, line, words", [
+    (SK + "bata = 1", 4, ["bata", "beta"]),
+    ("[s]\nmodel = sep", 2, ["sep", "ssep"]),
+    (SK + "beta = 1\norder = sequental", 5, ["order", "sequential"]),
+    (SK + "beta = 1\nBeta = 2", 5, ["repeated", ":4"]),
+    (SK + "beta = 1\n[S]\nmodel = ssep", 5, ["repeats", "line 1"]),
+    (SK + "beta = -1", 4, ["beta", "out of range"]),
+    (SK + "beta = 1x", 4, ["beta", "not a number"]),
+    (SK + "beta = 0,5", 4, ["decimal comma", "0.5", "0, 5"]),
+    (SK + "beta = 1\ndraws = 2,000", 5, ["2000"]),
+    (SK + "beta = 1, 1.0", 4, ["twice"]),
+    (SK + "beta = 1\ndraws = 2.5", 5, ["whole number"]),
+    (SK + "beta = 0:1:0", 4, ["beta"]),
+    (SK + "beta = 0:1:1e-9", 4, ["100000 points"]),
+    ("[s]\nmodel = ssep", 1, ["sites"]),
+    ("[a/b]\nmodel = ssep\nsites = 8", 1, ["HDF5"]),
+    ("[config]\nmodel = ssep\nsites = 8", 1, ["rename"]),
+    ("sites = 8\n[s]\nmodel = ssep", 1, ["before any section"]),
+    ("[s]\n[t]\nmodel = ssep\nsites = 8", 1, ["model"]),
+    ("[run]\nspins = 8\n[s]\nmodel = ssep\nsites = 8", 2, ["spins"]),
+    ("[run]\ntime_limit = soon\n[s]\nmodel = ssep\nsites = 8", 2, ["90s"]),
+    ("[run]\noutput = /dev/null/x.h5\n[s]\nmodel = ssep\nsites = 8", 2, ["cannot write"]),
+    ("[s]\nmodel = ssep\nsites = 8\ntask = refine", 4, ["sample"]),
+    ("[s]\nmodel = ssep\nsites = 8, 9\ndensity = 0.5", 4, ["sites=9", "density"]),
+    ("[s]\nmodel = lifted-tasep\nsites = 8\nalpha = 1", 4, ["alpha"]),
+    ("[s]\nmodel = sk\nbeta = 1\ncouplings_file = absent.txt", 4, ["absent.txt"]),
+    ("[s]\nmodel = sk\nbeta = 1\ncouplings_file = lopsided.txt", 4, ["lopsided.txt:", "symmetric"]),
+])
+def test_bad_input_names_its_line_before_any_work(job, tmp_path, text, line, words):
+    (tmp_path / "lopsided.txt").write_text("0 1 2\n1 0 3\n2 4 0\n")
+    bad = job(text)
+    told = bad("run", status=2).stderr
+    assert f"{bad.config}:{line}:" in told and all(word in told for word in words), told
+    assert not bad.output.parent.exists()
+
+
+def test_the_size_of_a_configuration_is_limited(job):
+    padded = CLEAN + "#" * ((1 << 20) - len(CLEAN))
+    job(padded)("check")
+    assert "1 MiB" in job(padded + "#")("check", status=2).stderr
+
+
+def test_help_covers_every_model_and_task():
+    names = re.findall(r"^  ([\w-]+) ", mixlab("help").stdout, re.MULTILINE)
+    assert {"sk", "lifted-tasep", "sample"} <= set(names)
+    for name in set(names) - {"model", "task"}:
+        assert f" = {name}: " in mixlab("help", name).stdout
+    assert re.search(r"chains.*draws = 10000", mixlab("help", "sample").stdout, re.DOTALL)
+    assert "structure_factor" in mixlab("help", "ssep").stdout
+    assert "ssep" in mixlab("help", "sep", status=2).stderr
+
+
+@pytest.mark.parametrize("config", sorted(ROOT.glob("configs/*.ini")), ids=lambda path: path.stem)
+def test_each_example_is_valid(config, tmp_path):
+    assert "point" in mixlab("check", config, cwd=tmp_path).stdout
