@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#pragma weak mx_read_matrix
-
 static int by_position(const void *left, const void *right) {
     const mx_entry *a = left, *b = right;
     return a->row != b->row ? a->row - b->row : a->column - b->column;
