@@ -17,9 +17,11 @@
 enum { WANTED = 6, VECTORS = MX_ARNOLDI_VECTORS, MOST = WANTED + 1 /* with a conjugate */ };
 enum { WORK = 3 * VECTORS * VECTORS + 6 * VECTORS, RESTARTS = 12, LONGEST_FILTER = 20000 };
 
-static const double DECAY = 4;        /* the filter shrinks the leading mode by exp(-DECAY) */
-static const double TOLERANCE = 1e-9; /* ARPACK's, which the last of the six just meets */
-static const double RESIDUAL = 1e-9;  /* the largest that is accepted */
+static const double DECAY = 3.4;     /* the filter shrinks the leading mode by exp(-DECAY) */
+static const double RESIDUAL = 1e-9; /* the largest that is accepted */
+/* ARPACK's tolerances, which the last of the six just meets. The loose one is tried first, as it
+   mostly spares a restart and still leaves the leading values exact to rounding. */
+static const double LOOSE = 1e-2, TIGHT = 1e-10;
 
 typedef struct {
     mx_operator *op;
@@ -27,6 +29,7 @@ typedef struct {
     int doubles;     /* in a vector */
     int64_t power;   /* m */
     double products; /* that are left */
+    double tolerance;
     mx_pcg stream;
     mx_pulse *pulse;
     double *start, *basis, *work;
@@ -84,6 +87,7 @@ static bool choose_filter(arnoldi *a) {
         double wanted = fmin(DECAY / decay * (double)a->power, longest);
         bool settled = wanted < 1.5 * (double)a->power;
         a->power = next_prime((int64_t)fmin(wanted, 4.0 * (double)a->power));
+        a->tolerance = wanted < longest ? LOOSE : TIGHT;
         if (settled)
             return true;
     }
@@ -98,11 +102,11 @@ typedef struct {
 static void arpack_iterate(arnoldi *a, conversation *c) {
     a_int n = a->op->size;
     if (a->op->width == 2)
-        znaupd_c(&c->request, "I", n, "LM", WANTED, TOLERANCE, (void *)a->start, VECTORS,
+        znaupd_c(&c->request, "I", n, "LM", WANTED, a->tolerance, (void *)a->start, VECTORS,
                  (void *)a->basis, n, c->parameters, c->pointers, (void *)a->work, c->work, WORK,
                  c->real_work, &c->info);
     else
-        dnaupd_c(&c->request, "I", n, "LM", WANTED, TOLERANCE, a->start, VECTORS, a->basis, n,
+        dnaupd_c(&c->request, "I", n, "LM", WANTED, a->tolerance, a->start, VECTORS, a->basis, n,
                  c->parameters, c->pointers, a->work, (void *)c->work, WORK, &c->info);
 }
 
@@ -113,11 +117,11 @@ static bool arpack_finish(arnoldi *a, conversation *c) {
     double real[VECTORS] = {0}, imaginary[VECTORS] = {0};
     if (a->op->width == 2)
         zneupd_c(1, "P", select, values, (void *)a->basis, n, 0, spare, "I", n, "LM", WANTED,
-                 TOLERANCE, (void *)a->start, VECTORS, (void *)a->basis, n, c->parameters,
+                 a->tolerance, (void *)a->start, VECTORS, (void *)a->basis, n, c->parameters,
                  c->pointers, (void *)a->work, c->work, WORK, c->real_work, &c->info);
     else
         dneupd_c(1, "P", select, real, imaginary, a->basis, n, 0, 0, (void *)spare, "I", n, "LM",
-                 WANTED, TOLERANCE, a->start, VECTORS, a->basis, n, c->parameters, c->pointers,
+                 WANTED, a->tolerance, a->start, VECTORS, a->basis, n, c->parameters, c->pointers,
                  a->work, (void *)c->work, WORK, &c->info);
     a->found = MX_MIN(c->parameters[4], MOST);
     for (int i = 0; i < a->found; i++)
@@ -200,18 +204,23 @@ static size_t verified_values(arnoldi *a, mx_eigenvalue *values) {
         LAPACKE_zgeevx(LAPACK_COL_MAJOR, 'N', 'V', 'V', 'E', n, projected, n, ritz, left, n, right,
                        n, &low, &high, scale, &norm, conditions, unused))
         return 0;
+    double doubtful = -INFINITY; /* how high a value that has not converged may yet rise */
     for (int i = 0; i < n; i++) {
         double residual = residual_of(a, right + i * n) + 2e-15;
         values[i] = (mx_eigenvalue){creal(ritz[i]), cimag(ritz[i]), 1,
                                     residual <= RESIDUAL ? residual / conditions[i] : INFINITY};
+        if (residual > RESIDUAL && a->tolerance == LOOSE)
+            doubtful = fmax(doubtful, mx_eigenvalue_key(&values[i], a->ordering) + residual);
     }
     mx_sort_eigenvalues(values, (size_t)n, a->ordering);
+    if (a->tolerance == LOOSE && values[0].error > 2e-12)
+        return 0;
     int kept = 0;
     for (; kept < n && values[kept].error < 1e-4; kept++) {
         double key = mx_eigenvalue_key(&values[kept], a->ordering), m = (double)a->power;
         double expected = a->ordering == MX_BY_MODULUS ? pow(key, m) : exp(m * (key - 1));
-        if (!(fabs(expected - a->filtered[kept]) <=
-              (1e-6 + m * values[kept].error) * a->filtered[kept] + 1e-14))
+        if (key < doubtful || !(fabs(expected - a->filtered[kept]) <=
+                                (1e-6 + m * values[kept].error) * a->filtered[kept] + 1e-14))
             break;
     }
     return mx_merge_eigenvalues(values, (size_t)kept);
@@ -225,6 +234,7 @@ mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, double pr
                  .ordering = ordering,
                  .doubles = (int)doubles,
                  .products = products,
+                 .tolerance = TIGHT,
                  .stream = mx_pcg_stream(0, "arnoldi", 0, 0),
                  .pulse = pulse,
                  .start = mx_new(&scratch, double, doubles),
@@ -232,10 +242,11 @@ mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, double pr
                  .work = mx_new(&scratch, double, 3 * doubles)};
     mx_spectrum spectrum = {.values = mx_new(pool, mx_eigenvalue, MOST)};
     bool going = choose_filter(&a);
-    for (int attempt = 1; going; attempt++) {
-        if (run_arpack(&a, attempt * RESTARTS, &scratch))
+    for (int restarts = RESTARTS; going; restarts += RESTARTS / 2) {
+        if (run_arpack(&a, restarts, &scratch))
             spectrum.count = verified_values(&a, spectrum.values);
-        a.power = next_prime(3 * a.power);
+        a.power = next_prime(a.tolerance == LOOSE ? a.power * 3 / 2 : 3 * a.power);
+        a.tolerance = TIGHT;
         going =
             !spectrum.count && a.products > 0 && a.power < LONGEST_FILTER && !mx_stopping(pulse);
         if (going)

@@ -1,92 +1,10 @@
 #include "markov/operator.h"
 
-#include "base/portable.h"
+#include "markov/packing.h"
 
 #include <cblas.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { SLOTS = 1024 };
-
-/* Numbers the coefficients. One that it has forgotten just gets a second number. */
-typedef struct {
-    bool is_complex;
-    int32_t order;
-    mx_bytes values;
-    uint32_t count;
-    struct {
-        double modulus;
-        int32_t phase;
-        uint32_t number; /* from 1 */
-    } recent[SLOTS];
-} dictionary;
-
-/* The number of modulus exp(2 pi i phase/order). */
-static uint32_t look_up(dictionary *known, double modulus, int32_t phase) {
-    uint64_t bits;
-    memcpy(&bits, &modulus, sizeof bits);
-    __auto_type slot = &known->recent[((bits * 0x9e3779b97f4a7c15u >> 54) + phase) % SLOTS];
-    if (!slot->number || slot->modulus != modulus || slot->phase != phase) {
-        double cosine = 1, sine = 0;
-        if (phase)
-            mx_cos_sin((double)phase / known->order, &cosine, &sine);
-        double value[] = {modulus * cosine, modulus * cosine, modulus * sine, -modulus * sine};
-        mx_bytes_add(&known->values, value, known->is_complex ? sizeof value : sizeof *value);
-        slot->modulus = modulus;
-        slot->phase = phase;
-        slot->number = ++known->count;
-    }
-    return slot->number - 1;
-}
-
-static int compare_keys(const void *first, const void *second) {
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
-/* Sorts the rows of one window by length, in place, and appends their runs. */
-static void pack_window(const int64_t *starts, int32_t window, int32_t rows, mx_term *terms,
-                        uint8_t *places, mx_bytes *runs, mx_bytes *spare) {
-    int64_t keys[MX_WINDOW], first = starts[window], next = first;
-    bool sorted = true;
-    for (int32_t r = 0; r < rows; r++) {
-        keys[r] = (starts[window + r + 1] - starts[window + r]) * MX_WINDOW + r;
-        sorted = sorted && (r == 0 || keys[r - 1] < keys[r]);
-    }
-    if (!sorted)
-        qsort(keys, (size_t)rows, sizeof *keys, compare_keys);
-    spare->size = 0;
-    const mx_term *before =
-        mx_bytes_add(spare, terms + first, (size_t)(starts[window + rows] - first) * sizeof *terms);
-    mx_run *run = NULL;
-    for (int32_t r = 0; r < rows; r++) {
-        int32_t length = (int32_t)(keys[r] / MX_WINDOW), place = (int32_t)(keys[r] % MX_WINDOW);
-        if (!run || run->length != length) {
-            run = mx_push(runs, mx_run);
-            *run = (mx_run){window, 0, length, window + r, next};
-        }
-        run->rows++;
-        places[window + r] = (uint8_t)place;
-        for (int32_t t = 0; t < length; t++)
-            terms[next++] = before[starts[window + place] - first + t];
-    }
-}
-
-/* Takes over rows of terms, and empties the dictionary. */
-static mx_packed pack(int32_t size, const int64_t *starts, mx_term *terms, dictionary *known,
-                      mx_pool *pool) {
-    uint8_t *places = mx_new(pool, uint8_t, size);
-    mx_bytes runs = {0}, spare = {0};
-    for (int32_t window = 0; window < size; window += MX_WINDOW)
-        pack_window(starts, window, MX_MIN(MX_WINDOW, size - window), terms, places, &runs, &spare);
-    mx_packed packed = {mx_count(&runs, mx_run), mx_copy(pool, runs.data, runs.size), places, terms,
-                        mx_copy(pool, known->values.data, known->values.size)};
-    mx_bytes_free(&runs);
-    mx_bytes_free(&spare);
-    mx_bytes_free(&known->values);
-    return packed;
-}
 
 static mx_operator *operator_new(const mx_markov *chain, int32_t size, int width, mx_pool *pool) {
     mx_operator *op = mx_new(pool, mx_operator, 1);
@@ -100,9 +18,9 @@ static mx_operator *operator_new(const mx_markov *chain, int32_t size, int width
     return op;
 }
 
-static mx_term *terms_for(const mx_markov *chain, int factor, mx_pool *pool) {
+static mx_packer *packer_for(const mx_markov *chain, int factor, bool is_complex, mx_pool *pool) {
     const int64_t *starts = chain->starts + (size_t)factor * chain->size;
-    return mx_new(pool, mx_term, starts[chain->size] - starts[0]);
+    return mx_packer_new(starts[chain->size] - starts[0], chain->order, is_complex, pool);
 }
 
 /* The square root of the ratio of two orbits' masses, times a probability. */
@@ -126,8 +44,7 @@ static mx_packed pack_sector(const mx_markov *chain, const double *log_law, int3
                              mx_pulse *pulse) {
     mx_pool scratch = {0};
     int64_t *starts = mx_new(&scratch, int64_t, op->size + 1), count = 0;
-    dictionary known = {.is_complex = op->width == 2, .order = chain->order};
-    mx_term *terms = terms_for(chain, factor, pool);
+    mx_packer *packer = packer_for(chain, factor, op->width == 2, pool);
     int32_t rows = 0;
     for (int32_t orbit = 0; orbit < chain->size && !mx_stopping_at(pulse, orbit); orbit++) {
         if (index[orbit] < 0)
@@ -137,13 +54,12 @@ static mx_packed pack_sector(const mx_markov *chain, const double *log_law, int3
             if (index[move->target] < 0)
                 continue;
             int32_t phase = (int32_t)((int64_t)sector * move->shift % chain->order);
-            terms[count++] =
-                (mx_term){(uint32_t)index[move->target],
-                          look_up(&known, balanced(chain, log_law, orbit, move), phase)};
+            mx_packer_set(packer, count++, index[move->target],
+                          balanced(chain, log_law, orbit, move), phase);
         }
         starts[++rows] = count;
     }
-    mx_packed packed = pack(rows, starts, terms, &known, pool);
+    mx_packed packed = mx_packer_finish(packer, rows, starts, pool);
     mx_pool_free(&scratch);
     return packed;
 }
@@ -182,14 +98,12 @@ static mx_packed pack_transpose(const mx_markov *chain, int factor, mx_pool *poo
         starts[chain->moves[at].target + 2]++;
     for (int32_t i = 0; i < chain->size; i++)
         starts[i + 2] += starts[i + 1];
-    dictionary known = {0};
-    mx_term *terms = terms_for(chain, factor, pool);
+    mx_packer *packer = packer_for(chain, factor, false, pool);
     for (int32_t i = 0; i < chain->size && !mx_stopping_at(pulse, i); i++)
         for (const mx_move *move = mx_row(chain, first + i); move < mx_row(chain, first + i + 1);
              move++)
-            terms[starts[move->target + 1]++] =
-                (mx_term){(uint32_t)i, look_up(&known, move->probability, 0)};
-    mx_packed packed = pack(mx_stopping(pulse) ? 0 : chain->size, starts, terms, &known, pool);
+            mx_packer_set(packer, starts[move->target + 1]++, i, move->probability, 0);
+    mx_packed packed = mx_packer_finish(packer, mx_stopping(pulse) ? 0 : chain->size, starts, pool);
     mx_pool_free(&scratch);
     return packed;
 }

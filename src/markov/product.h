@@ -13,11 +13,6 @@ enum {
     MX_WINDOW = 256 /* rows that are sorted by length among themselves */
 };
 
-/* Most chains have few distinct entries, so a term names its coefficient instead of holding it. */
-typedef struct {
-    uint32_t column, coefficient;
-} mx_term;
-
 /* Rows of one window that have equally many terms, so that their loops are predictable. */
 typedef struct {
     int32_t window; /* its first row */
@@ -26,12 +21,15 @@ typedef struct {
     int64_t first_term;
 } mx_run;
 
+/* Most chains have few distinct entries, so a term names its coefficient instead of holding it. */
 typedef struct {
     size_t run_count;
     const mx_run *runs;
-    const uint8_t *places; /* of each row within its window */
-    const mx_term *terms;
-    const double *coefficients; /* a double each, or (re, re, im, -im) if complex */
+    const uint8_t *places;           /* of each row within its window */
+    const uint32_t *columns, *names; /* of each term */
+    const double *coefficients;      /* a double each, or (re, re, im, -im) if complex */
+    bool
+        pairs_alike; /* in a run of length 2, as lifted chains have, all rows have the same names */
 } mx_packed;
 
 typedef struct {
