@@ -17,7 +17,6 @@ void mx_hops_classes(const mx_ranking *ranking, int from, double *to) {
         int light = MX_MAX(c, from), heavy = MX_MIN(c, from);
         double start = MX_MAX(lighter[light], heavier[heavy]);
         double end = MX_MIN(lighter[light] + mass[light], heavier[heavy] + mass[heavy]);
-        /* An overlap of rounding errors would hide that weights such as 1, 2, 3 never mix. */
-        to[c] = end - start > 1e-14 * end ? (end - start) / mass[from] : 0;
+        to[c] = end - start > MX_RESIDUE * end ? (end - start) / mass[from] : 0;
     }
 }

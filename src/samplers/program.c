@@ -104,11 +104,17 @@ static bool repair(pair *pairs, int count, double *staying) {
 bool mx_program_classes(const mx_ranking *ranking, int64_t objective, int from, double *to) {
     pair pairs[MOST_PAIRS];
     int count = list_pairs(ranking, objective, pairs);
-    for (int c = 0; c < ranking->classes; c++)
-        to[c] = 1;
-    if (count > 0 && !(solve(pairs, count, ranking->classes) && repair(pairs, count, to)))
+    double staying[MX_MAX_LP_BLOCK];
+    for (int c = 0; c < ranking->classes; c++) {
+        staying[c] = 1;
+        to[c] = 0;
+    }
+    if (count > 0 && !(solve(pairs, count, ranking->classes) && repair(pairs, count, staying)))
         return false;
+    to[from] = staying[from] > MX_RESIDUE ? staying[from] : 0;
     for (const pair *p = pairs; p < pairs + count; p++) {
+        if (p->x <= MX_RESIDUE)
+            continue;
         if (p->light == from)
             to[p->heavy] = p->x;
         if (p->heavy == from)

@@ -6,6 +6,10 @@
 
 #include "samplers/kernels.h"
 
+/* A move this unlikely is what rounding leaves of an exact balance. It is dropped, as it would hide
+   that weights such as 1, 2, 3 never mix. */
+#define MX_RESIDUE 1e-14
+
 /* Places and classes run from the heaviest down. Equal members keep their order. */
 typedef struct {
     int size, classes;

@@ -24,12 +24,13 @@ static void find_flows(const double *w, int size, flows *out) {
         out->entry[p] = left * w[p] / after[p];
         left -= out->entry[p];
     }
-    double lead = w[p] - w[p + 1], rest = after[p + 1], tilt = lead >= rest ? 1 : lead / rest;
+    double lead = w[p] - w[p + 1], rest = after[p + 1];
+    double tilt = lead >= rest * (1 - MX_RESIDUE) ? 1 : lead / rest;
     out->entry[p] = left * (1 + tilt) / 2;
     out->entry[p + 1] = left * (1 - tilt) / 2;
     out->closer = p;
     out->extra = out->entry[p + 1] * (w[p + 1] - rest);
-    out->kept = p == 0 ? MX_MAX(lead - rest, 0) : 0;
+    out->kept = p == 0 && lead - rest > MX_RESIDUE ? lead - rest : 0;
 }
 
 /* Gives each place the mean weight of its class, which exact ties keep to the last bit. */

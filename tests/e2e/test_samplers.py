@@ -63,6 +63,22 @@ def test_a_chosen_block_of_a_large_file(job, tmp_path):
     assert abs(summary["state_mean"][0] - mean) < 4.5 * summary["state_err"][0]
 
 
+def test_a_heavy_state_among_many_is_not_missed(job, tmp_path):
+    (tmp_path / "needle.txt").write_text("1\n" * 199999 + "2e5\n")
+    done = job("[s]\nmodel = weights\nfile = needle.txt\ndraws = 100\nstride = 1\n").run()
+    found = done.summary("s")
+    assert found["energy_flag"][0] == "stuck"
+    assert "holds a chain" in found["advice"][0]
+
+
+def test_exact_balances_are_seen_not_to_mix(job):
+    found = job("[run]\nmodel = weights\ntask = exact\n[periodic]\nweights = 1, 2, 3\n"
+                "kernel = hops, hops-lp, zdnam\n[reducible]\nweights = 2, 4, 5, 6\n"
+                "kernel = hops, hops-lp\n").run()
+    for name in ("periodic", "reducible"):
+        assert np.isnan(found.summary(name)["relaxation_time"]).all()
+
+
 @pytest.mark.parametrize("name", CHAINS)
 def test_gaps_and_correlation_times(job, tmp_path, name):
     start = write_couplings(tmp_path, name)

@@ -2,7 +2,7 @@
 #include "models/weights/weights.h"
 
 enum { FEW_STATES = 8 };
-/* Weights such as 1, 2, 3 balance only to rounding once they are logarithms. */
+/* No run is long enough to make a move this unlikely. */
 #define NEGLIGIBLE 1e-12
 
 #define REMEDY "; set heat_bath = 0.05, or use fewer candidates or kernel = hobs"

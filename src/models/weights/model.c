@@ -97,6 +97,7 @@ static bool resolve(void *parameters, int64_t seed, mx_error *error) {
         return mx_refuse(error, "candidates",
                          "%zu states allow at most %d candidates, not %d; use fewer",
                          p->given.count, (int)others, (int)p->sampler.candidates);
+    p->holding = 1 + (double)p->given.count / p->total / (double)p->sampler.candidates;
     p->cannot_mix = mx_weights_obstacle(p);
     return check_block(p, error);
 }
@@ -119,9 +120,9 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->seconds_per_step = mx_pick_seconds(&p->sampler);
     traits->row_seconds =
         mx_subsets(states - 1, p->sampler.candidates) * mx_block_row_seconds(&p->sampler);
-    /* The heaviest state holds a chain for about its weight over that of the candidates. */
-    traits->relaxation_steps = 1 + states / p->total / (double)p->sampler.candidates;
-    traits->instance_bytes = states * sizeof(double);
+    traits->relaxation_steps = p->holding;
+    traits->starts_in_equilibrium = true;
+    traits->instance_bytes = 2 * states * sizeof(double);
     traits->narrowest = p->sampler.kernel == MX_HOPS_LP ? 1 : 8;
 }
 
@@ -133,9 +134,13 @@ static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool
     (void)sample;
     const mx_weights_parameters *p = parameters;
     double *log_p = mx_new(pool, double, p->given.count);
-    for (size_t i = 0; i < p->given.count; i++)
+    double *cumulative = mx_new(pool, double, p->given.count), sum = 0;
+    for (size_t i = 0; i < p->given.count; i++) {
         log_p[i] = mx_weights_log_p(p, i);
-    return mx_copy(pool, &(mx_weights){&p->sampler, (int32_t)p->given.count, log_p},
+        sum += p->given.values[i] / p->largest;
+        cumulative[i] = sum / p->total;
+    }
+    return mx_copy(pool, &(mx_weights){&p->sampler, (int32_t)p->given.count, log_p, cumulative},
                    sizeof(mx_weights));
 }
 

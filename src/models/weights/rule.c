@@ -18,9 +18,19 @@ static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *co
     counters[MX_WEIGHTS_MOVES] += member != 0;
 }
 
+/* From the law itself: a chain that began elsewhere might never find a few heavy states. */
 static void start(const void *instance, void *state, mx_pcg *stream) {
     const mx_weights *weights = instance;
-    *(int32_t *)state = (int32_t)mx_pcg_below(stream, (uint32_t)weights->states);
+    double uniform = mx_pcg_fine_uniform(stream);
+    int32_t low = 0, high = weights->states - 1;
+    while (low < high) {
+        int32_t middle = (low + high) / 2;
+        if (uniform < weights->cumulative[middle])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *(int32_t *)state = low;
 }
 
 static void measure(const void *instance, const void *state, double *values) {
@@ -33,9 +43,14 @@ static const mx_kernel *kernel(void) {
 
 static void report(const void *parameters, int rung, const uint64_t *counters, double chains,
                    double steps, mx_sink *sink) {
-    (void)rung, (void)chains, (void)steps;
-    mx_sampler_report(&((const mx_weights_parameters *)parameters)->sampler,
-                      counters[MX_WEIGHTS_FALLBACKS], sink);
+    (void)rung, (void)chains;
+    const mx_weights_parameters *p = parameters;
+    mx_sampler_report(&p->sampler, counters[MX_WEIGHTS_FALLBACKS], sink);
+    if (steps < 20 * p->holding)
+        mx_put_advice(sink,
+                      "The heaviest state holds a chain for about %.2g steps, so this run is too "
+                      "short to weigh it: raise stride, draws or candidates.",
+                      p->holding);
 }
 
 const mx_dynamics mx_weights_dynamics = {

@@ -18,13 +18,15 @@ typedef struct {
     mx_vector given; /* by either key */
     double largest;  /* the weight */
     double total;    /* in units of the largest */
+    double holding;  /* about the steps for which the heaviest state holds a chain */
     const char *cannot_mix;
 } mx_weights_parameters;
 
 typedef struct {
     const mx_sampler *sampler;
     int32_t states;
-    const double *log_p; /* of each state's probability */
+    const double *log_p;      /* of each state's probability */
+    const double *cumulative; /* the probability of a state and those before it */
 } mx_weights;
 
 enum { MX_WEIGHTS_ENERGY, MX_WEIGHTS_STATE, MX_WEIGHTS_OBSERVABLES };
