@@ -7,8 +7,7 @@
 
 enum {
     HISTORY = 1 << (MX_CELL_LAGS - 1),
-    LEAST_PENDING = 4096,
-    DENSEST = 8, /* a table this many times the size of its input is cheaper to sort than to scan */
+    LEAST_PENDING = 1 << 14,
     TABLE_SHIFT = 24,
     BLOCK_SHIFT = 27
 };
@@ -82,14 +81,15 @@ static void merge(mx_occupation *o, const entry *fresh, size_t count) {
     const entry *kept = memmove(o->entries + start + count, o->entries + start, old * sizeof *kept);
     const entry *kept_end = kept + old, *fresh_end = fresh + count;
     entry *out = o->entries + start;
-    while (kept < kept_end || fresh < fresh_end) {
-        bool keeps = fresh == fresh_end || (kept < kept_end && kept->key <= fresh->key);
-        entry next = keeps ? *kept++ : *fresh++;
-        if (fresh < fresh_end && fresh->key == next.key)
-            next.count += fresh++->count;
-        *out++ = next;
+    while (kept < kept_end && fresh < fresh_end) { /* without branches, which would be guesswork */
+        uint64_t keeps = kept->key <= fresh->key, takes = fresh->key <= kept->key;
+        *out++ = (entry){MX_MIN(kept->key, fresh->key), keeps * kept->count + takes * fresh->count};
+        kept += keeps;
+        fresh += takes;
     }
-    o->size = (size_t)(out - o->entries);
+    size_t rest = (size_t)((kept_end - kept) + (fresh_end - fresh));
+    memmove(out, kept < kept_end ? kept : fresh, rest * sizeof *out);
+    o->size = (size_t)(out - o->entries) + rest;
 }
 
 /* Joins every 2^halvings blocks into one. */
@@ -142,7 +142,13 @@ static void radix_sort(workshop *w, size_t count, int bits) {
 static void note(workshop *w, uint64_t prefix, uint32_t code, uint64_t count) {
     if (table_of(prefix))
         code = code >> w->bits << 8 | (code & ((1u << w->bits) - 1));
-    w->fresh[w->size++] = (entry){.key = prefix | code, .count = count};
+    w->fresh[w->size] = (entry){.key = prefix | code, .count = count};
+    w->size += count > 0;
+}
+
+/* The largest table that is cheaper to scan than `count` codes are to sort. */
+static size_t densest(size_t count) {
+    return 4 * count + 256;
 }
 
 /* Counts every `step`th label, together with the one `lag` before it unless that is 0. */
@@ -151,12 +157,12 @@ static inline void tally(workshop *w, uint64_t prefix, const uint32_t *labels, s
     int bits = lag ? 2 * w->bits : w->bits;
     uint32_t scale = lag ? 1u << w->bits : 0, *table = w->table;
     const uint32_t *earlier = labels - lag;
-    if ((size_t)1 << bits <= DENSEST * count) {
+    if ((size_t)1 << bits <= densest(count)) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count * step; i += step)
             table[earlier[i] * scale + labels[i]]++;
         for (uint32_t code = 0; code < 1u << bits; code++)
-            if (table[code])
-                note(w, prefix, code, table[code]);
+            note(w, prefix, code, table[code]);
         memset(table, 0, sizeof *table << bits);
         return;
     }
@@ -189,17 +195,20 @@ static void count_stretch(mx_occupation *o, workshop *w, uint64_t block, const u
 
 static workshop open_workshop(mx_occupation *o, mx_pool *scratch) {
     uint32_t any = 1;
-    for (const uint32_t *label = o->pending - HISTORY; label < o->pending + o->waiting; label++)
-        any |= *label;
+    const uint32_t *label = o->pending - HISTORY, *end = o->pending + o->waiting;
+    for (; label + 4 <= end; label += 4)
+        any |= (label[0] | label[1]) | (label[2] | label[3]);
+    while (label < end)
+        any |= *label++;
     if (any >= MX_MAX_LINKED_CELLS && o->transitions)
         forget_transitions(o, scratch);
     workshop w = {.bits = 32 - __builtin_clz(any)};
     size_t codes = (size_t)1 << (o->transitions ? 2 * w.bits : w.bits);
     size_t tables = o->transitions ? MX_CELL_LAGS : 1;
-    w.table = mx_new(scratch, uint32_t, MX_MIN(codes, DENSEST * o->waiting));
+    w.table = mx_new(scratch, uint32_t, MX_MIN(codes, densest(o->waiting)));
     w.codes = mx_new(scratch, uint32_t, 2 * MX_MIN(codes, o->waiting));
     w.spare = w.codes + MX_MIN(codes, o->waiting);
-    w.fresh = mx_new(scratch, entry, MX_MIN(tables * codes, 2 * o->waiting + tables) + 1);
+    w.fresh = mx_new(scratch, entry, MX_MIN(tables * codes, 2 * o->waiting + tables) + 2);
     return w;
 }
 
@@ -222,20 +231,28 @@ static void flush(mx_occupation *o) {
     mx_pool_free(&scratch);
 }
 
-/* A flush costs as much as the last block has entries, so that many labels wait for it. */
+/* In fours, which compilers turn into vector instructions. */
+static void convert(const double *restrict labels, size_t count, uint32_t *restrict out) {
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (int j = 0; j < 4; j++)
+            out[i + j] = (uint32_t)(int32_t)labels[i + j];
+    for (; i < count; i++)
+        out[i] = (uint32_t)labels[i];
+}
+
+/* A flush costs as much as the last block has entries, so many times more labels wait for it. */
 void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t count) {
     mx_occupation *o = occupation;
     while (count) {
         if (o->waiting == o->room) {
-            if (o->room >= MX_MAX(LEAST_PENDING, 4 * o->size / MX_MAX_BLOCKS))
+            if (o->room >= MX_MAX(LEAST_PENDING, o->size / 2))
                 flush(o);
             else
                 make_room(o, MX_MAX(2 * o->room, MX_MIN(count, LEAST_PENDING)));
         }
         size_t taken = MX_MIN(count, o->room - o->waiting);
-        uint32_t *pending = o->pending + o->waiting;
-        for (size_t i = 0; i < taken; i++)
-            pending[i] = (uint32_t)(int32_t)labels[i];
+        convert(labels, taken, o->pending + o->waiting);
         o->waiting += taken;
         labels += taken;
         count -= taken;

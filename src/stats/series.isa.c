@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WIDTH = MX_LANES / 2, VECTORS = MX_LAGS / WIDTH, CHUNK = 512, MARGIN = 24 };
+enum { WIDTH = MX_LANES / 2, CHUNK = 512, MARGIN = 24 };
 
 #if MX_LANES == 16
 #define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
@@ -24,22 +24,39 @@ MX_INLINE void store(double *to, mx_f64s vector) {
     memcpy(to, &vector, sizeof vector);
 }
 
+MX_INLINE mx_f64s group_sum(const double *y, const mx_f64s *past) {
+    return (y[0] * past[0] + y[1] * past[1]) + (y[2] * past[2] + y[3] * past[3]);
+}
+
+MX_INLINE void load_group(const double *from, mx_f64s *past) {
+    MX_UNROLL
+    for (int i = 0; i < MX_GROUP; i++)
+        past[i] = load(from + i);
+}
+
+/* What a vector of short lags meets in one group, a vector of lags 8 longer meets two groups later.
+   Loads at these offsets straddle cache lines, so each is kept in a register and used twice. */
 static void multiply(const double *y, size_t groups, double *product) {
-    mx_f64s total[VECTORS];
-    MX_UNROLL
-    for (int v = 0; v < VECTORS; v++)
-        total[v] = load(product + v * WIDTH);
-    for (; groups; groups--, y += MX_GROUP) {
-        MX_UNROLL
-        for (int v = 0; v < VECTORS; v++) {
-            const double *past = y - MX_FIRST + v * WIDTH;
-            total[v] += (y[0] * load(past) + y[1] * load(past + 1)) +
-                        (y[2] * load(past + 2) + y[3] * load(past + 3));
+    enum { APART = MX_LAGS / 2 };
+    for (int lane = 0; lane < APART; lane += WIDTH) {
+        const double *now = y, *from = y - MX_FIRST + lane;
+        mx_f64s far = load(product + lane), near = load(product + lane + APART);
+        mx_f64s even[MX_GROUP], odd[MX_GROUP];
+        load_group(from, even);
+        load_group(from + MX_GROUP, odd);
+        for (size_t left = groups; left; left -= 2, now += APART, from += APART) {
+            far += group_sum(now, even);
+            load_group(from + APART, even);
+            near += group_sum(now, even);
+            if (left == 1)
+                break;
+            far += group_sum(now + MX_GROUP, odd);
+            load_group(from + APART + MX_GROUP, odd);
+            near += group_sum(now + MX_GROUP, odd);
         }
+        store(product + lane, far);
+        store(product + lane + APART, near);
     }
-    MX_UNROLL
-    for (int v = 0; v < VECTORS; v++)
-        store(product + v * WIDTH, total[v]);
 }
 
 /* `to` may be `from`, or one past it. */
@@ -60,7 +77,8 @@ static size_t pass(mx_level *level, int64_t seen, double *sums, double *squares,
     size_t waiting = (size_t)seen % MX_GROUP, unpaired = (size_t)seen % 2;
     memcpy(sums - MX_LAST, level->last, sizeof level->last);
     squares[-1] = level->last_squares;
-    multiply(sums - waiting, (waiting + count) / MX_GROUP, level->product);
+    if (waiting + count >= MX_GROUP)
+        multiply(sums - waiting, (waiting + count) / MX_GROUP, level->product);
     memcpy(level->last, sums + count - MX_LAST, sizeof level->last);
     level->last_squares = (unpaired + count) % 2 ? squares[count - 1] : 0;
     size_t pairs = (unpaired + count) / 2;
