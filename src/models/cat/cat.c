@@ -101,7 +101,6 @@ static void describe_map(const void *parameters, mx_traits *traits) {
         (mx_observable){.name = "y", .description = "Second coordinate on the unit torus"};
     traits->observable_count = MX_CAT_CELL;
     traits->state_size = sizeof(mx_cat_state);
-    traits->steps_per_sweep = cat->slabs;
     traits->seconds_per_step = 1e-9;
     mx_describe_labels(&cat->refinement, mx_torus_partitions[cat->partition], cat->slabs, traits);
 }
@@ -162,7 +161,7 @@ const mx_model mx_cat_map_model = {
 const mx_model mx_cat_flow_model = {
     .version = MX_MODEL_VERSION,
     .name = "cat-flow",
-    .summary = "The suspension of a cat map under a roof of height 1; a step rises one slab",
+    .summary = "The suspension of a cat map under a roof of height 1, seen at random times",
     .keys = flow_keys,
     .parameters_size = sizeof(mx_cat_parameters),
     .resolve = resolve_flow,

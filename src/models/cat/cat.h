@@ -1,8 +1,9 @@
 /* A hyperbolic automorphism of the torus, and its suspension flow under a flat roof.
 
    A point is two 64-bit fractions, so a step is exact and invertible. The flow's third coordinate
-   is cut into slabs; a step rises by one slab, and leaving the last applies the matrix. The map is
-   the flow with one slab. */
+   is cut into slabs, and passing the roof applies the matrix. That coordinate only rotates, and
+   looks at fixed intervals could miss most slabs. So a step of the flow rises by a random number
+   of slabs, from one to all. The map is the flow with one slab. */
 #ifndef MX_CAT_H
 #define MX_CAT_H
 
@@ -39,6 +40,15 @@ typedef struct {
     double a, g, inverse_g, c_over_d;
     double wide_offset, narrow_offset; /* of the two strips' keys */
 } mx_cat;
+
+static inline void mx_cat_step(const mx_cat *cat, mx_cat_state *point, mx_pcg *stream) {
+    int64_t slab = cat->slabs > 1 ? mx_pcg_below(stream, (uint32_t)cat->slabs) : 0;
+    uint64_t passes_roof = -(uint64_t)(slab <= point->slab); /* a mask, as a branch would miss */
+    const mx_cat_matrix *m = &cat->matrix;
+    uint64_t x = point->x, y = point->y;
+    *point = (mx_cat_state){x + (passes_roof & (m->xx * x + m->xy * y - x)),
+                            y + (passes_roof & (m->yx * x + m->yy * y - y)), slab};
+}
 
 /* Adding and subtracting it rounds a double to a whole number. */
 #define MX_CAT_ROUNDER 0x1.8p52

@@ -4,14 +4,8 @@
 #include "partitions/torus.h"
 
 static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *counters) {
-    (void)stream, (void)counters;
-    const mx_cat *cat = instance;
-    mx_cat_state *point = state;
-    if (++point->slab < cat->slabs)
-        return;
-    const mx_cat_matrix *m = &cat->matrix;
-    *point =
-        (mx_cat_state){m->xx * point->x + m->xy * point->y, m->yx * point->x + m->yy * point->y, 0};
+    (void)counters;
+    mx_cat_step(instance, state, stream);
 }
 
 static uint64_t random_fraction(mx_pcg *stream) {

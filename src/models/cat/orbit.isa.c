@@ -1,5 +1,5 @@
-/* The lanes hold consecutive draws of one chain. A power of the matrix makes any number of steps at
-   once, so a stride costs nothing, and one chain is as fast as many. */
+/* The lanes hold consecutive draws of one chain, so one chain is as fast as many. For the map a
+   power of the matrix makes any number of steps at once, so a stride costs nothing. */
 #include "models/cat/cat.h"
 
 #include "models/batch.h"
@@ -7,16 +7,12 @@
 
 #include <string.h>
 
+enum { BATCH = 64 };
+
 typedef struct {
     const mx_cat *cat;
     mx_chains *chains;
 } cat_work;
-
-/* A number of steps: whole turns through the slabs, and the slabs left over. */
-typedef struct {
-    mx_cat_matrix turns;
-    int64_t slabs;
-} jump;
 
 typedef struct {
     mx_u64s x, y;
@@ -28,45 +24,22 @@ static mx_cat_matrix product(mx_cat_matrix m, mx_cat_matrix n) {
                            m.yx * n.xx + m.yy * n.yx, m.yx * n.xy + m.yy * n.yy};
 }
 
-static jump joined(const mx_cat *cat, jump first, jump second) {
-    jump both = {product(first.turns, second.turns), first.slabs + second.slabs};
-    if (both.slabs >= cat->slabs)
-        both = (jump){product(both.turns, cat->matrix), both.slabs - cat->slabs};
-    return both;
-}
-
-static jump repeated(const mx_cat *cat, jump once, int64_t times) {
-    jump all = {{1, 0, 0, 1}, 0};
-    for (; times > 0; times /= 2) {
-        if (times % 2)
-            all = joined(cat, all, once);
-        once = joined(cat, once, once);
+static mx_cat_matrix power(mx_cat_matrix m, int64_t exponent) {
+    mx_cat_matrix all = {1, 0, 0, 1};
+    for (; exponent > 0; exponent /= 2) {
+        if (exponent % 2)
+            all = product(all, m);
+        m = product(m, m);
     }
     return all;
 }
 
-static jump jump_of(const mx_cat *cat, int64_t steps) {
-    return repeated(cat, cat->slabs == 1 ? (jump){cat->matrix, 0} : (jump){{1, 0, 0, 1}, 1}, steps);
-}
-
-static void move_point(const mx_cat *cat, jump by, mx_cat_state *point) {
-    jump all = joined(cat, by, (jump){{1, 0, 0, 1}, point->slab});
-    *point = (mx_cat_state){all.turns.xx * point->x + all.turns.xy * point->y,
-                            all.turns.yx * point->x + all.turns.yy * point->y, all.slabs};
+static mx_cat_state image_of(mx_cat_matrix m, mx_cat_state point) {
+    return (mx_cat_state){m.xx * point.x + m.xy * point.y, m.yx * point.x + m.yy * point.y, 0};
 }
 
 MX_INLINE points times(const mx_cat_matrix *m, points p) {
     return (points){m->xx * p.x + m->xy * p.y, m->yx * p.x + m->yy * p.y, p.slab};
-}
-
-MX_INLINE points moved(const mx_cat *cat, const jump *by, points p) {
-    p = times(&by->turns, p);
-    if (!by->slabs)
-        return p;
-    points turned = times(&cat->matrix, p);
-    mx_i64s slab = p.slab + by->slabs, over = slab >= cat->slabs;
-    return (points){mx_select(over, turned.x, p.x), mx_select(over, turned.y, p.y),
-                    slab - (over & cat->slabs)};
 }
 
 MX_INLINE mx_f64s real_of(mx_u64s fraction) {
@@ -102,34 +75,77 @@ MX_INLINE void record(const mx_cat *cat, points p, double *values, size_t rows, 
         memcpy(values + MX_CAT_COARSE_CELL * rows, &found.coarse_cell, count * sizeof(double));
 }
 
-static void advance(void *opened, int64_t steps) {
-    const cat_work *work = opened;
-    jump by = jump_of(work->cat, steps);
-    for (int chain = 0; chain < work->chains->count; chain++)
-        move_point(work->cat, by, mx_chain_state(work->chains, chain));
-}
-
-static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
-    const cat_work *work = opened;
+static void draw_map(const cat_work *work, int64_t stride, int64_t draws, double *values,
+                     size_t pitch) {
     const mx_cat cat = *work->cat; /* a copy, which no store can change */
-    const jump one = jump_of(&cat, stride), vector = repeated(&cat, one, MX_DOUBLES);
-    const jump all = repeated(&cat, one, draws);
+    const mx_cat_matrix one = power(cat.matrix, stride), vector = power(one, MX_DOUBLES);
+    const mx_cat_matrix all = power(one, draws);
     size_t rows = pitch * work->chains->count;
     for (int chain = 0; chain < work->chains->count; chain++, values += pitch) {
         mx_cat_state *state = mx_chain_state(work->chains, chain), point = *state;
         points lanes = {0};
         for (int lane = 0; lane < MX_DOUBLES; lane++) {
-            move_point(&cat, one, &point);
-            lanes.x[lane] = point.x, lanes.y[lane] = point.y, lanes.slab[lane] = point.slab;
+            point = image_of(one, point);
+            lanes.x[lane] = point.x, lanes.y[lane] = point.y;
         }
         int64_t done = 0;
         for (; done + MX_DOUBLES <= draws; done += MX_DOUBLES) {
             record(&cat, lanes, values + done, rows, MX_DOUBLES);
-            lanes = moved(&cat, &vector, lanes);
+            lanes = times(&vector, lanes);
         }
         if (done < draws)
             record(&cat, lanes, values + done, rows, draws - done);
-        move_point(&cat, all, state);
+        *state = image_of(all, *state);
+    }
+}
+
+/* Makes up to a batch of draws of one chain of the flow by the scalar rule, and then measures them.
+ */
+MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_pcg *stream, int64_t stride,
+                         size_t draws, double *values, size_t rows) {
+    points batch[BATCH / MX_DOUBLES] = {0};
+    for (size_t i = 0; i < draws; i++) {
+        for (int64_t step = 0; step < stride; step++)
+            mx_cat_step(cat, state, stream);
+        points *lanes = &batch[i / MX_DOUBLES];
+        size_t lane = i % MX_DOUBLES;
+        lanes->x[lane] = state->x, lanes->y[lane] = state->y, lanes->slab[lane] = state->slab;
+    }
+    size_t done = 0;
+    for (; done + MX_DOUBLES <= draws; done += MX_DOUBLES)
+        record(cat, batch[done / MX_DOUBLES], values + done, rows, MX_DOUBLES);
+    if (done < draws)
+        record(cat, batch[done / MX_DOUBLES], values + done, rows, draws - done);
+}
+
+static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
+    const cat_work *work = opened;
+    const mx_cat cat = *work->cat;
+    if (cat.slabs == 1) {
+        draw_map(work, stride, draws, values, pitch);
+        return;
+    }
+    for (int chain = 0; chain < work->chains->count; chain++, values += pitch) {
+        mx_cat_state *saved = mx_chain_state(work->chains, chain), state = *saved;
+        mx_pcg stream = work->chains->streams[chain];
+        for (int64_t done = 0; done < draws; done += BATCH)
+            draw_flow(&cat, &state, &stream, stride, MX_MIN(BATCH, draws - done), values + done,
+                      pitch * work->chains->count);
+        *saved = state;
+        work->chains->streams[chain] = stream;
+    }
+}
+
+static void advance(void *opened, int64_t steps) {
+    const cat_work *work = opened;
+    mx_cat_matrix all = power(work->cat->matrix, steps);
+    for (int chain = 0; chain < work->chains->count; chain++) {
+        mx_cat_state *state = mx_chain_state(work->chains, chain);
+        if (work->cat->slabs == 1)
+            *state = image_of(all, *state);
+        else
+            for (int64_t step = 0; step < steps; step++)
+                mx_cat_step(work->cat, state, &work->chains->streams[chain]);
     }
 }
 
