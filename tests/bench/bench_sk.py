@@ -5,10 +5,10 @@ from statistics import geometric_mean
 from driver import isas
 from harness import baseline, heading, row, run
 
-SIZES = (64, 100, 256, 700, 1024, 4096)
+SIZES = (64, 100, 256, 1000, 4096)
 LEAST = {"sequential": 9, "random": 2.6}
 LEAST_MEAN = {"sequential": 12, "random": 3.5}
-SECONDS = 0.7
+SECONDS = 0.6
 
 
 @cache
@@ -27,9 +27,11 @@ def rate(spins, steps, isa=None, sweeps=16, chains=64, replicas=None, **keys):
 
 
 def compare(label, order, spins, least, expected, beta=1, **keys):
-    """`expected` is a guess of the ratio, which sets the length of the run."""
+    """`expected` is a guess of the ratio, which sets the length of the run. Large sizes run
+    longer, as drawing their couplings is timed here and not in the baseline."""
     beside = scalar(order, spins, beta)
-    ours = rate(spins, SECONDS * expected * beside, order=order, beta=beta, **keys)
+    steps = SECONDS * (1 + spins / 1500) * expected * beside
+    ours = rate(spins, steps, order=order, beta=beta, **keys)
     return row(f"{order}, {spins} spins{label}", ours, beside, least)
 
 
@@ -65,9 +67,10 @@ def workloads():
                  beta="0.5:2:0.1"), plain, 0.8)
         row(f"{spins} spins, a draw every sweep",
             rate(spins, steps / 2, order="sequential", sweeps=1), plain, 0.5)
-    row("10000 samples of 32 spins, beside one; 4 chains",
-        rate(32, 2e9, order="sequential", chains=4, replicas=40000, samples=10000),
-        rate(32, 4e8, order="sequential", chains=4), 0.7)
+    many = rate(32, 2e9, order="sequential", chains=4, replicas=40000, samples=10000)
+    row("32 spins, 10000 samples of 4 chains, beside one", many,
+        rate(32, 3e8, order="sequential", chains=4), 0.7)
+    row("the same, beside one sample of 64 chains", many, rate(32, 1e9, order="sequential"))
 
 
 def main():

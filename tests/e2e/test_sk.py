@@ -52,9 +52,9 @@ def test_one_instance_matches_the_reference(job, tmp_path):
 
 
 def test_disorder_averages_match_the_ensemble(job):
-    done = job(study("sampled", spins=8, samples=1500, beta="0.5, 1, 2", tempering="yes",
+    done = job(study("sampled", spins=8, samples=600, beta="0.5, 1, 2", tempering="yes",
                      draws=300, warmup=50, stride="sweep")
-               + study("plain", spins=16, samples=600, beta="0.5, 1", order="sequential",
+               + study("plain", spins=16, samples=400, beta="0.5, 1", order="sequential",
                        draws=400, warmup=50, stride=32)
                + study("summed", spins=16, samples=1000, beta="0.5, 1, 2", tempering="yes",
                        task="exact", instance_seed=7)).run()

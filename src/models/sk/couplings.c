@@ -90,7 +90,7 @@ mx_sk *mx_sk_new(const mx_sk_parameters *parameters, int64_t sample, mx_pool *po
     size_t padded = ((size_t)parameters->spins + 31) / 32 * 32;
     /* Rows a power of two apart would compete for the same cache sets. */
     size_t pitch = padded % 128 ? padded : padded + 16;
-    int32_t *matrix = mx_new(pool, int32_t, (padded + 1) * pitch);
+    int32_t *matrix = mx_new(pool, int32_t, (padded + 5) * pitch);
     double resolution = resolution_of(parameters), scale = parameters->coupling_scale;
     double unit = fabs(scale) / resolution, factor = copysign(resolution, scale);
     mx_sk *sk = mx_new(pool, mx_sk, 1);

@@ -15,6 +15,9 @@ MX_ISA_DECLARE(const mx_sk_engine, mx_sk_crowd_engine);
 MX_ISA_DECLARE(const mx_sk_engine, mx_sk_sweep_engine);
 MX_ISA_DECLARE(const mx_sk_engine, mx_sk_lookup_engine);
 
+/* The lookup engine stores its tables if they fit in this, about one core's share of the caches. */
+enum { MX_SK_MOST_TABLE_BYTES = 4 << 20 };
+
 /* The engine that should be fastest for `count` replicas. */
 typedef const mx_sk_engine *mx_sk_engine_choice(const mx_sk *sk, int count);
 MX_ISA_DECLARE(mx_sk_engine_choice, mx_sk_fastest_engine);

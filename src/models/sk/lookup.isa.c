@@ -12,10 +12,9 @@
 enum {
     BITS = MX_LANES == 16 ? 4 : 3,        /* spins in a table */
     WORD_TABLES = (32 + BITS - 1) / BITS, /* the last may reach past the word, for bits never set */
-    MOST_STORED = 4 << 20, /* bytes of tables: about one core's share of the caches */
-    AHEAD = 16,            /* sites whose thresholds are made together */
-    MOST_VECTORS = 4,      /* of replicas, that share each table */
-    MOST_SITES = 4         /* whose fields are summed together */
+    AHEAD = 16,                           /* sites whose thresholds are made together */
+    MOST_VECTORS = 4,                     /* of replicas, that share each table */
+    MOST_SITES = 4                        /* whose fields are summed together */
 };
 
 /* What chance has decided for the coming steps of a vector of replicas. The spare vector is for
@@ -211,7 +210,7 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     mx_pool scratch = {0};
     MX_ISA_NAME(mx_sk_fields_new)(replicas, &scratch);
     mx_pool_free(&scratch);
-    if ((size_t)rows * work->tables * sizeof(mx_i32s) <= MOST_STORED)
+    if ((size_t)rows * work->tables * sizeof(mx_i32s) <= MX_SK_MOST_TABLE_BYTES)
         store_tables(work, rows, pool);
     return work;
 }

@@ -2,6 +2,7 @@
 #include "models/pending.h"
 #include "models/sk/block.h"
 #include "models/sk/couplings.h"
+#include "models/sk/kernel.h"
 #include "models/sk/ladder.h"
 #include "models/sk/thermodynamics.h"
 
@@ -180,12 +181,16 @@ static void list_derived(const mx_sk_parameters *sk, mx_traits *traits) {
 static void estimate_costs(const mx_sk_parameters *sk, mx_traits *traits) {
     bool sequential = sk->order == MX_SK_SEQUENTIAL;
     double spins = (double)sk->spins, rungs = traits->rungs;
-    traits->seconds_per_step = rungs * (sequential ? 3e-10 + 3e-12 * spins : 1e-9 + 1e-11 * spins);
+    double step = sequential ? 5e-10 + 5e-12 * spins : 1e-9 + 2e-11 * spins * (1 + spins / 3000);
+    traits->seconds_per_step = rungs * step;
     traits->relaxation_steps = 2 * spins;
-    traits->instance_bytes = 4 * (spins + 48) * (spins + 32) + (sequential ? 2e6 : 0);
+    double tables = sequential ? fmin(16 * spins * spins, MX_SK_MOST_TABLE_BYTES) : 0;
+    traits->instance_bytes = 4 * (spins + 48) * (spins + 112) + tables + 3e4;
     traits->chain_bytes = rungs * (6 * spins + 1024);
+    /* Sweeps share the couplings among replicas. Random sites gain from company only when small. */
+    int replicas = sequential ? (sk->spins > 256 ? 64 : 32) : (sk->spins > 256 ? 1 : 16);
     traits->width = MX_MAX(64 / traits->rungs, 2);
-    traits->narrowest = sequential ? MX_MAX(32 / traits->rungs, 1) : 1;
+    traits->narrowest = MX_MAX(replicas / traits->rungs, 1);
 }
 
 static void describe(const void *parameters, mx_traits *traits) {

@@ -35,7 +35,7 @@ typedef struct {
     int64_t quantum; /* likewise */
     double unit;     /* the energy of the integer 1 */
     /* Symmetric, with a zero diagonal. Rows start on 64 bytes, and zeros pad both rows and columns
-       to a multiple of 32. A spare row ends the array. */
+       to a multiple of 32. Five spare rows end the array. */
     const int32_t *couplings;
     size_t pitch;
     int32_t field; /* |field| and each row's sum of |couplings| are below 2^30 */
