@@ -17,7 +17,7 @@ void mx_describe_labels(const mx_refinement *refinement, const char *partition, 
         add_label(traits, "coarse_cell", "The cell of the coarsest partition");
     }
     if (refinement->cells > MX_MOST_LABELS) {
-        traits->cannot_mix = "orbits can be labelled by at most 65536 cells; ask for fewer, or use "
+        traits->cannot_mix = "at most 65536 cells can be visited or listed; ask for fewer, or use "
                              "task = refine";
         traits->cannot_mix_key = refinement->depth != MX_UNSET ? "depth" : "max_cells";
     }

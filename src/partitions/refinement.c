@@ -87,12 +87,11 @@ static bool resolve_greedy(mx_refinement *wanted, const mx_geometry *geometry, m
     }
     const char *key = room * copies + copies > limit_of(wanted->max_cells) ? "max_cells" : "depth";
     if (room > MX_GREEDY_MOST_CELLS)
-        return mx_refuse(
-            error, key,
-            "these greedy rounds need room for %.2g cells or more, which takes %.3g GB "
-            "of memory; the limit is %.2g cells, so lower %s",
-            room * copies, room * mx_greedy_bytes_each(geometry) / 1e9,
-            MX_GREEDY_MOST_CELLS * copies, key);
+        return mx_refuse(error, key,
+                         "these greedy rounds would need room for about %.2g cells, or %.3g GB of "
+                         "memory; the limit is %.2g cells, so lower %s",
+                         room * copies, room * mx_greedy_bytes_each(geometry) / 1e9,
+                         MX_GREEDY_MOST_CELLS * copies, key);
     wanted->level = MX_UNSET;
     wanted->cells = room * copies;
     return true;

@@ -113,7 +113,8 @@ def test_ranks_and_instruction_sets_change_no_bit(tmp_path):
     text = ("[run]\nchains = 19\ndraws = 300\nrefinement = greedy\ndepth = 9\n"
             "[cat]\nmodel = cat-flow\n[geodesic]\nmodel = geodesic-flow\n")
     one = Job(tmp_path, text, "one").run()
-    assert_same(one.output, Job(tmp_path, text, "two").run(ranks=2, env={"MIXLAB_ISA": isas()[0]}).output)
+    two = Job(tmp_path, text, "two").run(ranks=2, env={"MIXLAB_ISA": isas()[0]})
+    assert_same(one.output, two.output)
 
 
 def test_the_induced_chain_has_the_known_times(job):

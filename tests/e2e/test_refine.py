@@ -25,6 +25,7 @@ def refined(tmp_path_factory):
     text += study("flow", "cat-flow", slabs="1, 2, 10, 100", depth=3, **greedy)
     text += study("interval", "interval", ratio=", ".join(RATIOS), depth=1000)
     text += study("given", "cat-map", depth=2, t_inf=3)
+    text += study("overflow", "cat-map", matrix="10000 1 9999 1", **greedy)
     text += study("rounds", "geodesic-flow", genus="2:5:1", max_cells=1048700, **greedy)
     text += study("octave", "geodesic-flow", genus="2:5:1", max_cells=2 ** 17, **greedy)
     for genus in GENERA:
@@ -93,6 +94,15 @@ def test_other_matrices(refined, i):
     assert_rows(found, known["greedy"])
     middle = found["beta_ratio"][(found["cells"] >= 400) & (found["cells"] < 4000)]
     assert [middle.min(), middle.max()] == pytest.approx(known["range"], abs=6e-5)
+
+
+def test_overflow_is_flagged_and_the_advice_works(refined, job):
+    summary, found = refined.summary("overflow"), levels(refined, "overflow/point")
+    assert summary["beta_ratio_flag"][0] == "infeasible" and np.isnan(summary["beta_ratio"][0])
+    assert f"set depth = {found['level'][-1]} " in summary["advice"][0]
+    text = study("s", "cat-map", matrix="10000 1 9999 1", refinement="greedy",
+                 depth=found["level"][-1])
+    assert job(text).run().summary("s")["beta_ratio"][0] == pytest.approx(found["beta_ratio"][-1])
 
 
 def test_flow_and_interval(refined):
@@ -185,7 +195,8 @@ def test_ranks_and_instruction_sets_change_no_bit(tmp_path):
     text += study("greedy", "geodesic-flow", refinement="greedy", depth=500)
     one = Job(tmp_path, text, "one").run()
     for isa in isas()[:2]:
-        assert_same(one.output, Job(tmp_path, text, isa).run(ranks=2, env={"MIXLAB_ISA": isa}).output)
+        two = Job(tmp_path, text, isa).run(ranks=2, env={"MIXLAB_ISA": isa})
+        assert_same(one.output, two.output)
 
 
 @pytest.mark.parametrize("model, keys, words", [
