@@ -90,12 +90,15 @@ static bool resolve_lifted(void *parameters, int64_t seed, mx_error *error) {
 }
 
 /* The order of the structure factor's tau. Density fluctuations relax by diffusion (z = 2) or as
-   in the KPZ class (z = 3/2), in sites^z sweeps; a pointer without drift needs only z = 1/2. */
+   in the KPZ class (z = 3/2), in sites^z sweeps; a pointer without drift needs only z = 1/2.
+   Frequent reversals bring diffusion back. */
 static double relaxation_steps(const mx_exclusion_parameters *p) {
     double sites = (double)p->sites, sweep = (double)p->particles, root = sqrt(sites);
     double diffusive = sweep * sites * sites / 40, driven = 0.075 * sweep * sites * root;
     if (p->process == MX_LIFTED_TASEP)
         driven = sweep * root * (0.37 + 0.15 * fabs(p->alpha - p->density) * sites);
+    double reversals = p->reversal * (p->process == MX_TASEP ? sweep : 2);
+    driven = MX_MAX(driven, diffusive * MX_MIN(reversals, 1));
     return MX_MAX(sweep, p->process == MX_SSEP ? diffusive : driven);
 }
 
