@@ -13,16 +13,16 @@ double mx_exp(double x) {
 }
 
 void mx_cos_sin(double turns, double *cosine, double *sine) {
-    double quarters = rint(4 * turns);
+    double quarters = (4 * turns + 0x1.8p52) - 0x1.8p52; /* the nearest whole number */
     double angle = (4 * turns - quarters) * M_PI_2, square = angle * angle;
     double c = 1, s = 1; /* Taylor series, for |angle| <= pi/4 */
-    for (int k = 18; k >= 2; k -= 2) {
-        c = 1 - c * square / (k * (k - 1));
-        s = 1 - s * square / (k * (k + 1));
+    MX_UNROLL for (int k = 16; k >= 2; k -= 2) {
+        c = 1 - c * (square * (1.0 / (k * (k - 1))));
+        s = 1 - s * (square * (1.0 / (k * (k + 1))));
     }
     s *= angle;
     const double cycle[4] = {c, 0 - s, -c, s};
-    int quadrant = (int)(quarters - 4 * floor(quarters / 4));
+    int quadrant = (int)((int64_t)quarters & 3);
     *cosine = cycle[quadrant];
     *sine = cycle[(quadrant + 3) % 4];
 }

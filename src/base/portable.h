@@ -8,7 +8,7 @@
 double mx_log(double x);
 /* Zero below -708; x must not exceed 709. */
 double mx_exp(double x);
-/* The cosine and sine of 2 pi turns. Multiples of a quarter turn are exact. */
+/* The cosine and sine of 2 pi turns, for |turns| < 2^48. Multiples of a quarter turn are exact. */
 void mx_cos_sin(double turns, double *cosine, double *sine);
 
 #endif

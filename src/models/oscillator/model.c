@@ -1,0 +1,124 @@
+/* The oscillator's keys, and its rule for one chain. */
+#include "base/lanes.h"
+#include "base/portable.h"
+#include "models/list.h"
+
+typedef double real;
+typedef int truth;
+typedef mx_pcg randomness;
+#define uniform(stream, active) ((active) ? mx_pcg_uniform(stream) : 0.5)
+#define choose(condition, yes, no) ((condition) ? (yes) : (no))
+#define any(condition) (condition)
+#define logarithm mx_log
+#define exponential mx_exp
+#define root sqrt
+#define whole_part floor
+
+#include "models/oscillator/rule.h"
+
+_Static_assert(sizeof(particle) == MX_OSCILLATOR_WORDS * sizeof(double), "a state is its words");
+
+static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *moves) {
+    const mx_oscillator *model = instance;
+    *moves += (uint64_t)oscillator_step(model, (int)model->algorithm, state, stream);
+}
+
+static void start(const void *instance, void *state, mx_pcg *stream) {
+    const mx_oscillator *model = instance;
+    particle *p = state;
+    if (model->start == MX_OSCILLATOR_IN_EQUILIBRIUM)
+        p->x = draw_directly(model, stream);
+    if (model->algorithm == MX_THERMOSTAT)
+        p->velocity = mx_pcg_normal(stream) * sqrt(model->temperature);
+    else
+        p->velocity = mx_pcg_next(stream) >> 31 ? -1 : 1;
+    if (model->algorithm >= MX_ZIG_ZAG && model->algorithm < MX_DIRECT)
+        plan_event(model, (int)model->algorithm, p, true, stream);
+}
+
+static void measure(const void *instance, const void *state, double *values) {
+    (void)instance;
+    double x = ((const particle *)state)->x;
+    values[MX_X2] = x * x;
+    values[MX_X] = x;
+    values[MX_X4] = (x * x) * (x * x);
+}
+
+/* The order of |x|, which the quadratic factor sets when cold and the quartic one when hot. */
+static double width_of(const mx_oscillator *model) {
+    return 1 / fmax(sqrt(model->beta), sqrt(sqrt(model->beta)));
+}
+
+/* The step_size that crosses that width: a length, or under the thermostat a time. */
+static double natural_step(const mx_oscillator *model) {
+    return width_of(model) * (model->algorithm == MX_THERMOSTAT ? sqrt(model->beta) : 1);
+}
+
+static bool resolve(void *parameters, int64_t seed, mx_error *error) {
+    (void)seed;
+    mx_oscillator *model = parameters;
+    bool newton = model->algorithm == MX_THERMOSTAT, travels = model->algorithm >= MX_ZIG_ZAG;
+    double natural = natural_step(model), most = natural * (newton ? 0.25 : 1000);
+    model->temperature = 1 / model->beta;
+    if (model->algorithm == MX_DIRECT)
+        model->step_size = NAN;
+    else if (isnan(model->step_size))
+        model->step_size = natural * (newton ? 0.01 : travels ? 0.5 : 2);
+    return !(model->step_size > most) ||
+           mx_refuse(error, "step_size", "%g is %s at this beta; keep it below %.3g",
+                     model->step_size, newton ? "too long a time step" : "far wider than the well",
+                     most);
+}
+
+static void describe(const void *parameters, mx_traits *traits) {
+    const mx_oscillator *model = parameters;
+    traits->observable_count = MX_OSCILLATOR_OBSERVABLES;
+    traits->observables[MX_X2] = (mx_observable){"x2", .description = "The position squared"};
+    traits->observables[MX_X] = (mx_observable){"x", .description = "The position"};
+    traits->observables[MX_X4] = (mx_observable){"x4", .description = "Its fourth power"};
+    traits->state_size = sizeof(particle);
+    traits->no_acceptance = model->algorithm >= MX_ZIG_ZAG;
+    traits->starts_in_equilibrium = model->start == MX_OSCILLATOR_IN_EQUILIBRIUM;
+    double steps = model->algorithm == MX_DIRECT ? 1 : natural_step(model) / model->step_size;
+    traits->relaxation_steps =
+        2 * (model->algorithm < MX_LIFTED ? steps * steps : steps) + 1 / steps;
+    traits->seconds_per_step = 1.5e-9;
+    traits->narrowest = 16;
+}
+
+static void report(const void *parameters, int rung, const uint64_t *counters, double chains,
+                   double steps, mx_sink *sink) {
+    (void)rung, (void)counters, (void)chains, (void)steps;
+    if (((const mx_oscillator *)parameters)->algorithm == MX_THERMOSTAT)
+        mx_put_advice(sink, "The thermostat has a time-step error of order step_size^2, which the "
+                            "errors shown do not include.");
+}
+
+static const mx_kernel *kernel(void) {
+    return MX_ISA_PICK(mx_oscillator_kernel);
+}
+
+static const mx_key keys[] = {
+    {MX_KEY(mx_oscillator, beta, MX_REAL), .fallback = 1, .least = 1e-6, .most = 1e6,
+     .help = "Inverse temperature"},
+    {MX_KEY(mx_oscillator, algorithm, MX_CHOICE),
+     .words = MX_WORDS("metropolis", "factorized", "consensus", "lifted", "lifted-factorized",
+                       "bounded-lifted", "zig-zag", "factorized-zig-zag", "bounded-zig-zag",
+                       "bounded-factorized-zig-zag", "bundled-zig-zag", "direct", "thermostat"),
+     .help = "The sampler"},
+    {MX_KEY(mx_oscillator, step_size, MX_REAL), .flags = MX_OPTIONAL, .least = 1e-9, .most = 1e9,
+     .help = "The longest move, or the time that a step lasts; by default it follows the width of "
+             "the well"},
+    {MX_KEY(mx_oscillator, start, MX_CHOICE), .words = MX_WORDS("equilibrium", "origin"),
+     .help = "Whether a chain begins at a direct sample, or at x = 0"},
+    {0}};
+
+const mx_model mx_oscillator_model = {
+    .version = MX_MODEL_VERSION,
+    .name = "oscillator",
+    .summary = "The anharmonic oscillator, from Metropolis to the zig-zag",
+    .keys = keys,
+    .parameters_size = sizeof(mx_oscillator),
+    .resolve = resolve,
+    .describe = describe,
+    .dynamics = &(const mx_dynamics){start, step, measure, .kernel = kernel, .report = report}};

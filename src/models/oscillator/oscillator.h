@@ -1,0 +1,40 @@
+/* The anharmonic oscillator U = x^2/2 + x^4/4 with weight exp(-beta U), under the samplers that
+   Tartero and Krauth compare. rule.h has the algorithms. */
+#ifndef MX_OSCILLATOR_H
+#define MX_OSCILLATOR_H
+
+#include "base/isa.h"
+#include "models/model.h"
+
+/* In the order of the key's words. */
+enum {
+    MX_OSCILLATOR_METROPOLIS,
+    MX_FACTORIZED,
+    MX_CONSENSUS,
+    MX_LIFTED,
+    MX_LIFTED_FACTORIZED,
+    MX_BOUNDED_LIFTED,
+    MX_ZIG_ZAG, /* the five zig-zags come together */
+    MX_FACTORIZED_ZIG_ZAG,
+    MX_BOUNDED_ZIG_ZAG,
+    MX_BOUNDED_FACTORIZED_ZIG_ZAG,
+    MX_BUNDLED_ZIG_ZAG,
+    MX_DIRECT,
+    MX_THERMOSTAT
+};
+
+enum { MX_OSCILLATOR_IN_EQUILIBRIUM, MX_OSCILLATOR_AT_THE_ORIGIN };
+enum { MX_X2, MX_X, MX_X4, MX_OSCILLATOR_OBSERVABLES };
+
+typedef struct {
+    double beta, step_size;
+    int64_t algorithm, start;
+    double temperature; /* 1/beta */
+} mx_oscillator;
+
+/* A state is these four numbers, as rule.h describes them. */
+enum { MX_OSCILLATOR_WORDS = 4 };
+
+MX_ISA_DECLARE(const mx_kernel, mx_oscillator_kernel);
+
+#endif

@@ -1,0 +1,80 @@
+"""The walks, the oscillator and the rods, against exact values."""
+import numpy as np
+import pytest
+from scipy.special import kv
+
+ALGORITHMS = ("metropolis, factorized, consensus, lifted, lifted-factorized, bounded-lifted, "
+              "zig-zag, factorized-zig-zag, bounded-zig-zag, bounded-factorized-zig-zag, "
+              "bundled-zig-zag, direct, thermostat")
+
+
+def assert_within_errors(summary, column, error, exact):
+    deviations = (summary[column] - exact) / summary[error]
+    assert np.abs(deviations).max() < 4.5 and np.mean(deviations ** 2) < 2.5, deviations
+
+
+def test_every_oscillator_algorithm_samples_the_boltzmann_law(job):
+    done = job(f"[s]\nmodel = oscillator\nbeta = 0.05, 1, 10\nalgorithm = {ALGORITHMS}\n"
+               "start = origin").run()
+    summary = done.summary("s")
+    beta = summary["beta"]
+    x2 = (kv(0.75, beta / 8) / kv(0.25, beta / 8) - 1) / 2
+    for name, exact in (("x2", x2), ("x", 0), ("x4", 1 / beta - x2)):
+        assert_within_errors(summary, f"{name}_mean", f"{name}_err", exact)
+
+
+def test_the_factorized_filter_and_its_consensus_form_agree(job):
+    summary = job("[s]\nmodel = oscillator\nalgorithm = factorized, consensus, metropolis\n"
+                  "stride = 2").run().summary("s")
+    factorized, consensus, metropolis = summary["acceptance"]
+    assert factorized == pytest.approx(consensus, abs=0.003)
+    # Both factors rise together in this well, so factorizing costs nothing.
+    assert factorized == pytest.approx(metropolis, abs=0.003)
+
+
+def test_every_rod_algorithm_has_uniform_gaps(job):
+    summary = job("[s]\nmodel = rods\nrods = 2, 7\nlength = 9\nrod_length = 0.5\nstart = packed\n"
+                  "algorithm = metropolis, forward, lifted, event-chain, factor-field\n"
+                  "chains = 16").run().summary("s")
+    rods = summary["rods"]
+    assert_within_errors(summary, "gap2_mean", "gap2_err",
+                         2 * (9 - rods / 2) ** 2 / (rods * (rods + 1)))
+
+
+def test_point_rods_have_the_structure_factor_of_an_ideal_gas(job):
+    summary = job("[s]\nmodel = rods\nrods = 10\nrod_length = 0\nchains = 16\n"
+                  "algorithm = metropolis, event-chain, factor-field").run().summary("s")
+    assert_within_errors(summary, "structure_factor_mean", "structure_factor_err", 1)
+
+
+def test_the_walks_have_their_exact_gaps_and_mixing_times(job):
+    done = job("[run]\ntask = exact\nsites = 4:64:*2\n[plain]\nmodel = walk\n"
+               "[lifted]\nmodel = lifted-walk").run()
+    plain, lifted = done.summary("plain"), done.summary("lifted")
+    sites = plain["sites"]
+    assert plain["gap"] == pytest.approx(1 - np.cos(np.pi / sites), abs=1e-12)
+    assert lifted["gap"] == pytest.approx(1 - np.sqrt(1 - 2 / sites), abs=1e-12)
+    assert lifted["real_gap"] == pytest.approx([0.46966991411008974, 0.1916054090526249,
+                                                0.08051379962197058, 0.03591479603630976,
+                                                0.016810722798031863], abs=1e-12)
+    assert plain["t_mix"].tolist() == [2, 12, 49, 195, 777]
+    assert lifted["t_mix"].tolist() == [4, 10, 23, 49, 99]
+
+
+@pytest.mark.parametrize("keys", ["model = walk", "model = lifted-walk\nreversal = 0.02, 0.1, 0.6"])
+def test_sampled_walks_agree_with_exact_ones(job, keys):
+    keys += "\nsites = 5, 12, 31\n"
+    done = job(f"[sampled]\n{keys}[exact]\ntask = exact\n{keys}").run()
+    sampled, exact = done.summary("sampled"), done.summary("exact")
+    assert_within_errors(sampled, "position_mean", "position_err", exact["position_mean"])
+    assert_within_errors(sampled, "position_tau", "position_tau_err", exact["position_tau"])
+
+
+@pytest.mark.parametrize("keys, cause", [
+    ("model = lifted-walk\nsites = 8\nreversal = 0", "cycle"),
+    ("model = rods\nrods = 8\nlength = 8", "fill the ring"),
+    ("model = rods\nrods = 8\nalgorithm = event-chain\nredraw = 0", "redrawn"),
+    ("model = oscillator\nalgorithm = thermostat\nstep_size = 1", "time step"),
+])
+def test_settings_that_cannot_work_are_refused(job, keys, cause):
+    assert cause in job("[s]\n" + keys)("run", status=2).stderr
