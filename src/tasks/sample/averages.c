@@ -159,6 +159,8 @@ void mx_averages_put(const void *self, const mx_point *point, int rung, mx_sink 
     }
     mx_mark(sink, mx_format(pool, "%s_tau", traits->observables[0].name), MX_FIT);
     put_derived(traits, results, sink);
-    put_relaxation_bound(traits, results, sink);
+    /* A map has a relaxation time only through a partition, whose refinements delay the decay. */
+    if (!traits->deterministic)
+        put_relaxation_bound(traits, results, sink);
     put_correlations(point, rung, results, sink, pool);
 }
