@@ -76,6 +76,14 @@ samples = 40
 stride = 16
 warmup = 0
 draws = 400
+[trapped]
+model = sk
+spins = 32
+beta = 4
+samples = 400
+stride = 1
+warmup = 0
+draws = 8
 [locked]
 model = sk
 spins = 2
@@ -253,8 +261,15 @@ def test_each_sample_matches_its_enumeration(done):
 def test_samples_out_of_equilibrium_give_no_average(done, study, flag):
     row = done.summary(study)
     assert row["energy_flag"] == flag
+    assert {row[f"{name}_flag"][0] for name in ("m2", "q2", "q4")} <= {"stuck", "drift"}
     assert np.isnan(row["energy_mean"]) and np.isnan(row["specific_heat"])
     assert np.all(np.isfinite(done.read(f"{study}/point/samples/energy_mean")))
+
+
+def test_the_equilibration_identity_fails_out_of_equilibrium(done):
+    row = done.summary("trapped")
+    assert "equilibration vanishes in equilibrium" in row["advice"][0]
+    assert np.isfinite(row["equilibration"]) and np.isnan(row["q2_mean"])
 
 
 def test_degenerate_points(done):

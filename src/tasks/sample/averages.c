@@ -78,19 +78,31 @@ static void estimate_rung(const mx_averages *total, const mx_point *point, int r
         results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->data);
 }
 
-/* A rung that fails a test of equilibrium has no average that can be trusted. */
-static void apply_tests(const mx_traits *traits, rung_results *results, mx_sink *sink) {
-    for (int d = 0; results->data.disorder && d < traits->derived_count; d++) {
+static mx_flag failed_test(const mx_traits *traits, const rung_results *results, mx_sink *sink) {
+    for (int d = 0; d < traits->derived_count; d++) {
         double sigmas = results->derived[d].value / results->derived[d].error;
-        if (!traits->derived[d].vanishes ||
-            !mx_t_is_rare(sigmas, (double)results->data.count - 1, FALSE_ALARMS))
-            continue;
-        mx_put_advice(sink, "%s vanishes in equilibrium, but is %.1f standard errors from zero.",
-                      traits->derived[d].name, fabs(sigmas));
-        for (int o = 0; o < traits->observable_count; o++)
-            if (results->estimates[o].flag == MX_FLAG_OK)
-                mx_estimate_condemn(&results->estimates[o], MX_FLAG_DRIFT);
+        if (traits->derived[d].vanishes &&
+            mx_t_is_rare(sigmas, (double)results->data.count - 1, FALSE_ALARMS)) {
+            mx_put_advice(sink,
+                          "%s vanishes in equilibrium, but is %.1f standard errors from zero.",
+                          traits->derived[d].name, fabs(sigmas));
+            return MX_FLAG_DRIFT;
+        }
     }
+    for (int o = 0; o < traits->observable_count; o++) {
+        mx_flag flag = results->estimates[o].flag;
+        if (flag == MX_FLAG_STUCK || flag == MX_FLAG_DRIFT)
+            return flag;
+    }
+    return MX_FLAG_OK;
+}
+
+/* Samples out of equilibrium bias every average over them, even one that shows no sign of it. */
+static void apply_tests(const mx_traits *traits, rung_results *results, mx_sink *sink) {
+    mx_flag flag = results->data.disorder ? failed_test(traits, results, sink) : MX_FLAG_OK;
+    for (int o = 0; flag != MX_FLAG_OK && o < traits->observable_count; o++)
+        if (results->estimates[o].flag == MX_FLAG_OK)
+            mx_estimate_condemn(&results->estimates[o], flag);
 }
 
 static void put_derived(const mx_traits *traits, const rung_results *results, mx_sink *sink) {
