@@ -139,21 +139,6 @@ static void put_correlations(const mx_point *point, int rung, const rung_results
     }
 }
 
-/* Each tail leaves two of its standard errors to spare, so that noise does not break the bound. */
-static void put_relaxation_bound(const mx_traits *traits, const rung_results *results,
-                                 mx_sink *sink) {
-    double bound = NAN;
-    for (int o = 0; o < traits->observable_count; o++) {
-        const mx_estimate *estimate = &results->estimates[o];
-        if (!isnan(estimate->tau_exp))
-            bound = fmax(bound, fmax(0, estimate->tau_exp - 2 * estimate->tau_exp_err));
-    }
-    mx_put_real(sink, "relaxation_time_lower", bound, "steps",
-                "Lower bound on the relaxation time: the slowest decay of any observable's "
-                "autocorrelation, less two standard errors");
-    mx_mark(sink, "relaxation_time_lower", MX_HEADLINE);
-}
-
 void mx_averages_put(const void *self, const mx_point *point, int rung, mx_sink *sink,
                      mx_pool *pool) {
     const mx_averages *total = self;
@@ -173,6 +158,6 @@ void mx_averages_put(const void *self, const mx_point *point, int rung, mx_sink 
     put_derived(traits, results, sink);
     /* A map has a relaxation time only through a partition, whose refinements delay the decay. */
     if (!traits->deterministic)
-        put_relaxation_bound(traits, results, sink);
+        mx_relaxation_bound_put(results->estimates, traits->observable_count, "steps", sink);
     put_correlations(point, rung, results, sink, pool);
 }

@@ -51,10 +51,15 @@ static void *open_cells(const mx_ensemble *ensemble) {
     for (int o = (int)record.settings->cell_observable + 1; o < traits->observable_count; o++)
         if (traits->observables[o].flags & MX_LABEL)
             record.coarse_observable = o;
-    if (record.settings->cell_kind == MX_CELLS_MODEL && record.coarse_observable &&
+    /* A model has a conventional time scale because its cells form no Markov chain. A refinement
+       shares its relaxation time with the coarsest partition, but not its L2 time. */
+    bool own = record.settings->cell_kind == MX_CELLS_MODEL;
+    bool timed = !(own && traits->t_inf > 0) || point->common.t_inf < 0;
+    if (own && timed && point->common.t_inf != MX_T_L2 && record.coarse_observable &&
         traits->coarse_cells <= MX_MAX_LINKED_CELLS)
         record.coarse = new_counts(ensemble, true);
-    record.fine = new_counts(ensemble, !record.coarse && record.cells <= MX_MAX_LINKED_CELLS);
+    record.fine =
+        new_counts(ensemble, timed && !record.coarse && record.cells <= MX_MAX_LINKED_CELLS);
     return mx_copy(ensemble->pool, &record, sizeof record);
 }
 
@@ -159,8 +164,8 @@ static void put_cells(const void *total, const mx_point *point, int rung, mx_sin
     bool conventional = by_default && point->traits.t_inf > 0;
     mx_occupation_study study = {
         .chains = (size_t)record->ensemble->count,
-        .fine = {record->fine, record->cells},
-        .coarse = {record->coarse, record->coarse ? (size_t)point->traits.coarse_cells : 0},
+        .fine = {.chains = record->fine, .cells = record->cells},
+        .coarse = {.chains = record->coarse, .cells = (size_t)point->traits.coarse_cells},
         .partition = describe_cells(record, observable->name, pool),
         .exact = exact_measures(record, pool),
         .stride = (double)schedule->stride,
