@@ -4,38 +4,62 @@
 
 enum { SLOTS_PER_TEXT = 4 };
 
-static size_t *slot_of(const mx_dictionary *dictionary, const char *text) {
-    size_t mask = SLOTS_PER_TEXT * dictionary->capacity - 1;
-    for (size_t at = mx_hash_text(0, text);; at++) {
-        size_t *slot = &dictionary->slots[at & mask];
-        if (!*slot || strcmp(dictionary->texts[*slot - 1], text) == 0)
+#define LONG_TEXT (UINT64_C(1) << 63)
+
+struct mx_slot {
+    uint64_t key;
+    size_t entry; /* the text's number plus 1, or 0 */
+};
+
+/* Most labels are short, and are then their own key. */
+static uint64_t key_of(const char *text) {
+    uint64_t key = 0;
+    for (size_t i = 0; i < sizeof key; i++) {
+        if (!text[i])
+            return key;
+        key = key << 8 | (unsigned char)text[i];
+    }
+    return mx_hash_text(0, text) | LONG_TEXT;
+}
+
+static struct mx_slot *slot_of(const mx_dictionary *dictionary, const char *text, uint64_t key) {
+    size_t slots = SLOTS_PER_TEXT * dictionary->capacity;
+    for (size_t at = key * 0x9e3779b97f4a7c15u >> (64 - __builtin_ctzll(slots));; at++) {
+        struct mx_slot *slot = &dictionary->slots[at & (slots - 1)];
+        if (!slot->entry ||
+            (slot->key == key &&
+             (key < LONG_TEXT || strcmp(dictionary->texts[slot->entry - 1], text) == 0)))
             return slot;
     }
 }
 
 size_t mx_dictionary_find(const mx_dictionary *dictionary, const char *text) {
-    size_t entry = dictionary->count ? *slot_of(dictionary, text) : 0;
+    size_t entry = dictionary->count ? slot_of(dictionary, text, key_of(text))->entry : 0;
     return entry ? entry - 1 : dictionary->count;
 }
 
+static void enter(mx_dictionary *dictionary, const char *text) {
+    uint64_t key = key_of(text);
+    dictionary->texts[dictionary->count++] = text;
+    *slot_of(dictionary, text, key) = (struct mx_slot){key, dictionary->count};
+}
+
 static void grow(mx_dictionary *dictionary, mx_pool *pool) {
-    const char **texts = dictionary->texts;
-    dictionary->capacity = MX_MAX(16, 2 * dictionary->capacity);
-    dictionary->texts = mx_new(pool, const char *, dictionary->capacity);
-    dictionary->slots = mx_new(pool, size_t, SLOTS_PER_TEXT * dictionary->capacity);
-    for (size_t i = 0; i < dictionary->count; i++) {
-        dictionary->texts[i] = texts[i];
-        *slot_of(dictionary, texts[i]) = i + 1;
-    }
+    mx_dictionary old = *dictionary;
+    size_t capacity = MX_MAX(16, 2 * old.capacity);
+    *dictionary = (mx_dictionary){.capacity = capacity,
+                                  .texts = mx_new(pool, const char *, capacity),
+                                  .slots = mx_new(pool, struct mx_slot, SLOTS_PER_TEXT * capacity)};
+    for (size_t i = 0; i < old.count; i++)
+        enter(dictionary, old.texts[i]);
 }
 
 size_t mx_dictionary_add(mx_dictionary *dictionary, const char *text, mx_pool *pool) {
-    if (dictionary->count == dictionary->capacity)
-        grow(dictionary, pool);
-    size_t *slot = slot_of(dictionary, text);
-    if (!*slot) {
-        dictionary->texts[dictionary->count] = mx_copy(pool, text, strlen(text));
-        *slot = ++dictionary->count;
+    size_t number = mx_dictionary_find(dictionary, text);
+    if (number == dictionary->count) {
+        if (number == dictionary->capacity)
+            grow(dictionary, pool);
+        enter(dictionary, mx_copy(pool, text, strlen(text)));
     }
-    return *slot - 1;
+    return number;
 }

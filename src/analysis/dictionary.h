@@ -9,7 +9,7 @@
 typedef struct {
     size_t count, capacity;
     const char **texts;
-    size_t *slots; /* a hash table of numbers plus 1 */
+    struct mx_slot *slots; /* a hash table */
 } mx_dictionary;
 
 /* The text's number, or `count` if it has none. */

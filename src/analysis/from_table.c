@@ -53,8 +53,6 @@ static bool start_chain(reading *r, mx_error *error) {
 
 static bool find_chain(reading *r, mx_error *error) {
     const char *name = mx_table_text(r->table, r->columns.chain);
-    if (r->chain_names.count && strcmp(name, r->chain_names.texts[r->current]) == 0)
-        return true;
     if (!*name)
         return mx_refuse(error, NULL, "the chain is empty; name it on every row");
     r->current = mx_dictionary_add(&r->chain_names, name, &r->pool);

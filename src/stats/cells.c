@@ -6,7 +6,8 @@ enum { LEAST_EFFECTIVE_VISITS = 20 };
 
 typedef struct {
     mx_temperature_row row;
-    mx_transitions_estimate times;
+    mx_transitions_estimate times;      /* for the relaxation time */
+    mx_transitions_estimate thresholds; /* for the L2 time and the mixing time */
     mx_cell_counts counts;
     double *p, *p_err, *energy, *energy_err;
     double draws_wanted; /* in all, if the law is sparse */
@@ -16,33 +17,44 @@ typedef struct {
 static double time_scale(const mx_occupation_study *study, const estimate *e, int group) {
     if (study->t_inf > 0)
         return study->t_inf;
-    const mx_time_scale *time = study->t_inf == MX_FROM_L2 ? &e->times.l2 : &e->times.relaxation;
+    const mx_time_scale *time =
+        study->t_inf == MX_FROM_L2 ? &e->thresholds.l2 : &e->times.relaxation;
     return (group < 0 ? time->value : time->without[group]) * study->stride;
 }
 
-static void estimate_times(const mx_occupation_study *study, estimate *e, mx_pool *pool) {
-    mx_partition_counts linked = study->coarse.chains ? study->coarse : study->fine;
-    bool counted = linked.cells <= MX_MAX_LINKED_CELLS;
+static mx_transitions_estimate times_of(const mx_occupation_study *study,
+                                        mx_partition_counts partition, mx_pool *pool) {
+    bool counted = partition.cells <= MX_MAX_LINKED_CELLS;
     for (size_t c = 0; c < study->chains && counted; c++)
-        counted = mx_occupation_has_transitions(linked.chains[c]);
-    if (counted) {
-        e->times = mx_estimate_transitions(linked, study->chains, study->lumped, pool);
-    } else {
-        e->times.flag = e->times.relaxation_flag = MX_FLAG_INFEASIBLE;
-        e->times.l2 = e->times.relaxation = (mx_time_scale){.value = NAN, .error = NAN};
-        e->times.t_mix = e->times.t_mix_err = NAN;
-    }
+        counted = mx_occupation_has_transitions(partition.chains[c]);
+    if (counted)
+        return mx_estimate_transitions(partition, study->chains, study->lumped, pool);
+    mx_time_scale none = {.value = NAN, .error = NAN};
+    return (mx_transitions_estimate){.flag = MX_FLAG_INFEASIBLE,
+                                     .relaxation_flag = MX_FLAG_INFEASIBLE,
+                                     .relaxation = none,
+                                     .l2 = none,
+                                     .t_mix = NAN,
+                                     .t_mix_err = NAN};
+}
+
+/* Refining a Markov partition keeps its relaxation time, but lengthens the threshold times. */
+static void estimate_times(const mx_occupation_study *study, estimate *e, mx_pool *pool) {
+    e->times = times_of(study, study->coarse.chains ? study->coarse : study->fine, pool);
+    bool refined = study->coarse.chains && study->coarse.cells != study->fine.cells;
+    e->thresholds = refined ? times_of(study, study->fine, pool) : e->times;
     if (study->thinned && e->times.relaxation_flag == MX_FLAG_UNRESOLVED && e->times.l2.value < 1)
         e->times.relaxation_flag = MX_FLAG_COARSE;
     bool given = study->t_inf > 0, l2 = study->t_inf == MX_FROM_L2;
     if (given && study->t_inf_units)
         e->row.time_units = study->t_inf_units;
     e->row.t_inf = time_scale(study, e, -1);
-    e->row.t_inf_err = given ? 0 : (l2 ? e->times.l2 : e->times.relaxation).error * study->stride;
+    e->row.t_inf_err =
+        given ? 0 : (l2 ? e->thresholds.l2 : e->times.relaxation).error * study->stride;
     e->row.t_inf_from = given ? (study->conventional ? "convention" : "given")
                         : l2  ? "l2"
                               : "relaxation";
-    e->row.beta_eff_flag = given ? MX_FLAG_OK : l2 ? e->times.flag : e->times.relaxation_flag;
+    e->row.beta_eff_flag = given ? MX_FLAG_OK : l2 ? e->thresholds.flag : e->times.relaxation_flag;
 }
 
 /* Fills `gamma` too. A cell without visits makes every figure NaN. */
@@ -153,23 +165,24 @@ mx_temperature_row mx_occupation_temperature(const mx_occupation_study *study) {
 }
 
 static void put_times(const mx_occupation_study *study, const estimate *e, mx_sink *sink) {
-    const mx_transitions_estimate *t = &e->times;
+    const mx_transitions_estimate *t = &e->thresholds;
+    const mx_time_scale *relaxation = &e->times.relaxation;
     const char *units = study->time_units;
     double stride = study->stride, rounding = study->thinned && t->markov ? 0.5 : 0;
     const char *const *names = study->lumped
                                    ? MX_WORDS("relaxation_time_cells", "t_l2_cells", "t_mix_cells")
                                    : MX_WORDS("relaxation_time", "t_l2", "t_mix");
-    mx_put_measured(sink, names[0], t->relaxation.value * stride, t->relaxation.error * stride,
-                    units, "Decay time of the slowest mode of the counted transitions");
+    mx_put_measured(sink, names[0], relaxation->value * stride, relaxation->error * stride, units,
+                    "Decay time of the slowest mode of the counted transitions");
     mx_put_measured(sink, names[1], t->l2.value * stride, t->l2.error * stride, units,
                     "When the L2 distance of the counted transitions falls to 1/e");
     mx_put_measured(sink, names[2], (t->t_mix - rounding) * stride,
                     hypot(t->t_mix_err, rounding / 2) * stride, units,
                     "When the total variation from the worst cell falls to 1/4");
-    mx_put_text(sink, "relaxation_flag", mx_flag_name(t->relaxation_flag),
+    mx_put_text(sink, "relaxation_flag", mx_flag_name(e->times.relaxation_flag),
                 "ok, or why the counted transitions give no relaxation time");
     mx_mark(sink, names[0], MX_HEADLINE);
-    mx_mark(sink, names[2], MX_HEADLINE);
+    mx_mark(sink, names[2], t->flag == MX_FLAG_INFEASIBLE ? 0 : MX_HEADLINE);
 }
 
 static void put_cells(const mx_occupation_study *study, const estimate *e, mx_sink *sink) {
@@ -272,7 +285,9 @@ static const char *advice_on_times(mx_flag flag) {
 
 static void advise(const mx_occupation_study *study, const estimate *e, mx_sink *sink) {
     double chains = fmax(1, (double)study->chains);
-    const char *on_times = advice_on_times(e->times.relaxation_flag);
+    bool lacks_l2 = study->t_inf == MX_FROM_L2 && e->thresholds.flag != MX_FLAG_OK;
+    const char *on_times =
+        advice_on_times(lacks_l2 ? e->thresholds.flag : e->times.relaxation_flag);
     if (e->row.beta_ratio_flag == MX_FLAG_SPARSE)
         mx_put_advice(sink,
                       "Some cells are too rarely visited for beta: about %.2g draws a chain "

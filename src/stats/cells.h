@@ -19,8 +19,9 @@ enum { MX_FROM_RELAXATION = MX_WORD(0), MX_FROM_L2 = MX_WORD(1) };
 typedef struct {
     size_t chains;
     mx_partition_counts fine; /* gives the law and beta_ratio */
-    /* Gives the times, if it counts transitions. It follows the same draws as `fine`, which serves
-       if this is left empty. The fewer its cells, the less noise there is in the spectrum. */
+    /* Gives the relaxation time, as fewer cells leave less noise in the spectrum. It follows the
+     * same draws as `fine`, which serves if this is left empty, and which alone gives the L2 and
+     * mixing times. Each gives times only if it counts transitions. */
     mx_partition_counts coarse;
     const char *partition;    /* what the fine cells are */
     const char *const *names; /* of the fine cells, or NULL */

@@ -178,7 +178,12 @@ static void measure_times(mx_transitions_estimate *e, const mx_small_chain *chai
             hypot(e->relaxation.error, e->relaxation.value - decay_time(&e->counts, slow - 1));
     e->t_mix =
         e->markov ? mx_small_t_mix(chain, MIXED) : counted_t_mix(&e->counts, e->relaxation.value);
-    e->t_mix_err = e->t_mix * e->l2.error / e->l2.value;
+    double noise = e->l2.error / e->l2.value;
+    e->t_mix_err = e->t_mix * noise;
+    if (e->markov && noise < 0.25) /* noise may tip a whole number of draws over to the next */
+        e->t_mix_err = fmax(e->t_mix_err, (mx_small_t_mix(chain, MIXED * (1 - 3 * noise)) -
+                                           mx_small_t_mix(chain, MIXED * (1 + 3 * noise))) /
+                                              2);
 
     /* Noise moves the eigenvalues of a far from normal matrix much more than its norms. */
     if (!(mx_lag_shows_mode(e, 0, 4) && e->l2.value <= 2 * e->relaxation.value))
