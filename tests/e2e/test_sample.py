@@ -5,7 +5,7 @@ import h5py
 import numpy as np
 import pytest
 
-from driver import Job, assert_same, table
+from driver import ROOT, Job, assert_same, table
 
 # One instance of six spins, row by row above the diagonal, and the exact tau of its energy.
 SIX = [1.053, 1.776, -2.553, -0.138, 1.014, 1.352, 0.654, 1.497, 0.29, 0.551, 0.179, -1.074,
@@ -275,11 +275,21 @@ def test_the_equilibration_identity_fails_out_of_equilibrium(done):
 def test_degenerate_points(done):
     locked, lone = done.summary("locked"), done.summary("lone")
     assert locked["energy_flag"] == "constant" and locked["pilot_steps"] < 1e5
-    assert locked["energy_mean"] == pytest.approx(-0.5 ** 1.5) and locked["overlap_flag"] == "frozen"
+    assert locked["energy_mean"] == pytest.approx(-0.5 ** 1.5)
+    assert locked["overlap_flag"] == "frozen"
     assert lone["energy_flag"] == "ok" and lone["q2_flag"] == "unpaired"
     assert np.isnan(lone["binder"]) and np.isfinite(lone["specific_heat_err"])
     with h5py.File(done.output) as file:
         assert not {"trace", "diagram"} & set(file["lone/point"])
+
+
+def test_the_quick_start_is_all_ok_and_the_same_on_three_ranks(job):
+    text = (ROOT / "configs" / "quickstart.ini").read_text()
+    alone = job(text).run()
+    for study in ("reversible", "lifted", "glass", "temperature"):
+        row = alone.summary(study)
+        assert {flag for name in row if name.endswith("_flag") for flag in row[name]} == {"ok"}
+    assert_same(alone.output, job(text).run(ranks=3).output)
 
 
 def test_an_odd_chain_gains_a_partner(job):
