@@ -49,7 +49,8 @@ def other_settings():
         compare(", 1 chain", "sequential", spins, 2, 3, chains=1)
     for order, expected in (("sequential", 6), ("random", 2)):
         for chains in (1, 3, 17, 200)[order == "sequential":]:
-            compare(f", {chains} chains", order, 333, 1, expected if chains > 3 else 2, chains=chains)
+            compare(f", {chains} chains", order, 333, 1, expected if chains > 3 else 2,
+                    chains=chains)
         for beta in (0.2, 3):
             compare(f", beta = {beta}", order, 333, 1, expected, beta=beta)
         compare(", field = 0.5", order, 333, 1, expected, field=0.5)

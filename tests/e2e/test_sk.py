@@ -38,7 +38,8 @@ def test_one_instance_matches_the_reference(job, tmp_path):
     done = job(text).run()
     for k, (instance, point, order, tau, stay) in enumerate(cases):
         sampled, exact = done.summary(f"s{k}"), done.summary(f"e{k}")
-        for name, want in (("energy", point["mean_E"] / 6), ("q2", point["q2"]), ("q4", point["q4"]),
+        for name, want in (("energy", point["mean_E"] / 6),
+                           ("q2", point["q2"]), ("q4", point["q4"]),
                            ("specific_heat", point["beta"] ** 2 * point["var_E"] / 6)):
             assert_agrees(sampled, name, want)
             assert exact.get(f"{name}_mean", exact.get(name))[0] == pytest.approx(want, rel=1e-9)
@@ -94,7 +95,8 @@ def test_swap_rates_and_round_trips(job):
     assert list(equal["swap_rate"][:3]) == [1, 1, 1]
     assert equal["round_trip_time"] == pytest.approx([80] * 4, rel=0.01)
     spins = 1 - 2 * (np.arange(256)[:, None] >> np.arange(8) & 1)
-    energy = -np.einsum("aj,jk,ak->a", spins, done.read("pair/point/couplings/J")[0], spins) / 32**.5
+    couplings = np.triu(done.read("pair/point/couplings/J")[0]) / np.sqrt(8)
+    energy = -np.einsum("aj,jk,ak->a", spins, couplings, spins)
     cold, hot = (np.exp(-beta * energy) / np.exp(-beta * energy).sum() for beta in (1.5, 0.5))
     want = cold @ np.minimum(1, np.exp(energy[:, None] - energy)) @ hot
     assert done.summary("pair")["swap_rate"][0] == pytest.approx(want, abs=0.005)
@@ -109,9 +111,10 @@ def test_a_run_too_short_fails_the_equilibration_test(job):
 
 def test_stored_couplings_give_the_same_glass_again(job, tmp_path):
     keys = dict(task="exact", compute="means", field=0.3, coupling_scale=-0.5)
-    first = job(study("s", spins=12, **keys) + study("many", spins=700, samples=3, draws=1, chains=1,
-                                                     stride=1, warmup=0)).run()
-    couplings, spins = first.read("s/point/couplings/J")[0], first.read("s/point/lowest/configuration")[0]
+    first = job(study("s", spins=12, **keys)
+                + study("many", spins=700, samples=3, draws=1, chains=1, stride=1, warmup=0)).run()
+    couplings = first.read("s/point/couplings/J")[0]
+    spins = first.read("s/point/lowest/configuration")[0]
     lowest = (0.5 * spins @ np.triu(couplings) @ spins - 0.3 * spins.sum()) / 12
     assert first.summary("s")["energy_lowest"][0] == pytest.approx(lowest, rel=1e-7)
     assert first.read("many/point/couplings/J").shape == (2, 700, 700)
@@ -127,12 +130,14 @@ def test_every_layout_of_a_file_is_the_same_glass(job, tmp_path):
     for name, table in (("full", upper + upper.T), ("upper", upper), ("lower", upper.T)):
         np.savetxt(tmp_path / name, table)
     (tmp_path / "edges").write_text("6 15\n" + edges)
-    (tmp_path / "market").write_text("%%MatrixMarket matrix coordinate real symmetric\n6 6 15\n" + edges)
+    banner = "%%MatrixMarket matrix coordinate real symmetric\n"
+    (tmp_path / "market").write_text(banner + "6 6 15\n" + edges)
     names = ("full", "upper", "lower", "edges", "market")
-    done = job("".join(study(name, couplings_file=name, draws=50, chains=2) for name in names)).run()
+    done = job("".join(study(name, couplings_file=name, draws=50) for name in names)).run()
     for name in names:
         assert np.array_equal(done.read(f"{name}/point/couplings/J")[0], upper + upper.T)
-        assert np.array_equal(done.read(f"{name}/point/trace/energy"), done.read("full/point/trace/energy"))
+        assert np.array_equal(done.read(f"{name}/point/trace/energy"),
+                              done.read("full/point/trace/energy"))
 
 
 @pytest.mark.parametrize("table, keys, message", [

@@ -28,12 +28,14 @@ static const mx_sk_engine *for_random_order(double spins, int count, double acce
 }
 
 static const mx_sk_engine *for_sequential_order(double spins, int count, double acceptance) {
+    if (MX_LANES == 4)
+        return &MX_ISA_NAME(mx_sk_sweep_engine);
     /* Both slow down as the couplings outgrow each cache. */
     double sweep = 4.5 + acceptance * (38 + spins / 6.5 * (1 + spins / 2500));
     double vectors = ceil((double)count / MX_LANES),
            per_vector = 32 + spins / (MX_LANES == 16 ? 7 : 5);
     double tables = ceil(vectors / 4) * spins * (0.2 + fmin(spins / 2000, 0.7));
-    bool lookup = MX_LANES > 4 && (vectors * per_vector + tables) / count < sweep;
+    bool lookup = (vectors * per_vector + tables) / count < sweep;
     return lookup ? &MX_ISA_NAME(mx_sk_lookup_engine) : &MX_ISA_NAME(mx_sk_sweep_engine);
 }
 

@@ -34,7 +34,7 @@ static mx_division divide(const void *parameters_) {
     mx_division division = {.states = ldexp(1, spins), .reach = "30 spins"};
     if (spins > MX_SK_MOST_ENUMERATED)
         return division;
-    division.parts = (int64_t)1 << (walked_spins(parameters) - part);
+    division.parts = (int64_t)ldexp(1, walked_spins(parameters) - part);
     division.sums_size = parameters->beta.count * rung_size(spins);
     division.seconds = (double)parameters->beta.count * (2e-5 + ldexp(1.5e-9, part));
     division.memory = 1e5 + 3000 * (double)mx_sk_set_count(part - MX_SK_TILE_SPINS);
