@@ -70,7 +70,7 @@ static int64_t next_prime(int64_t n) {
 /* Chooses m from how fast the filter shrinks a random vector, which becomes the start. A chain
    with a few very slow modes needs no long filter, so m grows further only if ARPACK is slow. */
 static bool choose_filter(arnoldi *a) {
-    const double longest = 200;
+    const double longest = 100;
     randomize(a, a->start);
     for (a->power = 7;;) {
         double before = cblas_dnrm2(a->doubles, a->start, 1);
@@ -87,7 +87,7 @@ static bool choose_filter(arnoldi *a) {
         double wanted = fmin(DECAY / decay * (double)a->power, longest);
         bool settled = wanted < 1.5 * (double)a->power;
         a->power = next_prime((int64_t)fmin(wanted, 4.0 * (double)a->power));
-        a->tolerance = wanted < longest ? LOOSE : TIGHT;
+        a->tolerance = decay > DECAY / 8 ? LOOSE : TIGHT;
         if (settled)
             return true;
     }

@@ -42,7 +42,8 @@ double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool re
     mx_pool pool = {0};
     bool fits = chain->size <= MX_DENSE_LIMIT;
     double sum = NAN;
-    if (equilibrium->positive && (!fits || (chain->size > 256 && relaxation_time < 1e4)))
+    bool quick = relaxation_time < (reversible && chain->size > 1024 ? 1e7 : 1e4);
+    if (equilibrium->positive && (!fits || (chain->size > 256 && quick)))
         sum = sum_by_iteration(chain, equilibrium, reversible, function, products, &pool, pulse);
     if (isnan(sum) && fits)
         sum = sum_by_elimination(chain, equilibrium->masses, function, &pool, pulse);
@@ -51,12 +52,12 @@ double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool re
 }
 
 /* With S the sum of the pair's measure over the first 2^k steps, advancing S gives the next 2^k. */
-double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
+double mx_pair_tau(const mx_markov *chain, mx_powers *powers, const mx_equilibrium *equilibrium,
                    const double *function, double relaxation_time, mx_pulse *pulse) {
     if (!(relaxation_time < 1e13))
         return NAN;
     mx_pool pool = {0};
-    mx_flow flow = mx_pair_flow(chain, function, &pool);
+    mx_flow flow = mx_pair_flow(chain, powers, function, &pool);
     int n = chain->size;
     double *sum = mx_new(&pool, double, flow.size), *later = mx_new(&pool, double, flow.size);
     for (int at = 0; at < n * n; at++)

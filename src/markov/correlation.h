@@ -5,6 +5,7 @@
 #define MX_MARKOV_CORRELATION_H
 
 #include "markov/equilibrium.h"
+#include "markov/powers.h"
 
 /* For a function of mean 0 and variance 1. `relaxation_time` chooses the method, and `products`
    limits an iterative one. NaN after a stop, or if that limit is reached. */
@@ -13,7 +14,7 @@ double mx_tau(const mx_markov *chain, const mx_equilibrium *equilibrium, bool re
 
 /* The same for an n by n function of two independent copies of an ergodic chain in discrete time.
  */
-double mx_pair_tau(const mx_markov *chain, const mx_equilibrium *equilibrium,
+double mx_pair_tau(const mx_markov *chain, mx_powers *powers, const mx_equilibrium *equilibrium,
                    const double *function, double relaxation_time, mx_pulse *pulse);
 
 #endif

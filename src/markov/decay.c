@@ -22,7 +22,7 @@ static mx_edge edge_of_matrix(const double *matrix, int32_t n, const mx_equilibr
         &chain, equilibrium->positive ? equilibrium->log_law : NULL, 0, &pool, pulse);
     mx_spectrum spectrum = {MX_NO_SPECTRUM};
     if (op)
-        spectrum = mx_spectrum_of(op, reversible, MX_BY_MODULUS, 1e4, &pool, pulse);
+        spectrum = mx_spectrum_of(&chain, op, reversible, MX_BY_MODULUS, 1e4, &pool, pulse);
     mx_edge edge = spectrum.coverage ? mx_edge_of(spectrum.values, spectrum.count, MX_BY_MODULUS)
                                      : (mx_edge){NAN, NAN};
     mx_pool_free(&pool);

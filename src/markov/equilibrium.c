@@ -19,7 +19,7 @@ mx_equilibrium mx_equilibrium_of(const mx_markov *chain, double *log_weights, mx
         log_weights[i] = log_weights[i] - top - log_sum;
         positive &= isfinite(log_weights[i]) != 0;
     }
-    return (mx_equilibrium){log_weights, masses, positive};
+    return (mx_equilibrium){log_weights, masses, positive, false};
 }
 
 /* The masses one step later. */
@@ -67,16 +67,13 @@ double mx_detailed_balance(const mx_markov *chain, const mx_equilibrium *equilib
     for (int32_t i = 0; i < chain->size && !mx_stopping_at(pulse, i); i++) {
         if (log_law[i] == -INFINITY)
             continue;
-        double leaving = 0;
-        for (const mx_move *move = mx_row(chain, i); move < mx_row(chain, i + 1); move++)
-            leaving += move->target != i || move->shift ? move->probability : 0;
+
         for (const mx_move *move = mx_row(chain, i); move < mx_row(chain, i + 1); move++) {
             double wanted = balancing(chain, log_law, i, move);
             double miss = fabs(move->probability - wanted);
             residual +=
                 equilibrium->masses[i] * miss / (wanted > 0 ? 2 : 1); /* met twice or once */
-            /* The second term forgives rounding in a probability that was found by subtraction. */
-            if (!(miss <= 2e-9 * move->probability + 1e-15 * leaving))
+            if (!(miss <= 2e-9 * move->probability + (equilibrium->intended ? 1e-15 : 0)))
                 *reversible = false;
         }
     }

@@ -9,6 +9,7 @@ typedef struct mx_equilibrium {
        the law is neither given nor unique, or could not be found. */
     const double *log_law, *masses;
     bool positive; /* whether every log_law is finite */
+    bool intended; /* a model gave the law, and its rows may carry the rounding of subtractions */
 } mx_equilibrium;
 
 /* Normalises the logarithms of the states' weights, in place. */

@@ -20,22 +20,21 @@ double mx_squaring_seconds(double states, double count, double time, int resolut
         return INFINITY;
     double levels = log2(fmin(time, 0x1p1000) + 2);
     double advances = resolution * fmax(levels - log2(resolution) + 1, 1) + 2 * levels;
-    return states * states * (levels * states + advances * fmax(count, 16)) * 4e-11;
+    return states * states * (levels * states + advances * fmax(count, 16)) * 5e-11;
 }
 
-mx_evolution *mx_evolution_new(const mx_markov *chain, size_t count, bool squaring, mx_pool *pool,
-                               mx_pulse *pulse) {
+mx_evolution *mx_evolution_new(const mx_markov *chain, size_t count, mx_powers *powers,
+                               mx_pool *pool, mx_pulse *pulse) {
     size_t padded = (size_t)blocks_for((double)count) * MX_BLOCK;
     mx_evolution *evolution = mx_new(pool, mx_evolution, 1);
     evolution->chain = chain;
     evolution->count = count;
-    evolution->lanes = count == 1 ? 1 : squaring ? padded : MX_BLOCK;
-    evolution->groups = squaring ? 1 : padded / MX_BLOCK;
-    if (squaring)
-        evolution->powers = mx_powers_of(chain, pool);
-    else
+    evolution->lanes = count == 1 ? 1 : powers ? padded : MX_BLOCK;
+    evolution->groups = powers ? 1 : padded / MX_BLOCK;
+    evolution->powers = powers;
+    if (!powers)
         evolution->stepper = mx_operator_on_laws(chain, (int)evolution->lanes, pool, pulse);
-    return squaring || evolution->stepper ? evolution : NULL;
+    return powers || evolution->stepper ? evolution : NULL;
 }
 
 mx_route mx_route_for(const mx_markov *chain, int resolution) {
@@ -154,11 +153,11 @@ static bool advance_pair(void *mover, int level, const double *from, double *to,
            mx_multiply_dense(power, true, pair->half, to, n, n, pulse);
 }
 
-mx_flow mx_pair_flow(const mx_markov *chain, const double *function, mx_pool *pool) {
+mx_flow mx_pair_flow(const mx_markov *chain, mx_powers *powers, const double *function,
+                     mx_pool *pool) {
     size_t n = (size_t)chain->size;
     pair_evolution *pair = mx_new(pool, pair_evolution, 1);
-    *pair = (pair_evolution){{chain, n, n, 1, NULL, mx_powers_of(chain, pool)},
-                             mx_new(pool, double, (n * n))};
+    *pair = (pair_evolution){{chain, n, n, 1, NULL, powers}, mx_new(pool, double, (n * n))};
     mx_flow flow = mx_pairing_flow(&pair->evolution, function, pool);
     flow.advance = advance_pair;
     return flow;
@@ -189,7 +188,7 @@ double mx_l2_time(const mx_markov *chain, const mx_equilibrium *equilibrium, dou
     double *root = mx_new(&pool, double, n);
     for (size_t i = 0; i < n; i++)
         root[i] = sqrt(equilibrium->masses[i]);
-    mx_evolution *evolution = mx_evolution_new(chain, n, true, &pool, pulse);
+    mx_evolution *evolution = mx_evolution_new(chain, n, mx_powers_of(chain, &pool), &pool, pulse);
     gauge against = {.function = root, .scratch = mx_new(&pool, double, (2 * n + 1) * n)};
     mx_flow flow = flow_of(evolution, against, measure_norm, &pool);
     mx_route route = mx_route_for(chain, 1);

@@ -22,9 +22,9 @@ typedef struct {
 double mx_stepping_seconds(double states, double moves, double count, double time);
 double mx_squaring_seconds(double states, double count, double time, int resolution);
 
-/* NULL after a stop. */
-mx_evolution *mx_evolution_new(const mx_markov *chain, size_t count, bool squaring, mx_pool *pool,
-                               mx_pulse *pulse);
+/* They move by the powers, or step by step if that is NULL. NULL after a stop. */
+mx_evolution *mx_evolution_new(const mx_markov *chain, size_t count, mx_powers *powers,
+                               mx_pool *pool, mx_pulse *pulse);
 
 static inline double mx_ticks_per_time(const mx_markov *chain) {
     return chain->continuous ? 1 << MX_TICK_LEVELS : 1;
@@ -43,7 +43,8 @@ bool mx_law_underflows(const mx_markov *chain, const mx_equilibrium *equilibrium
 /* Figure 0 is the sum of one measure against a function. */
 mx_flow mx_pairing_flow(mx_evolution *evolution, const double *function, mx_pool *pool);
 /* The same for two independent copies of the chain, with an n by n measure and function. */
-mx_flow mx_pair_flow(const mx_markov *chain, const double *function, mx_pool *pool);
+mx_flow mx_pair_flow(const mx_markov *chain, mx_powers *powers, const double *function,
+                     mx_pool *pool);
 
 /* When the norm of P^t - 1p on L2(p) falls to epsilon, interpolating its logarithm; NaN after a
    stop. It costs some 30 singular value decompositions. */

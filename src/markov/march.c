@@ -2,14 +2,21 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 mx_march mx_march_new(const mx_flow *flow, mx_pool *pool) {
     mx_march march = {.vector = mx_new(pool, double, flow->size)};
     for (size_t i = 0; i < MX_COUNT_OF(march.spare); i++)
         march.spare[i] = mx_new(pool, double, flow->size);
-    for (int f = 0; f < MX_FIGURES; f++)
-        march.crossings[f] = NAN;
+    mx_march_reset(&march, flow);
     return march;
+}
+
+void mx_march_reset(mx_march *march, const mx_flow *flow) {
+    memset(march->vector, 0, flow->size * sizeof *march->vector);
+    march->curve.size = 0;
+    for (int f = 0; f < MX_FIGURES; f++)
+        march->crossings[f] = NAN;
 }
 
 /* Distances often equal a threshold such as 1/4 exactly, and rounding must not decide. */

@@ -44,6 +44,8 @@ typedef struct {
 
 /* Starts from a zeroed vector, which the caller fills. mx_bytes_free(&march.curve) ends it. */
 mx_march mx_march_new(const mx_flow *flow, mx_pool *pool);
+/* Makes it as new. */
+void mx_march_reset(mx_march *march, const mx_flow *flow);
 bool mx_march_done(const mx_march *march, const mx_route *route);
 /* Adds the next point of the grid. After a stop it returns false and has changed nothing. */
 bool mx_march_on(mx_march *march, const mx_flow *flow, const mx_route *route, mx_pulse *pulse);

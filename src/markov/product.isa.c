@@ -103,23 +103,45 @@ static void multiply(const mx_packed *matrix, size_t first, size_t end, int widt
         multiply_runs(matrix, first, end, MX_BLOCK, x, y);
 }
 
+typedef struct {
+    mx_f64s sum, most, squares;
+} tally;
+
+MX_INLINE void add_tally(tally *total, tally more) {
+    total->sum += more.sum;
+    total->most = mx_select(total->most < more.most, more.most, total->most);
+    total->squares += more.squares;
+}
+
+MX_INLINE tally tally_of(const double *law, double p, double inverse_p) {
+    mx_f64s lack = p - *(const mx_f64s *)law, share = lack * inverse_p;
+    return (tally){(mx_f64s)((mx_i64s)lack & INT64_MAX), share, lack * share};
+}
+
+/* States are tallied in small groups first, so that few operations wait for the running total. */
 static void distances(const double *laws, size_t pitch, size_t states, const double *p,
                       const double *inverse_p, double found[MX_DISTANCES][MX_BLOCK]) {
-    mx_f64s sum[VECTORS] = {0}, most[VECTORS] = {0}, squares[VECTORS] = {0};
-    for (size_t state = 0; state < states; state++) {
+    enum { GROUP = 4 };
+    tally totals[VECTORS] = {0};
+    for (size_t first = 0, count; first < states; first += count) {
+        count = first + GROUP <= states ? GROUP : 1;
         MX_UNROLL
-        for (int v = 0; v < VECTORS; v++) {
-            mx_f64s lack = p[state] - ((const mx_f64s *)(laws + state * pitch))[v];
-            mx_f64s share = lack * inverse_p[state];
-            sum[v] += (mx_f64s)((mx_i64s)lack & INT64_MAX);
-            most[v] = mx_select(most[v] < share, share, most[v]);
-            squares[v] += lack * share;
+        for (size_t v = 0; v < VECTORS; v++) {
+            const double *law = laws + first * pitch + v * DOUBLES;
+            tally group = tally_of(law, p[first], inverse_p[first]);
+            MX_UNROLL
+            for (size_t s = 1; s < GROUP; s++)
+                if (count == GROUP)
+                    add_tally(&group,
+                              tally_of(law + s * pitch, p[first + s], inverse_p[first + s]));
+            add_tally(&totals[v], group);
         }
     }
     for (int lane = 0; lane < MX_BLOCK; lane++) {
-        found[MX_TOTAL_VARIATION][lane] = sum[lane / DOUBLES][lane % DOUBLES] / 2;
-        found[MX_SEPARATION][lane] = most[lane / DOUBLES][lane % DOUBLES];
-        found[MX_L2][lane] = sqrt(squares[lane / DOUBLES][lane % DOUBLES]);
+        const tally *total = &totals[lane / DOUBLES];
+        found[MX_TOTAL_VARIATION][lane] = total->sum[lane % DOUBLES] / 2;
+        found[MX_SEPARATION][lane] = total->most[lane % DOUBLES];
+        found[MX_L2][lane] = sqrt(total->squares[lane % DOUBLES]);
     }
 }
 

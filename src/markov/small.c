@@ -59,7 +59,8 @@ double mx_small_t_mix(const mx_small_chain *small, double epsilon) {
     if (!small->ergodic || small->chain->size == 1)
         return small->ergodic ? 0 : NAN;
     mx_pool pool = {0};
-    mx_evolution *laws = mx_evolution_new(small->chain, small->chain->size, true, &pool, NULL);
+    mx_evolution *laws = mx_evolution_new(small->chain, small->chain->size,
+                                          mx_powers_of(small->chain, &pool), &pool, NULL);
     mx_flow flow = mx_distance_flow(laws, small->equilibrium, &pool);
     mx_route route = mx_route_for(small->chain, 1);
     route.thresholds[MX_TOTAL_VARIATION] = epsilon;

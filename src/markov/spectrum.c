@@ -89,17 +89,20 @@ mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx
     return spectrum;
 }
 
-bool mx_spectrum_is_whole(double size, bool is_complex, bool hermitian) {
-    return size <= (hermitian ? 1024 : 640) / (is_complex ? 2 : 1);
+static int32_t largest_whole(const mx_markov *chain, bool hermitian) {
+    return (hermitian ? 1024 : 640) / (chain->order > 2 ? 2 : 1); /* complex sectors cost more */
 }
 
-mx_spectrum mx_spectrum_of(mx_operator *op, bool hermitian, mx_ordering ordering, double products,
-                           mx_pool *pool, mx_pulse *pulse) {
-    bool is_complex = op->width == 2;
+bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible) {
+    return chain->size <= largest_whole(chain, reversible);
+}
+
+mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
+                           mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse) {
     mx_spectrum spectrum = {MX_NO_SPECTRUM};
     /* Up to twice the usual size LAPACK is slow, but better than no answer. */
-    bool has_fallback = mx_spectrum_is_whole(op->size / 2.0, is_complex, hermitian);
-    if (!mx_spectrum_is_whole(op->size, is_complex, hermitian))
+    bool has_fallback = op->size <= 2 * largest_whole(chain, hermitian);
+    if (!mx_spectrum_is_whole(chain, hermitian) && op->size > 2 * MX_ARNOLDI_VECTORS)
         spectrum = mx_leading_spectrum(op, ordering, has_fallback ? 1e9 / op->terms : products,
                                        pool, pulse);
     if (!spectrum.coverage && has_fallback)

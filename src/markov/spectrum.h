@@ -28,13 +28,13 @@ typedef struct {
 
 enum { MX_ARNOLDI_VECTORS = 30 };
 
-/* Whether a sector is small enough for LAPACK to take well under a second. */
-bool mx_spectrum_is_whole(double size, bool is_complex, bool hermitian);
+/* Whether every sector is small enough for LAPACK to take well under a second. */
+bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible);
 
 /* The whole spectrum while it is small, and else the leading values, from at most `products`
    products with P. MX_NO_SPECTRUM means a stop, or that no value could be verified. */
-mx_spectrum mx_spectrum_of(mx_operator *op, bool hermitian, mx_ordering ordering, double products,
-                           mx_pool *pool, mx_pulse *pulse);
+mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
+                           mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse);
 /* Its two methods. */
 mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx_pulse *pulse);
 mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, double products,

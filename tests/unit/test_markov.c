@@ -173,7 +173,8 @@ TEST(every_instruction_set_and_method_marches_alike) {
         for (int isa = MX_BASELINE; isa <= (int)mx_isa_best() + 1; isa++) {
             bool squaring = isa > (int)mx_isa_best();
             assert_true(mx_isa_select(squaring ? NULL : mx_isa_name(isa), &(mx_error){0}));
-            mx_evolution *laws = mx_evolution_new(&chain, 37, squaring, &pool, NULL);
+            mx_evolution *laws = mx_evolution_new(
+                &chain, 37, squaring ? mx_powers_of(&chain, &pool) : NULL, &pool, NULL);
             mx_flow flow = mx_distance_flow(laws, small.equilibrium, &pool);
             mx_march march = mx_march_new(&flow, &pool);
             mx_evolution_start(laws, NULL, march.vector);

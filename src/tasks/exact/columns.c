@@ -167,7 +167,8 @@ static void choose_time_scale(const mx_findings *found, mx_temperature_row *row)
     row->t_inf = (asked == MX_T_L2 ? found->l2_time : found->relaxation_time) * scope->time_unit;
     row->t_inf_from = asked == MX_T_L2 ? "l2" : "relaxation";
     if (!(row->t_inf > 0))
-        row->beta_eff_flag = found->gap_flag   ? found->gap_flag
+        row->beta_eff_flag = found->unfinished ? MX_FLAG_UNFINISHED
+                             : found->gap_flag ? found->gap_flag
                              : row->t_inf == 0 ? MX_FLAG_UNRESOLVED
                                                : MX_FLAG_INFEASIBLE;
 }
@@ -193,7 +194,7 @@ static double put_temperature(const mx_findings *found, int rung, double states,
     if (row.t_inf == 0)
         mx_put_advice(sink, "The chain forgets its start at once, so it sets no time scale; give "
                             "t_inf to get beta_eff.");
-    else if (isnan(row.t_inf) && !isnan(found->relaxation_time))
+    else if (isnan(row.t_inf) && !isnan(found->relaxation_time) && !found->unfinished)
         mx_put_advice(sink,
                       "The L2 time of an irreversible chain needs at most %d states, none of them "
                       "vanishingly rare; use t_inf = relaxation.",

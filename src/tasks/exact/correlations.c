@@ -54,11 +54,12 @@ static bool follow(mx_item *item, const mx_view *view, bool paired, const double
     mx_route route = mx_route_for(&view->chain, RESOLUTION);
     route.horizon = time * (squares ? 1 : fmin(affordable / stepping, 1));
     route.horizon *= mx_ticks_per_time(&view->chain);
+    mx_powers *powers = squares || paired ? mx_system_powers(item->system) : NULL;
     mx_evolution *evolution =
-        paired ? NULL : mx_evolution_new(&view->chain, 1, squares, pool, item->system->pulse);
+        paired ? NULL : mx_evolution_new(&view->chain, 1, powers, pool, item->system->pulse);
     if (!paired && !evolution)
         return false;
-    mx_flow flow = paired ? mx_pair_flow(&view->chain, function, pool)
+    mx_flow flow = paired ? mx_pair_flow(&view->chain, powers, function, pool)
                           : mx_pairing_flow(evolution, function, pool);
     mx_march march = mx_march_new(&flow, pool);
     for (size_t at = 0; at < flow.size; at++)
@@ -83,8 +84,8 @@ static bool correlate(mx_item *item, const mx_view *view, int observable, bool p
     mx_pool_free(&curve_pool);
     if (going && result.variance > 0) {
         result.tau = paired
-                         ? mx_pair_tau(&view->chain, &view->equilibrium, function, outline->slowest,
-                                       system->pulse)
+                         ? mx_pair_tau(&view->chain, mx_system_powers(system), &view->equilibrium,
+                                       function, outline->slowest, system->pulse)
                          : mx_tau(&view->chain, &view->equilibrium, outline->reversible > 0,
                                   function, outline->slowest,
                                   mx_product_limit(system->scope, outline->moves), system->pulse);

@@ -65,21 +65,30 @@ static mx_route route_for(const mx_item *item, const mx_view *view, size_t count
     return route;
 }
 
-static bool follow(mx_item *item, const mx_view *view, const int32_t *starts, size_t count,
-                   const mx_route *route, mx_evolution **evolution) {
-    mx_system *system = item->system;
-    if (!*evolution)
-        *evolution = mx_evolution_new(&view->chain, count, item->outline.squares_starts,
-                                      &system->pool, system->pulse);
-    if (!*evolution)
+typedef struct mx_follower {
+    mx_evolution *laws;
+    mx_flow flow;
+    mx_march march;
+} follower;
+
+static follower *follower_new(const mx_item *item, const mx_view *view, size_t count,
+                              mx_pool *pool) {
+    mx_powers *powers = item->outline.squares_starts ? mx_system_powers(item->system) : NULL;
+    follower *made = mx_new(pool, follower, 1);
+    made->laws = mx_evolution_new(&view->chain, count, powers, pool, item->system->pulse);
+    if (!made->laws)
+        return NULL;
+    made->flow = mx_distance_flow(made->laws, &view->equilibrium, pool);
+    made->march = mx_march_new(&made->flow, pool);
+    return made;
+}
+
+static bool follow(mx_item *item, follower *f, const int32_t *starts, const mx_route *route) {
+    if (!f)
         return false;
-    mx_pool pool = {0};
-    mx_flow flow = mx_distance_flow(*evolution, &view->equilibrium, &pool);
-    mx_march march = mx_march_new(&flow, &pool);
-    mx_evolution_start(*evolution, starts, march.vector);
-    bool done = mx_item_march(item, &march, &flow, route);
-    mx_pool_free(&pool);
-    return done;
+    mx_march_reset(&f->march, &f->flow);
+    mx_evolution_start(f->laws, starts, f->march.vector);
+    return mx_item_march(item, &f->march, &f->flow, route);
 }
 
 /* The model's start comes first, and then every orbit, or a few that are evenly spaced. */
@@ -113,7 +122,9 @@ bool mx_run_first_starts(mx_item *item) {
     route.thresholds[START_VARIATION] = has_start ? scope->epsilon : 0;
     route.refine_grid = item->outline.starts != MX_SHARED_STARTS && !view->chain.continuous;
     route.floor = system->sample == 0 ? curve_floor(scope) : 0;
-    bool done = follow(item, view, starts, count, &route, &(mx_evolution *){NULL});
+    mx_pool pool = {0};
+    bool done = follow(item, follower_new(item, view, count, &pool), starts, &route);
+    mx_pool_free(&pool);
     mx_bytes_add(item->result, &has_start, sizeof has_start);
     return done;
 }
@@ -131,7 +142,25 @@ bool mx_run_block_of_starts(mx_item *item) {
             system, MX_MIN(item->member * MX_BLOCK + lane, item->outline.orbits - 1));
     mx_route route = route_for(item, view, MX_BLOCK);
     route.horizon = system->sample == 0 ? item->outline.horizon : 0;
-    return follow(item, view, starts, MX_BLOCK, &route, &system->blocks);
+    if (!system->follower)
+        system->follower = follower_new(item, view, MX_BLOCK, &system->pool);
+    return follow(item, system->follower, starts, &route);
+}
+
+/* That of a reversible chain is its relaxation time. Others get one if it is wanted, or is quick.
+ */
+bool mx_run_l2_time(mx_item *item) {
+    mx_system *system = item->system;
+    const mx_outline *outline = &item->outline;
+    bool wanted = system->scope->point->common.t_inf == MX_T_L2;
+    if (outline->reversible > 0 || !mx_ergodic(&outline->structure) || !outline->has_law ||
+        system->scope->states > (wanted ? MX_L2_STATES : 64))
+        return true;
+    const mx_view *view = mx_system_view(system, MX_BETWEEN_STATES);
+    if (view)
+        *mx_push(item->result, double) =
+            mx_l2_time(&view->chain, &view->equilibrium, exp(-1), system->pulse);
+    return !mx_stopping(system->pulse);
 }
 
 /* A crossing that one block lacks is unknown. */

@@ -67,19 +67,12 @@ static void find_gaps(const mx_reader *reader, const mx_outline *outline, mx_fin
         found->relaxation_time = mx_relaxation_time(found->gaps[MX_BY_MODULUS], scope->rate > 0);
 }
 
-/* t_inf may change when a job is continued, so this is no item. It is found here if it is wanted,
-   or takes no time. */
-static void find_l2_time(const mx_scope *scope, mx_findings *found) {
-    bool wanted = scope->point->common.t_inf == MX_T_L2;
-    if (found->survey.reversible > 0) {
+static void find_l2_time(const mx_reader *reader, mx_findings *found) {
+    mx_cursor state;
+    if (found->survey.reversible > 0)
         found->l2_time = found->relaxation_time;
-    } else if (!found->obstacle && found->survey.has_law && scope->point->model->transitions &&
-               scope->states <= (wanted ? MX_L2_STATES : 64)) {
-        const mx_view *view = mx_system_view(&found->system, MX_BETWEEN_STATES);
-        if (view)
-            found->l2_time =
-                mx_l2_time(&view->chain, &view->equilibrium, exp(-1), found->system.pulse);
-    }
+    else if (reader->scope->matrix && fetch_detail(reader, MX_L2_TIME, &state, found))
+        mx_take(&state, &found->l2_time, sizeof found->l2_time);
 }
 
 /* Why an observable has no tau, if its item gave none. */
@@ -138,7 +131,7 @@ void mx_findings_read(const mx_reader *reader, mx_findings *found) {
     mx_outline outline = mx_outline_for(reader, MX_STARTS);
     if (found->surveyed && scope->wanted != MX_WANT_MEANS) {
         find_gaps(reader, &outline, found);
-        find_l2_time(scope, found);
+        find_l2_time(reader, found);
     }
     for (int o = 0; !scope->formulas.known && o < scope->point->traits.observable_count; o++)
         observe(reader, o, found);

@@ -3,8 +3,8 @@
        stage     members, for each disorder sample
        SURVEY    the survey of the matrix; then the parts of an enumeration
        SECTORS   the spectrum of each symmetry sector
-       DETAILS   the first starts; the gaps by squaring; each observable's correlations; and the
-                 sectors again, by real part
+       DETAILS   the first starts; the gaps by squaring; the L2 time; each observable's
+                 correlations; and the sectors again, by real part
        STARTS    the distances from each block of starts
 
    An item that its sample does not need leaves an empty state. */
@@ -17,7 +17,7 @@
 #include "tasks/exact/system.h"
 
 enum { MX_SURVEY, MX_SECTORS, MX_DETAILS, MX_STARTS, MX_EXACT_STAGES };
-enum { MX_FIRST_STARTS, MX_SQUARED_GAPS, MX_CORRELATIONS }; /* members of MX_DETAILS */
+enum { MX_FIRST_STARTS, MX_SQUARED_GAPS, MX_L2_TIME, MX_CORRELATIONS }; /* members of MX_DETAILS */
 
 /* Saved structs have only 8-byte fields, and so no padding. */
 typedef struct {
@@ -68,6 +68,7 @@ bool mx_run_survey(mx_item *item);
 bool mx_run_census(mx_item *item, int64_t part);
 bool mx_run_sectors(mx_item *item, int first_sector, mx_ordering ordering);
 bool mx_run_squared_gaps(mx_item *item);
+bool mx_run_l2_time(mx_item *item);
 bool mx_run_correlations(mx_item *item, int observable);
 bool mx_run_first_starts(mx_item *item);
 bool mx_run_block_of_starts(mx_item *item);

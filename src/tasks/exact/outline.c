@@ -43,7 +43,9 @@ static void note_spectrum(const mx_reader *reader, mx_outline *outline) {
 int mx_distance_resolution(const mx_scope *scope, int64_t sample, bool squaring) {
     if (sample > 0)
         return squaring ? 1 : 8;
-    return !squaring || scope->states <= 256 ? 32 : scope->states <= 1024 ? 8 : 2;
+    if (!squaring)
+        return scope->states <= 2048 ? 32 : 16;
+    return scope->states <= 256 ? 32 : scope->states <= 512 ? 8 : scope->states <= 1024 ? 4 : 2;
 }
 
 double mx_expected_time(const mx_scope *scope, const mx_outline *outline) {

@@ -33,7 +33,8 @@ static double typical_row(const mx_point *point, double states) {
     enum { ROWS = 64 };
     const mx_transitions *transitions = point->model->transitions;
     int64_t widest = transitions->widest(point->parameters), distinct = 0;
-    if (fmin((double)widest, states) * states < 0x1p22 || states > 0x1p40 || widest > 1 << 20 ||
+    if (fmin((double)widest, states) * states < 0x1p22 || states > 0x1p40 ||
+        (point->model->closed_form && point->model->closed_form->known) || widest > 1 << 20 ||
         widest <= 4 || point->traits.row_seconds > 1e-3)
         return fmin((double)widest, states);
     mx_pool pool = {0};
@@ -64,8 +65,7 @@ static void measure_chain(mx_scope *scope) {
     scope->factors = transitions->factors ? transitions->factors(point->parameters) : 1;
     scope->rate = transitions->rate ? transitions->rate(point->parameters) : 0;
     scope->time_unit = scope->rate > 0 ? 1 / scope->rate : scope->time_unit;
-    scope->row_moves =
-        scope->factors * (scope->formulas.known ? 1 : typical_row(point, scope->states));
+    scope->row_moves = scope->factors * typical_row(point, scope->states);
 }
 
 double mx_listing_seconds(const mx_scope *scope, double size) {
@@ -112,7 +112,9 @@ static void choose_work(mx_scope *scope) {
     bool fits = scope->states > 0 && scope->orbits * scope->factors <= MOST_ROWS &&
                 spectrum_bytes(scope) <= MOST_BYTES && !rows_are_too_slow(scope);
     bool optional = scope->census.parts && !is_named(scope);
-    if (!fits || scope->formulas.known || (scope->census.parts && scope->wanted == MX_WANT_MEANS) ||
+    bool by_formula = scope->formulas.known &&
+                      (scope->point->common.t_inf != MX_T_L2 || scope->states > MX_L2_STATES);
+    if (!fits || by_formula || (scope->census.parts && scope->wanted == MX_WANT_MEANS) ||
         (optional && mx_sector_seconds(scope) > 2))
         return;
     scope->matrix = true;
@@ -120,7 +122,7 @@ static void choose_work(mx_scope *scope) {
     double most_states = is_named(scope) ? (scope->wanted == MX_WANT_GAP ? 0x1p20 : 1e12) : 5e7;
     scope->means = scope->point->model->transitions->unrank && scope->point->model->dynamics &&
                    !scope->census.parts && scope->states <= most_states;
-    scope->whole = scope->wanted & (MX_WANT_TAU | MX_WANT_T_MIX) &&
+    scope->whole = !scope->formulas.known && scope->wanted & (MX_WANT_TAU | MX_WANT_T_MIX) &&
                    scope->states * scope->factors <= MOST_ROWS &&
                    whole_bytes(scope) <= (is_named(scope) ? MOST_BYTES : DEFAULT_BYTES);
     scope->bundled = scope->states <= MX_BUNDLED_STATES;
@@ -234,6 +236,7 @@ mx_needs mx_exact_needs(const mx_point *point) {
                       .disk = 3e5 + samples * saved + 16 * fmin(scope.states, 0x1p16),
                       .items = samples * items,
                       .seconds = samples * (seconds + 1e-4),
-                      .memory_remedy = "use a smaller system, compute = gap, or task = sample",
+                      .memory_remedy = "the chain has too many states: use a smaller system or "
+                                       "compute = gap, or else task = sample or mixing",
                       .disk_remedy = "lower samples, or leave t_mix out of compute"};
 }

@@ -13,9 +13,9 @@ static bool solve_sector(const mx_item *item, const mx_view *view, int32_t secto
     mx_operator *op = mx_operator_of_sector(&view->chain, log_law, sector, &pool, pulse);
     bool hermitian = item->outline.reversible > 0;
     mx_spectrum spectrum = {MX_NO_SPECTRUM};
-    if (op && (mx_ergodic(&item->outline.structure) ||
-               mx_spectrum_is_whole(op->size, op->width == 2, hermitian)))
-        spectrum = mx_spectrum_of(op, hermitian, ordering,
+    if (op &&
+        (mx_ergodic(&item->outline.structure) || mx_spectrum_is_whole(&view->chain, hermitian)))
+        spectrum = mx_spectrum_of(&view->chain, op, hermitian, ordering,
                                   mx_product_limit(item->system->scope, op->terms), &pool, pulse);
     *mx_push(item->result, mx_sector_header) =
         (mx_sector_header){sector, spectrum.coverage, (int64_t)spectrum.count};

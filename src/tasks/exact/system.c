@@ -94,6 +94,7 @@ static bool find_law(mx_system *system, const int64_t *representatives, mx_view 
         weights[i] =
             transitions->log_weight(system->instance, representatives ? representatives[i] : i);
     view->equilibrium = mx_equilibrium_of(chain, weights, &system->pool);
+    view->equilibrium.intended = true;
     return !mx_stopping(system->pulse);
 }
 
@@ -119,6 +120,12 @@ const mx_view *mx_system_view(mx_system *system, mx_grain grain) {
         system->views[grain] = view;
     mx_pool_free(&scratch);
     return system->views[grain];
+}
+
+mx_powers *mx_system_powers(mx_system *system) {
+    if (!system->powers)
+        system->powers = mx_powers_of(&system->views[MX_BETWEEN_STATES]->chain, &system->pool);
+    return system->powers;
 }
 
 void *mx_system_new_state(mx_system *system) {

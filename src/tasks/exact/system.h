@@ -21,7 +21,8 @@ typedef struct {
     const void *instance, *tables;
     int64_t orbits;
     mx_view *views[2];
-    mx_evolution *blocks; /* for blocks of starts */
+    mx_powers *powers;
+    struct mx_follower *follower; /* which the blocks of starts of a unit use in turn */
 } mx_system;
 
 typedef enum { MX_BETWEEN_ORBITS, MX_BETWEEN_STATES } mx_grain;
@@ -29,6 +30,9 @@ typedef enum { MX_BETWEEN_ORBITS, MX_BETWEEN_STATES } mx_grain;
 const void *mx_system_instance(mx_system *system);
 /* The chain with its stationary law; NULL after a stop. */
 const mx_view *mx_system_view(mx_system *system, mx_grain grain);
+
+/* The powers of the chain between states, whose view has been made. */
+mx_powers *mx_system_powers(mx_system *system);
 
 int64_t mx_system_orbits(mx_system *system);
 int64_t mx_system_representative(mx_system *system, int64_t orbit);

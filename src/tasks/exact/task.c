@@ -48,6 +48,8 @@ static bool run_details(mx_item *item) {
         return mx_run_first_starts(item);
     if (item->member == MX_SQUARED_GAPS)
         return mx_run_squared_gaps(item);
+    if (item->member == MX_L2_TIME)
+        return mx_run_l2_time(item);
     int sector = (int)(item->member - mx_real_part_member(scope, 0));
     if (sector < 0)
         return mx_run_correlations(item, (int)(item->member - MX_CORRELATIONS));

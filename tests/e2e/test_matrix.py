@@ -1,0 +1,77 @@
+"""The user's own matrix: generators, slow and large chains, and refusals."""
+import math
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.linalg
+import scipy.sparse
+from pytest import approx
+
+from exact_reference import near, only, study
+
+
+def exact(job, folder, matrix, **keys):
+    scipy.io.mmwrite(folder / "chain.mtx", scipy.sparse.coo_matrix(matrix), precision=17)
+    done = job(study("s", "matrix", file="chain.mtx", **keys)).run()
+    return done, only(done, "s")
+
+
+@pytest.mark.parametrize("n", [6, 700])
+def test_a_generator_runs_in_continuous_time(job, tmp_path, n):
+    random = np.random.default_rng(n)
+    rates = np.roll(np.diag(random.uniform(1, 9, n)), 1, axis=1)
+    np.add.at(rates, (np.arange(3 * n) % n, random.integers(n, size=3 * n)), random.random(3 * n))
+    generator = rates - np.diag(rates.sum(axis=1))
+    done, got = exact(job, tmp_path, generator, start=2)
+    p = np.linalg.solve(generator.T + 1, np.ones(n))
+    assert done.read("s/point/stationary/probability") == approx(p, rel=1e-9)
+    assert got["gap"] == near(-np.sort(np.linalg.eigvals(generator).real)[-2])
+    assert got["relaxation_time"] == near(1 / got["gap"])
+    assert abs(scipy.linalg.expm(got["t_mix"] * generator) - p).sum(axis=1).max() == near(0.5)
+    assert abs(scipy.linalg.expm(got["t_mix_start"] * generator)[2] - p).sum() == near(0.5)
+    f = np.arange(n) - p @ np.arange(n)
+    assert got["state_tau"] == near(p @ (f * np.linalg.solve(p - generator, f)) / (p @ f**2))
+
+
+@pytest.mark.parametrize("leak", [1e-7, 1e-40])
+def test_a_slow_chain_keeps_its_digits(job, tmp_path, leak):
+    """Three blocks in a cycle, each of which mixes in one step."""
+    blocks = (1 - leak) * np.eye(3) + leak * np.roll(np.eye(3), 1, axis=1)
+    _, got = exact(job, tmp_path, np.kron(blocks, np.full((4, 4), 0.25)),
+                   values="1 1 1 1 0 0 0 0 0 0 0 0")
+    assert got["real_gap"] == approx(1.5 * leak, rel=1e-9, abs=0)
+    assert got["gap"] == approx(1.5 * leak, rel=1e-6, abs=0)
+    assert got["value_tau"] == approx(0.5 / leak - 0.5, rel=1e-6)
+    law = scipy.linalg.expm(got["t_mix"] * leak * (np.roll(np.eye(3), 1, axis=1) - np.eye(3)))[0]
+    assert abs(law - 1 / 3).sum() == approx(0.5, abs=1e-6)
+
+
+def test_a_large_chain_gets_its_law_by_iteration(job, tmp_path):
+    """Each state moves on or returns to 0, so the law is geometric and spans 22 decades."""
+    n, on = 5000, 0.99
+    states = np.arange(n)
+    matrix = scipy.sparse.coo_matrix(
+        ([on] * n + [1 - on] * n, (np.r_[states, states], np.r_[(states + 1) % n, 0 * states]))).tocsr()
+    done, got = exact(job, tmp_path, matrix, compute="means", t_inf=1)
+    p = (1 - on) * on**states
+    assert done.read("s/point/stationary/probability") == approx(p, rel=1e-7, abs=0)
+    assert got["state_mean"] == near(on / (1 - on))
+    assert got["beta_eff"] == near(math.sqrt(p @ p * (n * np.log(p).var() + 1)))
+
+
+@pytest.mark.parametrize("text, keys, words", [
+    ("# a comment\n0.5 0.5\n0.2 0.7\n", {}, ["line 3", "row 2 sums to 0.9"]),
+    ("0.5 0.3\n0.5 0.7\n", {}, ["row 1", "the columns sum to 1", "transpose"]),
+    ("-1 2\n1 -2\n", {}, ["the columns sum to 0"]),
+    ("-1 1\n1 -2\n", {}, ["row 2 sums to -1 instead of 0"]),
+    ("1.5 -0.5\n0 1\n", {}, ["row 1 has -0.5 in column 2"]),
+    ("0.5 0.5 0\n0 0.5 0.5\n", {}, ["2 rows and 3 columns"]),
+    ("0.5 0.5\n0.5 0.5\n", {"values": "1 2 3"}, ["3 values for 2 states"]),
+    ("0.5 0.5\n0.5 0.5\n", {"start": 2}, ["no state 2"]),
+    ("0 1\n1 0\n", {"task": "sample"}, ["period 2"]),
+    ("0.5 0.5\n0 1\n", {"task": "sample"}, ["2 classes"])])
+def test_bad_matrices_are_refused(job, tmp_path, text, keys, words):
+    (tmp_path / "p.txt").write_text(text)
+    message = job(study("s", "matrix", file="p.txt", **keys))("check", status=2).stderr
+    assert all(word in message for word in words), message
