@@ -1,6 +1,7 @@
 #include "analysis/columns.h"
 
 #include "config/names.h"
+#include "readers/cells.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,24 +53,35 @@ static bool find_roles(const mx_request *request, mx_columns *columns, size_t co
     return true;
 }
 
-/* Every column without a role, but for counters and, beside a column of states, other text. */
+bool mx_holds_number(mx_table *table, size_t column) {
+    double value;
+    mx_error ignored;
+    return mx_table_number(table, column, &value, &ignored);
+}
+
+/* An empty cell, NaN and the like are missing numbers, and must be refused. */
+static bool holds_text(mx_table *table, size_t column) {
+    const char *cell = mx_table_text(table, column);
+    bool missing = !*cell || (mx_looks_numeric(cell) && !strpbrk(cell, "0123456789"));
+    return !missing && !mx_holds_number(table, column);
+}
+
+/* Every column without a role, but for counters and text. */
 static void choose_by_default(mx_data *data, mx_table *table, bool has_row, mx_columns *columns) {
     size_t count = mx_table_columns(table);
     for (size_t i = 0; i < count; i++) {
         if (i == columns->chain || i == columns->time || i == columns->states)
             continue;
-        double value;
-        mx_error ignored;
         bool counter = count > 1 && mx_find_word(COUNTER_NAMES, columns->names[i]) >= 0;
-        bool text =
-            data->request->states && has_row && !mx_table_number(table, i, &value, &ignored);
+        bool text = count > 1 && !counter && has_row && holds_text(table, i);
+        if (text)
+            columns->texts[columns->text_count++] = i;
         if (!counter && !text)
             columns->observables[columns->count++] = i;
         else if (*columns->names[i] && !data->feeds)
             *mx_push(&data->remarks, const char *) =
                 mx_format(&data->pool, "The column %s was left out, as %s.", columns->names[i],
-                          text ? "it does not begin with a number"
-                               : "a counter; --time or --columns would use it");
+                          text ? "text" : "a counter; --time or --columns would use it");
     }
 }
 
@@ -107,7 +119,8 @@ bool mx_choose_columns(mx_data *data, mx_table *table, bool has_row, mx_columns 
     const mx_request *request = data->request;
     size_t count = mx_table_columns(table);
     *columns = (mx_columns){.names = name_columns(table, pool),
-                            .observables = mx_new(pool, size_t, count)};
+                            .observables = mx_new(pool, size_t, count),
+                            .texts = mx_new(pool, size_t, count)};
     if (!find_roles(request, columns, count, error))
         return false;
     if (!request->columns)
@@ -115,6 +128,7 @@ bool mx_choose_columns(mx_data *data, mx_table *table, bool has_row, mx_columns 
     else if (!choose_by_name(request->columns, columns, count, pool, error))
         return false;
     if (!columns->count && !request->states)
-        return mx_refuse(error, NULL, "no column is left to analyze; name one with --columns");
+        return mx_refuse(error, NULL,
+                         "no column is left to analyze; name one with --columns or --states");
     return !data->feeds || matches_earlier(data, columns, error);
 }

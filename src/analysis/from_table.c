@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 128 };
+enum { BATCH = 128, CHECKED_LINES = 64 };
 
 /* Printed times are rounded, so intervals may differ by this share and still count as even. */
 static const double UNEVENNESS = 0.1;
@@ -138,6 +138,18 @@ static bool read_row(reading *r, mx_error *error) {
            (add_timed(r, c, time, error) || at_line(r, error));
 }
 
+/* A column of numbers whose first cell is spoilt must not pass for text. */
+static bool check_texts(const reading *r, int64_t first_line, mx_error *error) {
+    for (size_t i = 0; i < r->columns.text_count; i++)
+        if (mx_table_line(r->table) < first_line + CHECKED_LINES &&
+            mx_holds_number(r->table, r->columns.texts[i]))
+            return mx_refuse(error, NULL,
+                             "%s:%lld: the column %s has text here and numbers below; correct it, "
+                             "or leave the column out with --columns",
+                             r->path, (long long)first_line, r->columns.names[r->columns.texts[i]]);
+    return true;
+}
+
 static bool read_rows(reading *r, mx_error *error) {
     int more = mx_table_next(r->table, error);
     if (more < 0)
@@ -149,8 +161,8 @@ static bool read_rows(reading *r, mx_error *error) {
         return false;
     }
     r->row = mx_new(&r->pool, double, r->width);
-    for (; more > 0; more = mx_table_next(r->table, error))
-        if (!read_row(r, error))
+    for (int64_t first = mx_table_line(r->table); more > 0; more = mx_table_next(r->table, error))
+        if (!check_texts(r, first, error) || !read_row(r, error))
             return false;
     for (size_t i = 0; i < mx_count(&r->chains, chain) && more == 0; i++) {
         chain *c = &mx_items(&r->chains, chain)[i];

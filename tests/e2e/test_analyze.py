@@ -215,11 +215,13 @@ def test_uneven_times_weigh_each_row_by_how_long_it_lasts(folder):
     row = folder.analyze(events, "--states", "s", "--time", "t", "--dt", 0.25)
     assert folder.array("cells/p") == pytest.approx([0.75, 0.25], abs=0.01)
     assert_within(row, "relaxation_time", 0.75)
+    assert "host was left out" in row["advice"]
 
 
 @pytest.mark.parametrize("cell", ["nan", "-inf", "", "1.5x"])
 def test_a_bad_cell_is_named_by_line(folder, cell):
     assert "data.csv:4" in folder.refusal(folder.text(f"a,b\n1,2\n3,4\n5,{cell}\n7,8\n"))
+    assert "data.csv:2" in folder.refusal(folder.text(f"a,b\n1,{cell}\n3,4\n5,6\n7,8\n"))
 
 
 def test_refusals(folder):
@@ -228,7 +230,8 @@ def test_refusals(folder):
     folder.datasets(hole=[[1, 2, 3], [4, 5, np.nan]], cube=np.zeros((2, 2, 2)), words=[b"a"])
     folder.text("not HDF5", "fake.h5")
     for arguments, message in [
-            ([], "needs a file"), (["absent.csv"], "absent.csv"), ([good], "--columns"),
+            ([], "needs a file"), (["absent.csv"], "absent.csv"),
+            ([good, "--columns", "s"], "data.csv:2"),
             ([good, "--warmpu", 1], "--warmup"), ([good, "--warmup", "-1"], "--warmup"),
             ([good, "--dt", 0], "--dt"), ([good, "--window", 100], "needs --states"),
             ([good, "--columns", "z"], "'z'"),
@@ -240,7 +243,7 @@ def test_refusals(folder):
             (["fake.h5:/x"], "cannot read fake.h5"), ([other, "-o", good], "--overwrite"),
             ([other, "-o", other, "--overwrite"], "holds the data"),
             ([other, "-o", f"{good}/result.h5"], "cannot write"),
-            ([good, "-o", "new.h5"], "data.csv:2")]:
+            ([good, "--columns", "s", "-o", "new.h5"], "data.csv:2")]:
         assert message in folder.refusal(*arguments), arguments
     assert not list(folder.path.glob("new.h5*"))
     assert (folder.path / good).read_text().startswith("x,s,t")
