@@ -9,9 +9,9 @@ all: $(BUILD)/mixlab
 include make/libraries.mk
 
 # Contraction to fused multiply-adds would make results depend on the instruction set.
-PROJECT_FLAGS = -std=c11 -D_GNU_SOURCE -DMX_VERSION='"$(VERSION)"' -Isrc -ffp-contract=off \
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -DMX_VERSION='"$(VERSION)"' -Isrc -ffp-contract=off \
 	-fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wformat=2 $(LIBRARY_CFLAGS)
+	-Wformat=2 $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed) $(LIBRARY_CFLAGS)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
@@ -25,8 +25,9 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(filter-out %.isa.c,$1)) \
 	$(foreach isa,$(ISAS),$(patsubst %.isa.c,$(BUILD)/%.$(isa).o,$(filter %.isa.c,$1)))
 OBJECTS := $(call objects,$(SOURCES))
 
+# Plug-ins call the functions of mixlab.h in the program itself.
 $(BUILD)/mixlab: $(OBJECTS)
-	$(LINK) -o $@ $^ $(LIBRARY_LIBS)
+	$(LINK) -rdynamic -o $@ $^ $(LIBRARY_LIBS)
 
 $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)

@@ -45,7 +45,7 @@ test-unit: $(UNIT_TESTS:%=%.run)
 %.run: %
 	@$< >$<.log 2>&1; status=$$?; [ $$status = 0 ] && grep PASSED $<.log || cat $<.log; exit $$status
 
-test-e2e: all
+test-e2e: all $(BUILD)/include/mixlab.h
 	$(PYTEST) -n $(JOBS) tests/e2e
 
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -62,10 +62,14 @@ test-slurm:
 	@$(SUBMAKE) -s all
 	$(if $(filter 0,$(shell id -u)),,sudo) tests/slurm/cluster.sh env $(PYTEST) tests/slurm
 
+test-install:
+	@scripts/install-packages.sh build test install
+	$(PYTEST) tests/install
+
 # `make bench ONLY="sk exclusion"` runs tests/bench/bench_sk.py and bench_exclusion.py alone.
 bench:
 	@scripts/install-packages.sh build test bench
 	@$(SUBMAKE) -s all $(BASELINES)
 	MIXLAB=$(abspath $(BUILD))/mixlab $(PYTHON) tests/bench/run.py $(ONLY)
 
-.PHONY: demo test test-unit test-e2e sanitize stress test-slurm bench
+.PHONY: demo test test-unit test-e2e sanitize stress test-slurm test-install bench

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Install whatever the named groups (build, test, bench, lint, slurm) need and this machine lacks.
+# Install whatever the named groups (the cases below) need and this machine lacks.
 # A requirement counts as met however it was provided: by a package, a module or a make variable.
 set -euo pipefail
 
@@ -54,6 +54,11 @@ for group in "$@"; do
         for name in emcee pandas; do module "$name"; done
         ;;
     lint) for name in clang-format clang-tidy shellcheck flake8 mypy; do program "$name"; done ;;
+    install)
+        program clang
+        program groff-base groff
+        library libhdf5-openmpi-dev PARALLEL_HDF5 hdf5-openmpi
+        ;;
     fuzz)
         program clang
         need libclang-rt-dev compgen -G "$(clang -print-runtime-dir 2>&1)/libclang_rt.fuzzer*"

@@ -17,7 +17,11 @@
 #endif
 
 #define MX_INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define MX_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define MX_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 #define MX_VECTOR_OF __attribute__((vector_size(4 * MX_LANES), may_alias))
 typedef int32_t mx_i32s MX_VECTOR_OF;

@@ -133,7 +133,7 @@ bool mx_help_command(int argc, char **argv, mx_error *error) {
         return true;
     }
     const mx_task *task = mx_lookup_task(argv[1], error);
-    const mx_model *model = task ? NULL : mx_lookup_model(argv[1], NULL, error);
+    const mx_model *model = task ? NULL : mx_lookup_model(argv[1], NULL, &(uint64_t){0}, error);
     mx_pool pool = {0};
     if (task)
         print_task(task, &pool);

@@ -1,7 +1,7 @@
 #include "config/config.h"
 
+#include "config/draft.h"
 #include "config/paths.h"
-#include "config/plan.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -96,28 +96,28 @@ static bool load_file(mx_config *config, mx_given *given, mx_error *error) {
 
 /* Every study is checked against its tables and the limits before any file is read or any point
    is made. */
-static bool plan_studies(mx_config *config, const mx_section *run, mx_plan *plans,
-                         mx_error *error) {
+static bool draft_studies(mx_config *config, const mx_section *run, mx_draft *drafts,
+                          mx_error *error) {
     mx_budget budget = {.points = MX_MAX_POINTS, .values = MX_MAX_VALUES};
     size_t count = 0;
     for (const mx_section *section = run->next; section; section = section->next)
-        if (!mx_plan_study(section, config->path, &budget, &plans[count++], &config->pool, error))
+        if (!mx_draft_study(section, config->path, &budget, &drafts[count++], &config->pool, error))
             return false;
     for (const mx_setting *setting = run->settings; setting; setting = setting->next)
         if (!setting->used)
-            return mx_refuse_key(setting, plans, count, error);
+            return mx_refuse_key(setting, drafts, count, error);
     for (size_t i = 0; i < count; i++)
-        if (!mx_check_required(&plans[i], error))
+        if (!mx_check_required(&drafts[i], error))
             return false;
     return true;
 }
 
-static bool make_study(mx_config *config, mx_plan *plan, mx_study *study, mx_bytes *canonical,
+static bool make_study(mx_config *config, mx_draft *draft, mx_study *study, mx_bytes *canonical,
                        mx_error *error) {
-    for (mx_given *given = plan->given; given < plan->given + plan->given_count; given++)
+    for (mx_given *given = draft->given; given < draft->given + draft->given_count; given++)
         if (given->key->kind == MX_FILE && !load_file(config, given, error))
             return mx_blame_setting(given->setting, error);
-    return mx_expand_plan(plan, study, canonical, &config->pool, error);
+    return mx_expand_draft(draft, study, canonical, &config->pool, error);
 }
 
 static bool read_studies(mx_config *config, const mx_section *run, mx_error *error) {
@@ -128,12 +128,12 @@ static bool read_studies(mx_config *config, const mx_section *run, mx_error *err
         return mx_refuse(error, NULL,
                          "%s has no study; add a section such as [first], with a `model`",
                          config->path);
-    mx_plan *plans = mx_new(&config->pool, mx_plan, count);
+    mx_draft *drafts = mx_new(&config->pool, mx_draft, count);
     mx_study *studies = mx_new(&config->pool, mx_study, count);
     mx_bytes canonical = {0};
-    bool ok = plan_studies(config, run, plans, error);
+    bool ok = draft_studies(config, run, drafts, error);
     for (size_t i = 0; ok && i < count; i++)
-        ok = make_study(config, &plans[i], &studies[i], &canonical, error);
+        ok = make_study(config, &drafts[i], &studies[i], &canonical, error);
     config->canonical = mx_copy(&config->pool, canonical.data, canonical.size);
     config->studies = studies;
     config->study_count = ok ? count : 0;

@@ -1,6 +1,8 @@
 #include "config/lookup.h"
 
 #include "config/names.h"
+#include "config/paths.h"
+#include "config/plugin.h"
 #include "models/list.h"
 #include "tasks/list.h"
 
@@ -13,8 +15,16 @@ static int choose(mx_bytes *names, const char *what, const char *name, mx_error 
     return index;
 }
 
-const mx_model *mx_lookup_model(const char *name, const char *config_path, mx_error *error) {
-    (void)config_path;
+const mx_model *mx_lookup_model(const char *name, const char *config_path, uint64_t *plugin,
+                                mx_error *error) {
+    *plugin = 0;
+    if (mx_names_plugin(name)) {
+        mx_pool pool = {0};
+        const char *path = mx_resolve_path(name, config_path, &pool, error);
+        const mx_model *model = path ? mx_plugin_load(path, plugin, error) : NULL;
+        mx_pool_free(&pool);
+        return model;
+    }
     mx_bytes names = {0};
     for (size_t i = 0; mx_model_at(i); i++)
         mx_add_name(&names, mx_model_at(i)->name);

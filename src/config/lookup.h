@@ -4,8 +4,10 @@
 
 #include "tasks/task.h"
 
-/* `config_path` is the file that names the model; paths are relative to it. */
-const mx_model *mx_lookup_model(const char *name, const char *config_path, mx_error *error);
+/* A plug-in's path is relative to `config_path`, unless that is NULL. `plugin` gets the digest of a
+   plug-in's file, or 0 for a built-in model. */
+const mx_model *mx_lookup_model(const char *name, const char *config_path, uint64_t *plugin,
+                                mx_error *error);
 const mx_task *mx_lookup_task(const char *name, mx_error *error);
 
 /* Appends the names of the tasks that accept a model, with commas between. */

@@ -1,5 +1,6 @@
-/* From a plan to its points, each resolved, named and identified. */
-#include "config/plan.h"
+/* From a draft to its points, each resolved, named and identified. */
+#include "config/draft.h"
+#include "config/plugin.h"
 
 #include "base/hash.h"
 #include "models/batch.h"
@@ -18,7 +19,7 @@ typedef struct {
 } origin;
 
 typedef struct {
-    const mx_plan *plan;
+    const mx_draft *draft;
     mx_pool *pool;
     void *values[MX_TABLES]; /* of the point in hand */
     mx_bytes text;
@@ -33,7 +34,7 @@ static size_t index_in(const mx_given *given, size_t number) {
 
 static bool is_ladder(const expansion *e, const mx_given *given) {
     const char *name = given->key->ladder_if;
-    const mx_key *choice = name ? mx_keys_find(e->plan->tables[given->table], name) : NULL;
+    const mx_key *choice = name ? mx_keys_find(e->draft->tables[given->table], name) : NULL;
     return choice && *(const int64_t *)mx_key_field(choice, e->values[given->table]) == 1;
 }
 
@@ -57,11 +58,12 @@ static void assign(const expansion *e, const mx_given *given, size_t index) {
 
 /* Gives every key its value at a point of the product. Ladders wait for the keys that rule them. */
 static void assign_all(const expansion *e, size_t number) {
-    const mx_plan *plan = e->plan;
+    const mx_draft *draft = e->draft;
     for (int table = 0; table < MX_TABLES; table++)
-        mx_keys_reset(plan->tables[table], e->values[table]);
+        mx_keys_reset(draft->tables[table], e->values[table]);
     for (int ladders = 0; ladders < 2; ladders++)
-        for (const mx_given *given = plan->given; given < plan->given + plan->given_count; given++)
+        for (const mx_given *given = draft->given; given < draft->given + draft->given_count;
+             given++)
             if ((given->key->kind == MX_LADDER) == ladders)
                 assign(e, given, index_in(given, number));
 }
@@ -100,7 +102,7 @@ static size_t print_line(expansion *e, const mx_key *key, const void *values) {
 
 /* Appends a table's part of the identity, and returns `hash` with its physical keys folded in. */
 static uint64_t identify(expansion *e, int table, uint64_t hash) {
-    for (const mx_key *key = e->plan->tables[table]; key->name; key++) {
+    for (const mx_key *key = e->draft->tables[table]; key->name; key++) {
         if (key->role == MX_EXTENT || !mx_key_is_set(key, e->values[table]))
             continue;
         size_t start = print_line(e, key, e->values[table]);
@@ -112,18 +114,22 @@ static uint64_t identify(expansion *e, int table, uint64_t hash) {
 
 /* Leaves the point's identity in e->text. */
 static bool resolve(expansion *e, mx_point *point, mx_error *error) {
-    const mx_plan *plan = e->plan;
-    const mx_model *model = plan->model;
+    const mx_draft *draft = e->draft;
+    const mx_model *model = draft->model;
     if (model->resolve && !model->resolve(e->values[0], point->common.seed, error))
         return false;
     if (model->time_scale && point->common.t_inf > 0)
         model->time_scale(e->values[0], point->common.t_inf);
     point->traits = mx_model_traits(model, point->parameters);
+    if (draft->plugin && !mx_plugin_check_traits(model, &point->traits, error))
+        return false;
     e->text.size = 0;
-    mx_bytes_print(&e->text, "study = %s\nmodel = %s\ntask = %s\n", plan->section->name,
-                   model->name, plan->task->name);
+    mx_bytes_print(&e->text, "study = %s\nmodel = %s\ntask = %s\n", draft->section->name,
+                   model->name, draft->task->name);
+    if (draft->plugin)
+        mx_bytes_print(&e->text, "plugin = contents:%016" PRIx64 "\n", draft->plugin);
     point->key = identify(e, 0, mx_hash_text((uint64_t)point->common.seed, model->name));
-    if (plan->task->resolve && !plan->task->resolve(point, e->values[1], error))
+    if (draft->task->resolve && !draft->task->resolve(point, e->values[1], error))
         return false;
     identify(e, 1, 0);
     identify(e, 2, 0);
@@ -134,8 +140,8 @@ static bool resolve(expansion *e, mx_point *point, mx_error *error) {
    was unset on the way appears as given, unless it made no difference. */
 static void print_name(expansion *e, const origin *from) {
     e->text.size = 0;
-    for (size_t i = 0; i < e->plan->given_count; i++) {
-        const mx_given *given = &e->plan->given[i];
+    for (size_t i = 0; i < e->draft->given_count; i++) {
+        const mx_given *given = &e->draft->given[i];
         const void *values = e->values[given->table];
         bool set = mx_key_is_set(given->key, values);
         if (!given->period || vector_length(given->key, values) > 1 ||
@@ -168,9 +174,9 @@ static void point_at(expansion *e, mx_point *point) {
 /* Whether an earlier point has the same identity. */
 static bool merges(expansion *e, origin *fresh) {
     origin *first = *(origin **)tsearch(fresh, &e->identities, compare_texts);
-    for (size_t i = 0; i < e->plan->given_count; i++)
-        if (index_in(&e->plan->given[i], first->number) !=
-            index_in(&e->plan->given[i], fresh->number))
+    for (size_t i = 0; i < e->draft->given_count; i++)
+        if (index_in(&e->draft->given[i], first->number) !=
+            index_in(&e->draft->given[i], fresh->number))
             first->idle |= UINT64_C(1) << i % 64;
     return first != fresh;
 }
@@ -188,15 +194,15 @@ static void name_points(expansion *e, mx_study_point *points, const origin *orig
 }
 
 static bool make_points(expansion *e, mx_study *study, origin *origins, mx_error *error) {
-    const mx_plan *plan = e->plan;
-    size_t model_size = plan->model->parameters_size, task_size = plan->task->settings_size,
+    const mx_draft *draft = e->draft;
+    size_t model_size = draft->model->parameters_size, task_size = draft->task->settings_size,
            count = 0;
-    mx_study_point *points = mx_new(e->pool, mx_study_point, plan->product);
-    char *parameters = mx_alloc(e->pool, plan->product, model_size);
-    char *settings = mx_alloc(e->pool, plan->product, task_size);
-    for (size_t number = 0; number < plan->product; number++) {
+    mx_study_point *points = mx_new(e->pool, mx_study_point, draft->product);
+    char *parameters = mx_alloc(e->pool, draft->product, model_size);
+    char *settings = mx_alloc(e->pool, draft->product, task_size);
+    for (size_t number = 0; number < draft->product; number++) {
         mx_point *point = &points[count].point;
-        *point = (mx_point){.model = plan->model,
+        *point = (mx_point){.model = draft->model,
                             .parameters = memset(parameters + count * model_size, 0, model_size),
                             .settings = memset(settings + count * task_size, 0, task_size)};
         origins[count] = (origin){.number = number};
@@ -205,7 +211,7 @@ static bool make_points(expansion *e, mx_study *study, origin *origins, mx_error
         if (!resolve(e, point, error)) {
             assign_all(e, number);
             print_name(e, &origins[count]);
-            return mx_blame_point(plan->section, plan->product > 1 ? e->text.data : NULL, error);
+            return mx_blame_point(draft->section, draft->product > 1 ? e->text.data : NULL, error);
         }
         origins[count].identity = e->text.data;
         if (merges(e, &origins[count]))
@@ -229,20 +235,20 @@ static bool is_swept(const mx_study *study, const mx_key *key) {
 
 /* The keys with one value, defaults included, in the order of their tables; then the sweeps. */
 static void print_canonical(expansion *e, const mx_study *study, mx_bytes *text, mx_pool *scratch) {
-    const mx_plan *plan = e->plan;
-    mx_point point = {.parameters = mx_alloc(scratch, 1, plan->model->parameters_size),
-                      .settings = mx_alloc(scratch, 1, plan->task->settings_size)};
+    const mx_draft *draft = e->draft;
+    mx_point point = {.parameters = mx_alloc(scratch, 1, draft->model->parameters_size),
+                      .settings = mx_alloc(scratch, 1, draft->task->settings_size)};
     point_at(e, &point);
     assign_all(e, 0);
     mx_bytes_print(text, "%s[%s]\nmodel = %s\ntask = %s", text->size ? "\n" : "", study->name,
-                   plan->model->name, plan->task->name);
+                   draft->model->name, draft->task->name);
     for (int table = 0; table < MX_TABLES; table++)
-        for (const mx_key *key = plan->tables[table]; key->name; key++)
+        for (const mx_key *key = draft->tables[table]; key->name; key++)
             if (mx_key_is_set(key, e->values[table]) && !is_swept(study, key)) {
                 mx_bytes_print(text, "\n%s = ", key->name);
                 mx_key_print(key, e->values[table], text);
             }
-    for (const mx_given *given = plan->given; given < plan->given + plan->given_count; given++)
+    for (const mx_given *given = draft->given; given < draft->given + draft->given_count; given++)
         for (size_t i = 0; given->period && i < given->values.count; i++) {
             if (i)
                 mx_bytes_print(text, ", ");
@@ -254,21 +260,21 @@ static void print_canonical(expansion *e, const mx_study *study, mx_bytes *text,
     e->values[2] = NULL;
 }
 
-bool mx_expand_plan(const mx_plan *plan, mx_study *study, mx_bytes *canonical, mx_pool *pool,
-                    mx_error *error) {
-    const mx_key **swept = mx_new(pool, const mx_key *, plan->given_count);
-    *study = (mx_study){.name = plan->section->name,
-                        .line = plan->section->line,
-                        .section = plan->section,
-                        .model = plan->model,
-                        .task = plan->task,
+bool mx_expand_draft(const mx_draft *draft, mx_study *study, mx_bytes *canonical, mx_pool *pool,
+                     mx_error *error) {
+    const mx_key **swept = mx_new(pool, const mx_key *, draft->given_count);
+    *study = (mx_study){.name = draft->section->name,
+                        .line = draft->section->line,
+                        .section = draft->section,
+                        .model = draft->model,
+                        .task = draft->task,
                         .swept = swept};
-    for (size_t i = 0; i < plan->given_count; i++)
-        if (plan->given[i].period)
-            swept[study->swept_count++] = plan->given[i].key;
-    expansion e = {.plan = plan, .pool = pool};
+    for (size_t i = 0; i < draft->given_count; i++)
+        if (draft->given[i].period)
+            swept[study->swept_count++] = draft->given[i].key;
+    expansion e = {.draft = draft, .pool = pool};
     mx_pool scratch = {0};
-    bool ok = make_points(&e, study, mx_new(&scratch, origin, plan->product), error);
+    bool ok = make_points(&e, study, mx_new(&scratch, origin, draft->product), error);
     if (ok)
         print_canonical(&e, study, canonical, &scratch);
     tdestroy(e.identities, keep_node);

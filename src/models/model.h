@@ -189,4 +189,7 @@ typedef struct {
     const struct mx_bethe *bethe;
 } mx_model;
 
+/* What a plug-in defines. Raise MX_MODEL_VERSION whenever a struct that it shares changes. */
+extern const mx_model mixlab_model;
+
 #endif

@@ -1,6 +1,6 @@
 /* A study between its text and its points: the model, the task, and the values given to keys. */
-#ifndef MX_CONFIG_PLAN_H
-#define MX_CONFIG_PLAN_H
+#ifndef MX_CONFIG_DRAFT_H
+#define MX_CONFIG_DRAFT_H
 
 #include "config/config.h"
 #include "config/sections.h"
@@ -21,12 +21,13 @@ typedef struct {
 typedef struct {
     const mx_section *section;
     const mx_model *model;
+    uint64_t plugin; /* as mx_lookup_model gives it */
     const mx_task *task;
     const mx_key *tables[MX_TABLES];
     size_t given_count;
     mx_given *given; /* the defaults from [run] first, then the study's own keys, as written */
     size_t product;  /* of the sweeps */
-} mx_plan;
+} mx_draft;
 
 /* What is left of the job's limits. */
 typedef struct {
@@ -34,17 +35,18 @@ typedef struct {
 } mx_budget;
 
 /* Checks a study's keys and values, and marks the defaults that it has a key for as used. */
-bool mx_plan_study(const mx_section *section, const char *config_path, mx_budget *budget,
-                   mx_plan *plan, mx_pool *pool, mx_error *error);
+bool mx_draft_study(const mx_section *section, const char *config_path, mx_budget *budget,
+                    mx_draft *draft, mx_pool *pool, mx_error *error);
 
-/* Refuses a setting as a key that none of the plans has, with the likely remedy. Always false. */
-bool mx_refuse_key(const mx_setting *setting, const mx_plan *plans, size_t count, mx_error *error);
+/* Refuses a setting as a key that none of the drafts has, with the likely remedy. Always false. */
+bool mx_refuse_key(const mx_setting *setting, const mx_draft *drafts, size_t count,
+                   mx_error *error);
 
-bool mx_check_required(const mx_plan *plan, mx_error *error);
+bool mx_check_required(const mx_draft *draft, mx_error *error);
 
-/* Resolves the points of a plan whose files are loaded, and appends the study's canonical form. */
-bool mx_expand_plan(const mx_plan *plan, mx_study *study, mx_bytes *canonical, mx_pool *pool,
-                    mx_error *error);
+/* Resolves the points of a draft whose files are loaded, and appends the study's canonical form. */
+bool mx_expand_draft(const mx_draft *draft, mx_study *study, mx_bytes *canonical, mx_pool *pool,
+                     mx_error *error);
 
 /* Puts the place of error->key (else of the study), the study and the point, unless NULL, in front
    of an error. Always false. */

@@ -1,4 +1,4 @@
-#include "config/plan.h"
+#include "config/draft.h"
 
 #include "config/lookup.h"
 #include "config/names.h"
@@ -19,7 +19,7 @@ static void add_new_names(mx_bytes *names, const mx_key *keys) {
             mx_add_name(names, key->name);
 }
 
-static void explain_key(const char *name, const mx_plan *plans, size_t count, mx_error *error) {
+static void explain_key(const char *name, const mx_draft *drafts, size_t count, mx_error *error) {
     if (find_key(mx_job_keys, name)) {
         mx_error_set(error, MX_BAD_INPUT, NULL, "%s applies to the whole job; move it to [run]",
                      name);
@@ -38,14 +38,15 @@ static void explain_key(const char *name, const mx_plan *plans, size_t count, mx
     mx_add_name(&names, "task");
     for (size_t i = 0; i < count; i++)
         for (int table = 0; table < MX_TABLES; table++)
-            add_new_names(&names, plans[i].tables[table]);
+            add_new_names(&names, drafts[i].tables[table]);
     add_new_names(&names, mx_job_keys);
     mx_refuse_name(error, "key", name, mx_items(&names, const char *));
     mx_bytes_free(&names);
 }
 
-bool mx_refuse_key(const mx_setting *setting, const mx_plan *plans, size_t count, mx_error *error) {
-    explain_key(setting->key, plans, count, error);
+bool mx_refuse_key(const mx_setting *setting, const mx_draft *drafts, size_t count,
+                   mx_error *error) {
+    explain_key(setting->key, drafts, count, error);
     mx_error_prefix(error, "%s: ", setting->origin);
     return false;
 }
@@ -67,8 +68,8 @@ static bool check_one_name(const mx_setting *setting, mx_error *error) {
            mx_refuse(error, NULL, "takes one value; write a study for each");
 }
 
-static bool choose_model(mx_plan *plan, const char *config_path, mx_error *error) {
-    const mx_section *section = plan->section;
+static bool choose_model(mx_draft *draft, const char *config_path, mx_error *error) {
+    const mx_section *section = draft->section;
     const mx_setting *setting = mx_setting_of(section, "model");
     if (!setting)
         return mx_refuse(error, "model",
@@ -76,75 +77,76 @@ static bool choose_model(mx_plan *plan, const char *config_path, mx_error *error
                          "models), or put the job's settings under [run]",
                          section->origin, section->name);
     if (check_one_name(setting, error))
-        plan->model = mx_lookup_model(setting->value, config_path, error);
-    return plan->model || mx_blame_setting(setting, error);
+        draft->model = mx_lookup_model(setting->value, config_path, &draft->plugin, error);
+    return draft->model || mx_blame_setting(setting, error);
 }
 
-static bool choose_task(mx_plan *plan, mx_error *error) {
-    const mx_setting *setting = mx_setting_of(plan->section, "task");
+static bool choose_task(mx_draft *draft, mx_error *error) {
+    const mx_setting *setting = mx_setting_of(draft->section, "task");
     if (!setting || check_one_name(setting, error))
-        plan->task = mx_lookup_task(setting ? setting->value : "sample", error);
-    if (!plan->task)
+        draft->task = mx_lookup_task(setting ? setting->value : "sample", error);
+    if (!draft->task)
         return setting && mx_blame_setting(setting, error);
-    if (plan->task->accepts(plan->model))
+    if (draft->task->accepts(draft->model))
         return true;
     mx_bytes tasks = {0};
-    mx_print_tasks_of(plan->model, &tasks);
+    mx_print_tasks_of(draft->model, &tasks);
     mx_error_set(error, MX_BAD_INPUT, "task", "model %s has no task %s; set `task` to one of: %s",
-                 plan->model->name, plan->task->name, tasks.data);
+                 draft->model->name, draft->task->name, tasks.data);
     mx_bytes_free(&tasks);
-    return mx_blame_point(plan->section, NULL, error);
+    return mx_blame_point(draft->section, NULL, error);
 }
 
 /* Marks a setting as used if the study has its key, and reads it unless it is overridden. */
-static bool take_setting(mx_plan *plan, mx_setting *setting, mx_budget *budget, mx_pool *pool,
+static bool take_setting(mx_draft *draft, mx_setting *setting, mx_budget *budget, mx_pool *pool,
                          mx_error *error) {
     mx_given given = {.setting = setting};
     while (given.table < MX_TABLES &&
-           !(given.key = find_key(plan->tables[given.table], setting->key)))
+           !(given.key = find_key(draft->tables[given.table], setting->key)))
         given.table++;
     setting->used |= given.key || mx_find_word(MX_WORDS("model", "task"), setting->key) >= 0;
-    if (!given.key || mx_setting_of(plan->section, setting->key) != setting)
+    if (!given.key || mx_setting_of(draft->section, setting->key) != setting)
         return true;
     if (!mx_read_values(given.key, setting->value, &budget->values, &given.values, pool, error))
         return mx_blame_setting(setting, error);
-    plan->given[plan->given_count++] = given;
+    draft->given[draft->given_count++] = given;
     return true;
 }
 
-static const mx_given *find_given(const mx_plan *plan, const mx_key *key) {
-    for (size_t i = 0; i < plan->given_count; i++)
-        if (plan->given[i].key == key)
-            return &plan->given[i];
+static const mx_given *find_given(const mx_draft *draft, const mx_key *key) {
+    for (size_t i = 0; i < draft->given_count; i++)
+        if (draft->given[i].key == key)
+            return &draft->given[i];
     return NULL;
 }
 
-bool mx_check_required(const mx_plan *plan, mx_error *error) {
+bool mx_check_required(const mx_draft *draft, mx_error *error) {
     for (int table = 0; table < MX_TABLES; table++)
-        for (const mx_key *key = plan->tables[table]; key->name; key++)
-            if (key->flags & MX_REQUIRED && !find_given(plan, key))
+        for (const mx_key *key = draft->tables[table]; key->name; key++)
+            if (key->flags & MX_REQUIRED && !find_given(draft, key))
                 return mx_refuse(error, key->name, "%s: study %s lacks the key `%s`; add it: %s",
-                                 plan->section->origin, plan->section->name, key->name, key->help);
+                                 draft->section->origin, draft->section->name, key->name,
+                                 key->help);
     return true;
 }
 
-static bool is_swept(const mx_plan *plan, const mx_given *given) {
+static bool is_swept(const mx_draft *draft, const mx_given *given) {
     const mx_key *key = given->key;
     if (given->values.count == 1 || key->kind == MX_VECTOR)
         return false;
     if (!key->ladder_if)
         return true;
-    const mx_key *ladder = mx_keys_find(plan->tables[given->table], key->ladder_if);
-    const mx_given *choice = find_given(plan, ladder);
+    const mx_key *ladder = mx_keys_find(draft->tables[given->table], key->ladder_if);
+    const mx_given *choice = find_given(draft, ladder);
     return choice ? choice->values.count > 1 || !choice->values.integers[0] : !ladder->fallback;
 }
 
-static bool lay_out_sweeps(mx_plan *plan, mx_budget *budget, mx_error *error) {
+static bool lay_out_sweeps(mx_draft *draft, mx_budget *budget, mx_error *error) {
     double product = 1;
     const mx_given *longest = NULL;
-    for (size_t i = plan->given_count; i-- > 0;) {
-        mx_given *given = &plan->given[i];
-        if (!is_swept(plan, given))
+    for (size_t i = draft->given_count; i-- > 0;) {
+        mx_given *given = &draft->given[i];
+        if (!is_swept(draft, given))
             continue;
         given->period = (size_t)fmin(product, MX_MAX_POINTS);
         product *= (double)given->values.count;
@@ -155,10 +157,10 @@ static bool lay_out_sweeps(mx_plan *plan, mx_budget *budget, mx_error *error) {
                      "the job reaches %.0f points, and the limit is %d; sweep fewer values, or "
                      "split the job",
                      product + (double)(MX_MAX_POINTS - budget->points), MX_MAX_POINTS);
-        return mx_blame_point(plan->section, NULL, error);
+        return mx_blame_point(draft->section, NULL, error);
     }
-    plan->product = (size_t)product;
-    budget->points -= plan->product;
+    draft->product = (size_t)product;
+    budget->points -= draft->product;
     return true;
 }
 
@@ -169,24 +171,24 @@ static size_t count_settings(const mx_section *section) {
     return count;
 }
 
-bool mx_plan_study(const mx_section *section, const char *config_path, mx_budget *budget,
-                   mx_plan *plan, mx_pool *pool, mx_error *error) {
-    *plan = (mx_plan){.section = section};
-    if (!choose_model(plan, config_path, error) || !choose_task(plan, error))
+bool mx_draft_study(const mx_section *section, const char *config_path, mx_budget *budget,
+                    mx_draft *draft, mx_pool *pool, mx_error *error) {
+    *draft = (mx_draft){.section = section};
+    if (!choose_model(draft, config_path, error) || !choose_task(draft, error))
         return false;
-    plan->tables[0] = plan->model->keys;
-    plan->tables[1] = plan->task->keys;
-    plan->tables[2] = mx_common_keys;
-    plan->given =
+    draft->tables[0] = draft->model->keys;
+    draft->tables[1] = draft->task->keys;
+    draft->tables[2] = mx_common_keys;
+    draft->given =
         mx_new(pool, mx_given, count_settings(section) + count_settings(section->defaults));
     for (mx_setting *setting = section->defaults->settings; setting; setting = setting->next)
-        if (!take_setting(plan, setting, budget, pool, error))
+        if (!take_setting(draft, setting, budget, pool, error))
             return false;
     for (mx_setting *setting = section->settings; setting; setting = setting->next) {
-        if (!take_setting(plan, setting, budget, pool, error))
+        if (!take_setting(draft, setting, budget, pool, error))
             return false;
         if (!setting->used)
-            return mx_refuse_key(setting, plan, 1, error);
+            return mx_refuse_key(setting, draft, 1, error);
     }
-    return lay_out_sweeps(plan, budget, error);
+    return lay_out_sweeps(draft, budget, error);
 }

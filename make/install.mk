@@ -1,0 +1,69 @@
+# libmixlab, its header, installation and the source archive.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+SONAME := libmixlab.so.0
+
+# The one public header is these, in order, so that each contract is written once.
+PUBLIC_HEADERS := $(addprefix src/,base/error.h base/pool.h base/bytes.h base/keys.h base/summary.h \
+	base/sink.h base/pcg.h base/portable.h stats/flag.h stats/series.h stats/estimate.h \
+	stats/temperature.h stats/cells.h stats/occupation.h stats/fit.h samplers/sampler.h \
+	samplers/kernels.h models/model.h)
+PUBLIC_SOURCES := $(filter $(addprefix src/,base/% stats/% samplers/% markov/%),$(SOURCES))
+
+$(BUILD)/include/mixlab.h: $(PUBLIC_HEADERS)
+	@mkdir -p $(@D)
+	@{ printf '/* mixlab $(VERSION): the library and the plug-in interface. */\n'; \
+	   printf '#ifndef MIXLAB_H\n#define MIXLAB_H\n'; grep -h '^#include <' $^ | sort -u; \
+	   printf '#ifdef __cplusplus\nextern "C" {\n#endif\n'; grep -hv '^#include' $^; \
+	   printf '#ifdef __cplusplus\n}\n#endif\n#endif\n'; } >$@
+
+$(BUILD)/$(SONAME): $(call objects,$(PUBLIC_SOURCES))
+	$(LINK) -shared -Wl,-soname,$(SONAME),--no-undefined -o $@ $^ \
+		$(GSL_LIBS) $(LAPACKE_LIBS) $(ARPACK_LIBS) $(GLPK_LIBS) -lm
+
+# The library's objects are built apart, so that the program pays nothing for -fPIC.
+library: $(BUILD)/include/mixlab.h
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/library \
+		CFLAGS='$(CFLAGS) -fPIC -fno-semantic-interposition' $(BUILD)/library/$(SONAME)
+
+SHARED = $(DESTDIR)$(DATADIR)/mixlab
+install: all library
+	install -D $(BUILD)/mixlab "$(DESTDIR)$(BINDIR)/mixlab"
+	install -D $(BUILD)/library/$(SONAME) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libmixlab.so"
+	install -D -m 644 $(BUILD)/include/mixlab.h "$(DESTDIR)$(INCLUDEDIR)/mixlab.h"
+	printf '%s\n' 'Name: mixlab' 'Description: MCMC estimators, block samplers and plug-in models' \
+		'Version: $(VERSION)' 'Cflags: -I$(INCLUDEDIR) -ffp-contract=off' \
+		'Libs: -L$(LIBDIR) -lmixlab -lm' >$(BUILD)/mixlab.pc
+	install -D -m 644 $(BUILD)/mixlab.pc "$(DESTDIR)$(LIBDIR)/pkgconfig/mixlab.pc"
+	install -D -m 644 share/mixlab.1 "$(DESTDIR)$(DATADIR)/man/man1/mixlab.1"
+	install -D -m 644 share/mixlab.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/mixlab"
+	for file in configs/* jobs/* examples/* docs/*.md scripts/mixlab_plot/*.py; do \
+		install -D -m 644 $$file "$(SHARED)/$$file" || exit; done
+	sed "1s|.*|#!$$(command -v $(PYTHON) || echo /usr/bin/env python3)|" scripts/plot.py >$(BUILD)/plot.py
+	install $(BUILD)/plot.py "$(SHARED)/scripts/plot.py"
+	ln -sfr "$(SHARED)/scripts/plot.py" "$(DESTDIR)$(BINDIR)/mixlab-plot"
+
+# Only what `install` wrote: a result that someone left among the examples stays.
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)"/mixlab "$(DESTDIR)$(BINDIR)"/mixlab-plot \
+		"$(DESTDIR)$(LIBDIR)"/$(SONAME) "$(DESTDIR)$(LIBDIR)"/libmixlab.so \
+		"$(DESTDIR)$(LIBDIR)"/pkgconfig/mixlab.pc "$(DESTDIR)$(INCLUDEDIR)"/mixlab.h \
+		"$(DESTDIR)$(DATADIR)"/man/man1/mixlab.1 \
+		"$(DESTDIR)$(DATADIR)"/bash-completion/completions/mixlab
+	for file in configs/* jobs/* examples/* docs/*.md scripts/plot.py scripts/mixlab_plot/*.py; do \
+		rm -f "$(SHARED)/$$file"; done
+	rm -rf "$(SHARED)/scripts/mixlab_plot/__pycache__"
+	if [ -d "$(SHARED)" ]; then find "$(SHARED)" -type d -empty -delete; fi
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/mixlab-$(VERSION).tar.gz --exclude=__pycache__ --owner=0 --group=0 \
+		--transform='s|^|mixlab-$(VERSION)/|' Makefile README.md CHANGELOG.md .ci .clang-format \
+		.clang-tidy .flake8 .gitignore configs docs examples jobs make output/.gitignore scripts \
+		share src tests
+
+.PHONY: library install uninstall dist

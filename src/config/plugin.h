@@ -1,0 +1,17 @@
+/* Models in shared libraries. A library stays loaded until the program ends. */
+#ifndef MX_CONFIG_PLUGIN_H
+#define MX_CONFIG_PLUGIN_H
+
+#include "models/model.h"
+
+/* Whether a model is named by a path, such as ./ising.so. */
+bool mx_names_plugin(const char *name);
+
+/* Loads and checks the library's `mixlab_model`. `digest` gets a hash of the file, as stored work
+   must not be continued by other code. NULL on an error. */
+const mx_model *mx_plugin_load(const char *path, uint64_t *digest, mx_error *error);
+
+/* Refuses traits that a result file could not hold, or a task could not use. */
+bool mx_plugin_check_traits(const mx_model *model, const mx_traits *traits, mx_error *error);
+
+#endif
