@@ -84,6 +84,12 @@ samples = 400
 stride = 1
 warmup = 0
 draws = 8
+[quenched_pair]
+model = sk
+spins = 33
+beta = 1e12
+chains = 3
+draws = 200
 [locked]
 model = sk
 spins = 2
@@ -270,6 +276,11 @@ def test_the_equilibration_identity_fails_out_of_equilibrium(done):
     row = done.summary("trapped")
     assert "equilibration vanishes in equilibrium" in row["advice"][0]
     assert np.isfinite(row["equilibration"]) and np.isnan(row["q2_mean"])
+
+
+def test_trapped_chains_have_no_constant_overlap(done):
+    row = done.summary("quenched_pair")
+    assert row["energy_flag"] == row["q2_flag"] == "stuck" and np.isnan(row["q2_mean"])
 
 
 def test_degenerate_points(done):

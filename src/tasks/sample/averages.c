@@ -79,7 +79,7 @@ static void estimate_rung(const mx_averages *total, const mx_point *point, int r
 }
 
 static mx_flag failed_test(const mx_traits *traits, const rung_results *results, mx_sink *sink) {
-    for (int d = 0; d < traits->derived_count; d++) {
+    for (int d = 0; results->data.disorder && d < traits->derived_count; d++) {
         double sigmas = results->derived[d].value / results->derived[d].error;
         if (traits->derived[d].vanishes &&
             mx_t_is_rare(sigmas, (double)results->data.count - 1, FALSE_ALARMS)) {
@@ -89,19 +89,19 @@ static mx_flag failed_test(const mx_traits *traits, const rung_results *results,
             return MX_FLAG_DRIFT;
         }
     }
-    for (int o = 0; o < traits->observable_count; o++) {
+    for (int o = 0; o < traits->observable_count && !traits->starts_in_equilibrium; o++) {
         mx_flag flag = results->estimates[o].flag;
-        if (flag == MX_FLAG_STUCK || flag == MX_FLAG_DRIFT)
+        if (flag == MX_FLAG_STUCK || (flag == MX_FLAG_DRIFT && results->data.disorder))
             return flag;
     }
     return MX_FLAG_OK;
 }
 
-/* Samples out of equilibrium bias every average over them, even one that shows no sign of it. */
+/* Chains out of equilibrium bias every average over them, even one that shows no sign of it. */
 static void apply_tests(const mx_traits *traits, rung_results *results, mx_sink *sink) {
-    mx_flag flag = results->data.disorder ? failed_test(traits, results, sink) : MX_FLAG_OK;
+    mx_flag flag = failed_test(traits, results, sink);
     for (int o = 0; flag != MX_FLAG_OK && o < traits->observable_count; o++)
-        if (results->estimates[o].flag == MX_FLAG_OK)
+        if (!isnan(results->estimates[o].mean))
             mx_estimate_condemn(&results->estimates[o], flag);
 }
 
