@@ -2,8 +2,6 @@
 #ifndef MX_PENDING_H
 #define MX_PENDING_H
 
-extern const struct mx_bounds mx_exclusion_bounds __attribute__((weak));
-extern const struct mx_bounds mx_sk_bounds __attribute__((weak));
 extern const struct mx_bethe mx_tasep_bethe __attribute__((weak));
 extern const struct mx_bethe mx_lifted_tasep_bethe __attribute__((weak));
 

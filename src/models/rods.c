@@ -1,6 +1,7 @@
 /* Hard rods on a ring: the exclusion processes in continuous space. In equilibrium the gaps between
    the rods are uniform on the simplex. */
 #include "base/portable.h"
+#include "models/bounds.h"
 #include "models/list.h"
 
 enum { METROPOLIS, FORWARD, LIFTED, EVENT_CHAIN, FACTOR_FIELD };
@@ -76,20 +77,31 @@ static double free_length(const rods *model) {
     return model->length - (double)model->rods * model->rod_length;
 }
 
-static void start(const void *instance, void *state, mx_pcg *stream) {
+/* All the rods in contact, with the pointer on the front one or on the rearmost. */
+static void extreme(const void *instance, int end, void *state, mx_pcg *stream) {
+    (void)stream;
     const rods *model = instance;
     ring *chain = state;
-    if (model->start == PACKED) {
-        chain->pointer = model->rods - 1;
-        chain->gap[chain->pointer] = free_length(model);
-        return;
-    }
+    chain->pointer = end ? 0 : model->rods - 1;
+    chain->gap[model->rods - 1] = free_length(model);
+}
+
+static void equilibrium(const void *instance, void *state, mx_pcg *stream) {
+    const rods *model = instance;
+    ring *chain = state;
     double sum = 0;
     for (int64_t rod = 0; rod < model->rods; rod++)
         sum += chain->gap[rod] = -mx_log(mx_pcg_fine_uniform(stream));
     for (int64_t rod = 0; rod < model->rods; rod++)
         chain->gap[rod] *= free_length(model) / sum;
     chain->pointer = mx_pcg_below(stream, (uint32_t)model->rods);
+}
+
+static void start(const void *instance, void *state, mx_pcg *stream) {
+    if (((const rods *)instance)->start == PACKED)
+        extreme(instance, 0, state, stream);
+    else
+        equilibrium(instance, state, stream);
 }
 
 static void measure(const void *instance, const void *state, double *values) {
@@ -185,4 +197,5 @@ const mx_model mx_rods_model = {
     .parameters_size = sizeof(rods),
     .resolve = resolve,
     .describe = describe,
-    .dynamics = &(const mx_dynamics){.start = start, .step = step, .measure = measure}};
+    .dynamics = &(const mx_dynamics){.start = start, .step = step, .measure = measure},
+    .bounds = &(const mx_bounds){.extreme = extreme, .equilibrium = equilibrium}};

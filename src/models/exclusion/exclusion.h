@@ -84,5 +84,6 @@ static inline void mx_exclusion_observe(const mx_exclusion *chain, mx_phase sum,
 extern const mx_dynamics mx_exclusion_dynamics;
 extern const mx_transitions mx_exclusion_transitions;
 extern const mx_symmetry mx_exclusion_symmetry;
+extern const struct mx_bounds mx_exclusion_bounds;
 
 #endif

@@ -1,6 +1,7 @@
 /* The oscillator's keys, and its rule for one chain. */
 #include "base/lanes.h"
 #include "base/portable.h"
+#include "models/bounds.h"
 #include "models/list.h"
 
 typedef double real;
@@ -23,17 +24,26 @@ static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *mo
     *moves += (uint64_t)oscillator_step(model, (int)model->algorithm, state, stream);
 }
 
-static void start(const void *instance, void *state, mx_pcg *stream) {
-    const mx_oscillator *model = instance;
-    particle *p = state;
-    if (model->start == MX_OSCILLATOR_IN_EQUILIBRIUM)
-        p->x = draw_directly(model, stream);
+/* Puts the particle at x, with the rest of its state drawn from equilibrium. */
+static void launch(const mx_oscillator *model, double x, particle *p, mx_pcg *stream) {
+    p->x = x;
     if (model->algorithm == MX_THERMOSTAT)
         p->velocity = mx_pcg_normal(stream) * sqrt(model->temperature);
     else
         p->velocity = mx_pcg_next(stream) >> 31 ? -1 : 1;
     if (model->algorithm >= MX_ZIG_ZAG && model->algorithm < MX_DIRECT)
         plan_event(model, (int)model->algorithm, p, true, stream);
+}
+
+static void equilibrium(const void *instance, void *state, mx_pcg *stream) {
+    launch(instance, draw_directly(instance, stream), state, stream);
+}
+
+static void start(const void *instance, void *state, mx_pcg *stream) {
+    if (((const mx_oscillator *)instance)->start == MX_OSCILLATOR_IN_EQUILIBRIUM)
+        equilibrium(instance, state, stream);
+    else
+        launch(instance, 0, state, stream);
 }
 
 static void measure(const void *instance, const void *state, double *values) {
@@ -47,6 +57,15 @@ static void measure(const void *instance, const void *state, double *values) {
 /* The order of |x|, which the quadratic factor sets when cold and the quartic one when hot. */
 static double width_of(const mx_oscillator *model) {
     return 1 / fmax(sqrt(model->beta), sqrt(sqrt(model->beta)));
+}
+
+/* The line has no worst start. Three widths out, the weight is below exp(-4.5) of its peak. */
+static void extreme(const void *instance, int end, void *state, mx_pcg *stream) {
+    launch(instance, (end ? -3 : 3) * width_of(instance), state, stream);
+}
+
+static bool biased(const void *parameters) {
+    return ((const mx_oscillator *)parameters)->algorithm == MX_THERMOSTAT;
 }
 
 /* The step_size that crosses that width: a length, or under the thermostat a time. */
@@ -89,7 +108,7 @@ static void describe(const void *parameters, mx_traits *traits) {
 static void report(const void *parameters, int rung, const uint64_t *counters, double chains,
                    double steps, mx_sink *sink) {
     (void)rung, (void)counters, (void)chains, (void)steps;
-    if (((const mx_oscillator *)parameters)->algorithm == MX_THERMOSTAT)
+    if (biased(parameters))
         mx_put_advice(sink, "The thermostat has a time-step error of order step_size^2, which the "
                             "errors shown do not include.");
 }
@@ -121,4 +140,5 @@ const mx_model mx_oscillator_model = {
     .parameters_size = sizeof(mx_oscillator),
     .resolve = resolve,
     .describe = describe,
-    .dynamics = &(const mx_dynamics){start, step, measure, .kernel = kernel, .report = report}};
+    .dynamics = &(const mx_dynamics){start, step, measure, .kernel = kernel, .report = report},
+    .bounds = &(const mx_bounds){extreme, equilibrium, .biased = biased}};

@@ -1,4 +1,5 @@
 /* The top-to-random shuffle: take the top card and put it back at any of the n places. */
+#include "models/bounds.h"
 #include "models/shuffle/shuffle.h"
 
 #include <string.h>
@@ -51,6 +52,30 @@ static void configuration(const void *instance, const void *state, int rung, int
     for (int64_t place = 0; place < ((const mx_shuffle *)instance)->cards; place++)
         sites[place] = ((const int32_t *)state)[place];
 }
+
+/* Every deck is as slow as any other: a sorted one, say, or its reverse. */
+static void extreme(const void *instance, int end, void *state, mx_pcg *stream) {
+    (void)stream;
+    int32_t cards = (int32_t)((const mx_shuffle *)instance)->cards;
+    for (int32_t place = 0; place < cards; place++)
+        ((int32_t *)state)[place] = end ? cards - 1 - place : place;
+}
+
+static void equilibrium(const void *instance, void *state, mx_pcg *stream) {
+    start(&(mx_shuffle){((const mx_shuffle *)instance)->cards, MX_SHUFFLED_DECK}, state, stream);
+}
+
+/* The cards below the one that began second from the bottom are in random order, so the deck is
+   perfectly shuffled once that card has been put back. No rule stops sooner. */
+static int64_t stopping_time(const void *instance, mx_pcg *stream) {
+    uint32_t cards = (uint32_t)((const mx_shuffle *)instance)->cards;
+    int64_t steps = 1;
+    for (uint32_t above = cards - 2; above > 0; steps++)
+        above -= mx_pcg_below(stream, cards) >= above;
+    return steps;
+}
+
+static const mx_bounds bounds = {extreme, equilibrium, .stopping_time = stopping_time};
 
 static double states(const void *parameters) {
     double orders = 1;
@@ -149,4 +174,5 @@ const mx_model mx_shuffle_model = {.version = MX_MODEL_VERSION,
                                                                           .rank = rank,
                                                                           .log_weight = log_weight,
                                                                           .first = first},
-                                   .closed_form = &mx_shuffle_formulas};
+                                   .closed_form = &mx_shuffle_formulas,
+                                   .bounds = &bounds};

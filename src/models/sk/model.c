@@ -1,5 +1,4 @@
 /* The spin glass's keys, and what follows from them. */
-#include "models/pending.h"
 #include "models/sk/block.h"
 #include "models/sk/couplings.h"
 #include "models/sk/kernel.h"

@@ -1,5 +1,6 @@
 #include "models/walk/walk.h"
 
+#include "models/bounds.h"
 #include "models/closed_form.h"
 #include "models/list.h"
 
@@ -40,9 +41,25 @@ static int64_t first(const void *instance) {
     return ((const mx_walk *)instance)->start == MX_WALK_AT_THE_END ? 0 : -1;
 }
 
+static void extreme(const void *instance, int end, void *state, mx_pcg *stream) {
+    (void)stream;
+    unrank(instance, end * ((int64_t)states(instance) - 1), state);
+}
+
+static void equilibrium(const void *instance, void *state, mx_pcg *stream) {
+    unrank(instance, mx_pcg_below(stream, (uint32_t)states(instance)), state);
+}
+
 static void start(const void *instance, void *state, mx_pcg *stream) {
-    bool anywhere = first(instance) < 0;
-    unrank(instance, anywhere ? mx_pcg_below(stream, (uint32_t)states(instance)) : 0, state);
+    if (first(instance) < 0)
+        equilibrium(instance, state, stream);
+    else
+        extreme(instance, 0, state, stream);
+}
+
+/* Two plain walkers with the same coins never pass each other. */
+static bool monotone(const void *parameters) {
+    return !((const mx_walk *)parameters)->lifted;
 }
 
 static void measure(const void *instance, const void *state, double *values) {
@@ -161,10 +178,12 @@ static const mx_dynamics dynamics = {
 static const mx_transitions transitions = {
     states, widest, row, .unrank = unrank, .rank = rank, .log_weight = log_weight, .first = first};
 static const mx_closed_form closed_form = {.spectrum = spectrum};
+static const mx_bounds bounds = {extreme, equilibrium, .monotone = monotone};
 
 #define WALK_MODEL                                                                                 \
     .version = MX_MODEL_VERSION, .parameters_size = sizeof(mx_walk), .describe = describe,         \
-    .dynamics = &dynamics, .transitions = &transitions, .closed_form = &closed_form
+    .dynamics = &dynamics, .transitions = &transitions, .closed_form = &closed_form,               \
+    .bounds = &bounds
 
 const mx_model mx_walk_model = {WALK_MODEL, .name = "walk", .summary = "The random walk on a path",
                                 .keys = plain_keys, .resolve = resolve_plain};

@@ -1,0 +1,28 @@
+/* What independent draws show about laws, at a stated risk of being wrong. */
+#ifndef MX_MIXING_CONFIDENCE_H
+#define MX_MIXING_CONFIDENCE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    float *values;
+    size_t count;
+} mx_draw_set;
+
+void mx_sort_draws(mx_draw_set draws);
+
+/* The Dvoretzky-Kiefer-Wolfowitz margin: but for a chance `risk`, the distribution function of
+   `count` draws is nowhere further than this from the true one. */
+double mx_dkw_margin(double count, double risk);
+
+/* A lower bound on the total variation between the laws of two sorted sets, whose distribution
+   functions have errors that add up to at most `margin`. It is the largest difference in the chance
+   of a half-line, less the margin, or of an interval, less twice the margin. It may be negative. */
+double mx_least_variation(mx_draw_set a, mx_draw_set b, double margin);
+
+/* The least k for which, but for a chance `risk`, the law exceeds the k-th smallest of `count`
+   draws with a probability of at most `tail`. It is count + 1 if the draws are too few. */
+int64_t mx_safe_rank(int64_t count, double tail, double risk);
+
+#endif

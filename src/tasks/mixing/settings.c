@@ -1,0 +1,119 @@
+#include "tasks/mixing/settings.h"
+
+#include "tasks/sample/settings.h"
+
+enum { CHAINS_AGAINST_EQUILIBRIUM = 2048, CHAINS_FROM_TWO_STARTS = 1024, MOST_SAMPLES = 1000 };
+
+const mx_key mx_mixing_keys[] = {
+    {MX_KEY(mx_mixing_settings, method, MX_SET), .role = MX_SETTING, .flags = MX_OPTIONAL,
+     .words = MX_WORDS("statistic", "coupling", "stopping", "cftp"),
+     .help = "A lower bound from a statistic, an upper one from a coupling or a stopping rule, or "
+             "exact samples by coupling from the past; by default every bound that the model has"},
+    {MX_KEY(mx_mixing_settings, chains, MX_INTEGER), .role = MX_EXTENT,
+     .flags = MX_OPTIONAL | MX_NO_SWEEP, .least = 1, .most = 1e6,
+     .help = "Independent trials of each method; by default 2048, or 1024 from each of two starts"},
+    {MX_KEY(mx_mixing_settings, epsilon, MX_REAL), .role = MX_SETTING, .flags = MX_BELOW,
+     .fallback = 0.25, .least = 1e-9, .most = 1,
+     .help = "The distance from equilibrium that defines t_mix"},
+    {MX_KEY(mx_mixing_settings, confidence, MX_REAL), .role = MX_EXTENT,
+     .flags = MX_BELOW | MX_NO_SWEEP, .fallback = 0.99, .least = 0.5, .most = 1,
+     .help = "The least probability that all the bounds of a point hold at once"},
+    {MX_KEY(mx_mixing_settings, horizon, MX_INTEGER), .role = MX_SETTING,
+     .fallback = MX_AUTO_HORIZON, .least = 1, .most = MX_LONGEST_HORIZON, .words = MX_WORDS("auto"),
+     .units = "steps",
+     .help =
+         "How long the statistics are followed; auto is twice the time that they take to relax"},
+    {0}};
+
+bool mx_mixing_accepts(const mx_model *model) {
+    return model->dynamics && (model->bounds || (model->transitions && model->transitions->unrank));
+}
+
+double mx_mixing_risk(const mx_point *point) {
+    return (1 - mx_mixing_of(point)->confidence) / (2 * (double)point->traits.samples);
+}
+
+/* Without a better choice, the model's own start or state 0, and the last state. */
+static int64_t extreme_index(const mx_point *point, const void *instance, int end) {
+    const mx_transitions *transitions = point->model->transitions;
+    int64_t first = transitions->first ? MX_MAX(transitions->first(instance), 0) : 0;
+    int64_t last = (int64_t)fmin(transitions->states(point->parameters), 0x1p62) - 1;
+    return end == 0 ? first : first == last ? 0 : last;
+}
+
+const void *mx_extreme_state(const mx_point *point, const void *instance, int64_t sample, int end,
+                             mx_pool *pool) {
+    void *state = mx_alloc(pool, 1, point->traits.state_size);
+    mx_pcg stream = mx_pcg_stream(point->key, "extreme", sample, end);
+    if (point->model->bounds)
+        point->model->bounds->extreme(instance, end, state, &stream);
+    else
+        point->model->transitions->unrank(instance, extreme_index(point, instance, end), state);
+    return state;
+}
+
+mx_direct_sampler *mx_direct_sampler_of(const mx_point *point) {
+    const mx_bounds *bounds = point->model->bounds;
+    if (!bounds)
+        return point->traits.starts_in_equilibrium ? point->model->dynamics->start : NULL;
+    return bounds->biased && bounds->biased(point->parameters) ? NULL : bounds->equilibrium;
+}
+
+static bool check_chain(const mx_point *point, mx_error *error) {
+    const mx_traits *traits = &point->traits;
+    const mx_transitions *transitions = point->model->transitions;
+    if (traits->cannot_mix)
+        return mx_refuse(error, traits->cannot_mix_key, "%s", traits->cannot_mix);
+    if (traits->rungs > 1)
+        return mx_refuse(error, traits->rung_key,
+                         "task = mixing bounds one chain, not a ladder; leave tempering out, and "
+                         "the values of %s become a sweep",
+                         traits->rung_key);
+    if (transitions && transitions->rate && transitions->rate(point->parameters) > 0)
+        return mx_refuse(error, "task",
+                         "task = mixing counts steps, and a generator has none; use task = exact");
+    if (traits->samples > MOST_SAMPLES)
+        return mx_refuse(error, "samples", "task = mixing takes at most %d samples; lower samples",
+                         MOST_SAMPLES);
+    return traits->relaxation_steps < MX_LONGEST_HORIZON / 100 ||
+           mx_refuse(error, NULL,
+                     "a chain would need well over %.1g steps to mix; make the system smaller",
+                     traits->relaxation_steps);
+}
+
+static bool resolve_method(const mx_point *point, mx_mixing_settings *settings, mx_error *error) {
+    const mx_bounds *bounds = point->model->bounds;
+    bool stops = bounds && bounds->stopping_time;
+    bool monotone = bounds && !stops && bounds->monotone && bounds->monotone(point->parameters);
+    int64_t offered = MX_BY_STATISTIC | (stops ? MX_BY_STOPPING : 0) |
+                      (monotone ? MX_BY_COUPLING | MX_BY_CFTP : 0);
+    if (settings->method == MX_UNSET)
+        settings->method = offered & ~MX_BY_CFTP;
+    int64_t lacking = settings->method & ~offered;
+    return !lacking ||
+           mx_refuse(error, "method", "this chain has no known %s; use method = statistic%s",
+                     lacking & MX_BY_STOPPING
+                         ? "stopping rule"
+                         : "monotone coupling, which takes a line with two ends",
+                     stops      ? ", stopping"
+                     : monotone ? ", coupling, cftp"
+                                : "");
+}
+
+bool mx_mixing_resolve(const mx_point *point, void *given, mx_error *error) {
+    mx_mixing_settings *settings = given;
+    if (!check_chain(point, error) || !resolve_method(point, settings, error))
+        return false;
+    bool direct = mx_direct_sampler_of(point);
+    if (settings->chains == MX_UNSET)
+        settings->chains = direct ? CHAINS_AGAINST_EQUILIBRIUM : CHAINS_FROM_TWO_STARTS;
+    if (!(settings->method & MX_BY_STATISTIC))
+        settings->horizon = MX_UNSET;
+    else if (!direct && settings->epsilon >= 0.5)
+        return mx_refuse(error, "epsilon",
+                         "this model's bound compares two starts, which cannot show a distance "
+                         "above 1/2; set epsilon below 0.5");
+    if (settings->horizon > 0)
+        settings->horizon = mx_whole_quanta(&point->traits, (double)settings->horizon);
+    return true;
+}

@@ -1,0 +1,43 @@
+/* The keys of `task = mixing`, and what a point's model offers it. */
+#ifndef MX_MIXING_SETTINGS_H
+#define MX_MIXING_SETTINGS_H
+
+#include "models/bounds.h"
+#include "tasks/task.h"
+
+/* The bits of `method`. */
+enum { MX_BY_STATISTIC = 1, MX_BY_COUPLING = 2, MX_BY_STOPPING = 4, MX_BY_CFTP = 8 };
+
+/* The last stage is the one with large items. No model has both kinds of upper bound. */
+enum { MX_HORIZON_STAGE, MX_UPPER_STAGE, MX_CFTP_STAGE, MX_RELAXATION_STAGE, MX_MIXING_STAGES };
+
+enum { MX_AUTO_HORIZON = MX_WORD(0) };
+#define MX_LONGEST_HORIZON 1e15
+
+typedef struct {
+    int64_t method, chains;
+    double epsilon, confidence;
+    int64_t horizon;
+} mx_mixing_settings;
+
+extern const mx_key mx_mixing_keys[];
+
+bool mx_mixing_accepts(const mx_model *model);
+bool mx_mixing_resolve(const mx_point *point, void *settings, mx_error *error);
+
+static inline const mx_mixing_settings *mx_mixing_of(const mx_point *point) {
+    return point->settings;
+}
+
+/* The chance that one sample's lower bound is wrong, and likewise its upper bound. */
+double mx_mixing_risk(const mx_point *point);
+
+/* One of the two starts of a sample, in the pool. */
+const void *mx_extreme_state(const mx_point *point, const void *instance, int64_t sample, int end,
+                             mx_pool *pool);
+
+/* Draws a state exactly from the stationary law; NULL if the model cannot. */
+typedef void mx_direct_sampler(const void *instance, void *state, mx_pcg *stream);
+mx_direct_sampler *mx_direct_sampler_of(const mx_point *point);
+
+#endif

@@ -1,0 +1,99 @@
+#include "tasks/mixing/statistics.h"
+
+#include <string.h>
+
+/* Direct samples are cheap, and this many make their share of the margin small. */
+enum { DIRECT_DRAWS = 8 };
+
+mx_statistics mx_statistics_of(const mx_point *point) {
+    bool direct = mx_direct_sampler_of(point);
+    mx_statistics statistics = {.ends = direct ? 1 : 2, .direct_draws = direct ? DIRECT_DRAWS : 0};
+    for (int o = 0; o < point->traits.observable_count; o++)
+        if (!(point->traits.observables[o].flags & (MX_PAIRED | MX_LABEL)))
+            statistics.observable[statistics.count++] = o;
+    if (point->model->dynamics->configuration && point->traits.sites > 0)
+        statistics.observable[statistics.count++] = MX_START_OVERLAP;
+    return statistics;
+}
+
+const mx_observable *mx_statistic(const mx_point *point, const mx_statistics *statistics,
+                                  int index) {
+    static const mx_observable overlap = {
+        .name = "start_overlap",
+        .description = "sum_j c_j(t) c_j(0) / sum_j c_j(0)^2, of the sites' values c"};
+    int o = statistics->observable[index];
+    return o == MX_START_OVERLAP ? &overlap : &point->traits.observables[o];
+}
+
+static bool has_overlap(const mx_statistics *statistics) {
+    return statistics->count && statistics->observable[statistics->count - 1] == MX_START_OVERLAP;
+}
+
+static double overlap_with_start(const mx_trials *trials, const void *state) {
+    const mx_flock *flock = &trials->flock;
+    flock->batch->dynamics->configuration(flock->instance, state, 0, trials->sites);
+    uint64_t sum = 0; /* whole numbers add up fast, and may wrap without harm to the bound */
+    for (int64_t j = 0; j < flock->point->traits.sites; j++)
+        sum += (uint64_t)trials->sites[j] * (uint64_t)trials->start[j];
+    return (double)(int64_t)sum;
+}
+
+void mx_trials_begin(mx_trials *trials, const mx_point *point, const char *purpose, int64_t sample,
+                     int64_t first, int count) {
+    *trials =
+        (mx_trials){mx_flock_of(point, sample), mx_statistics_of(point), first, .count = count};
+    mx_flock *flock = &trials->flock;
+    int ends = trials->statistics.ends, chains = ends * count;
+    mx_flock_renew(flock, chains);
+    for (int chain = 0; chain < chains; chain++) {
+        mx_flock_place(flock, chain, chain % ends);
+        flock->batch->chains.streams[chain] =
+            mx_pcg_stream(point->key, purpose, sample, ends * first + chain);
+    }
+    trials->values = mx_new(&flock->pool, double, (size_t)point->traits.observable_count *chains);
+    if (!has_overlap(&trials->statistics))
+        return;
+    trials->start = mx_new(&flock->pool, int64_t, point->traits.sites);
+    trials->sites = mx_new(&flock->pool, int64_t, point->traits.sites);
+    point->model->dynamics->configuration(flock->instance, flock->extremes[0], 0, trials->start);
+    trials->start_norm = fmax(overlap_with_start(trials, flock->extremes[0]), 1);
+}
+
+/* Observable o of the state is values[o * pitch]. */
+static void gather(const mx_trials *trials, const void *state, const double *values, size_t pitch,
+                   float *out) {
+    for (int k = 0; k < trials->statistics.count; k++) {
+        int o = trials->statistics.observable[k];
+        out[k] =
+            (float)(o == MX_START_OVERLAP ? overlap_with_start(trials, state) / trials->start_norm
+                                          : values[(size_t)o * pitch]);
+    }
+}
+
+void mx_trials_measure(mx_trials *trials, float *out, size_t pitch) {
+    const mx_statistics *statistics = &trials->statistics;
+    mx_batch *batch = trials->flock.batch;
+    mx_batch_draw(batch, 0, 1, trials->values, 1);
+    if (has_overlap(statistics))
+        mx_batch_sync(batch);
+    for (int chain = 0; chain < batch->chains.count; chain++) {
+        size_t trial = chain / statistics->ends, end = chain % statistics->ends;
+        gather(trials, mx_chain_state(&batch->chains, chain), trials->values + chain,
+               batch->chains.count, out + trial * pitch + end * statistics->count);
+    }
+}
+
+void mx_trials_draw_directly(mx_trials *trials, const char *purpose, float *out, size_t pitch) {
+    mx_flock *flock = &trials->flock;
+    const mx_point *point = flock->point;
+    mx_direct_sampler *sampler = mx_direct_sampler_of(point);
+    void *state = mx_alloc(&flock->pool, 1, point->traits.state_size);
+    for (int trial = 0; trial < trials->count; trial++, out += pitch) {
+        mx_pcg stream = mx_pcg_stream(point->key, purpose, flock->sample, trials->first + trial);
+        for (size_t draw = 0; draw < (size_t)trials->statistics.direct_draws; draw++) {
+            sampler(flock->instance, memset(state, 0, point->traits.state_size), &stream);
+            point->model->dynamics->measure(flock->instance, state, trials->values);
+            gather(trials, state, trials->values, 1, out + draw * trials->statistics.count);
+        }
+    }
+}

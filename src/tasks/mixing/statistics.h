@@ -1,0 +1,41 @@
+/* The statistics that tell a relaxing chain from equilibrium: the model's observables, and the
+   overlap of its configuration with the start. They are rounded to floats, which halves the stored
+   state and costs no rigour, as any function of the state gives a bound. */
+#ifndef MX_MIXING_STATISTICS_H
+#define MX_MIXING_STATISTICS_H
+
+#include "tasks/mixing/flock.h"
+
+enum { MX_START_OVERLAP = -1 };
+
+typedef struct {
+    int count;
+    int observable[MX_MAX_OBSERVABLES + 1]; /* the model's index, or MX_START_OVERLAP */
+    /* A trial compares a chain from end 0 with direct samples, or else with a chain from end 1. */
+    int ends, direct_draws;
+} mx_statistics;
+
+mx_statistics mx_statistics_of(const mx_point *point);
+const mx_observable *mx_statistic(const mx_point *point, const mx_statistics *statistics,
+                                  int index);
+
+/* Trials `first`, ..., `first` + `count` - 1. Chain ends * trial + end of the flock is theirs. */
+typedef struct {
+    mx_flock flock;
+    mx_statistics statistics;
+    int64_t first;
+    int count;
+    int64_t *start, *sites; /* configurations: of end 0, and room for another */
+    double start_norm;
+    double *values;
+} mx_trials;
+
+/* Sets up trials at their starts, with streams for `purpose`. Their batch is yet to be opened. */
+void mx_trials_begin(mx_trials *trials, const mx_point *point, const char *purpose, int64_t sample,
+                     int64_t first, int count);
+/* Measures every chain: out[trial * pitch + end * statistics + statistic]. */
+void mx_trials_measure(mx_trials *trials, float *out, size_t pitch);
+/* Makes and measures the direct samples: out[trial * pitch + draw * statistics + statistic]. */
+void mx_trials_draw_directly(mx_trials *trials, const char *purpose, float *out, size_t pitch);
+
+#endif
