@@ -32,13 +32,14 @@ uint32_t mx_cells_cut(mx_cells *cells, uint32_t cell, double t, mx_quadratic exa
     return upper;
 }
 
-static uint32_t slot_of(const mx_cells *cells, int strip, double t) {
+static size_t slot_of(const mx_cells *cells, int strip, double t) {
     double slot = (t - cells->geometry->strips[strip].low) * cells->strips[strip].slots_per_length;
-    return (uint32_t)MX_MAX(0, MX_MIN(slot, cells->strips[strip].slots - 1));
+    return cells->strips[strip].first_slot +
+           (size_t)MX_MAX(0, MX_MIN(slot, cells->strips[strip].slots - 1));
 }
 
 const uint32_t *mx_cells_slot(const mx_cells *cells, int strip, double t) {
-    return &cells->strips[strip].grid[slot_of(cells, strip, t)];
+    return &cells->grid[slot_of(cells, strip, t)];
 }
 
 uint32_t mx_cells_find(const mx_cells *cells, int strip, double t) {
@@ -48,15 +49,15 @@ uint32_t mx_cells_find(const mx_cells *cells, int strip, double t) {
     return cell;
 }
 
-static void lay_grids(mx_cells *cells) {
-    uint32_t *grid = cells->strips[0].grid;
+static void divide_grid(mx_cells *cells) {
+    size_t first = 0;
     for (int k = 0; k < cells->geometry->strip_count; k++) {
         const mx_strip *strip = &cells->geometry->strips[k];
-        cells->strips[k].grid = grid;
+        cells->strips[k].first_slot = first;
         cells->strips[k].slots = SLOTS_PER_CELL * cells->strips[k].cells;
         cells->strips[k].slots_per_length = cells->strips[k].slots / (strip->high - strip->low);
-        grid[0] = 2 * k;
-        grid += cells->strips[k].slots;
+        cells->grid[first] = 2 * k;
+        first += cells->strips[k].slots;
     }
 }
 
@@ -66,7 +67,7 @@ bool mx_cells_refresh(mx_cells *cells, mx_pulse *pulse) {
     cells->indexed = cells->count;
     cells->sums = (mx_moments){0};
     cells->scale = (double)cells->count * (double)cells->geometry->copies;
-    lay_grids(cells);
+    divide_grid(cells);
     for (uint32_t cell = 0; cell < cells->used; cell++) {
         if (cell % 65536 == 65535 && mx_stopping(pulse))
             return false;
@@ -74,9 +75,9 @@ bool mx_cells_refresh(mx_cells *cells, mx_pulse *pulse) {
             continue;
         mx_span span = mx_cell_span(cells, cell);
         add_to_sums(cells, mx_cell_measure(cells, cell), 1);
-        uint32_t last = slot_of(cells, span.strip, span.high);
-        for (uint32_t slot = slot_of(cells, span.strip, span.low) + 1; slot <= last; slot++)
-            cells->strips[span.strip].grid[slot] = cell;
+        size_t last = slot_of(cells, span.strip, span.high);
+        for (size_t slot = slot_of(cells, span.strip, span.low) + 1; slot <= last; slot++)
+            cells->grid[slot] = cell;
     }
     return true;
 }
@@ -90,7 +91,7 @@ mx_cells mx_cells_new(const mx_geometry *geometry, uint32_t capacity, mx_pool *p
                       .used = 2 * geometry->strip_count,
                       .count = geometry->strip_count,
                       .scale = 1,
-                      .strips[0].grid = mx_new(pool, uint32_t, SLOTS_PER_CELL * room)};
+                      .grid = mx_new(pool, uint32_t, SLOTS_PER_CELL * room)};
     for (int k = 0; k < geometry->strip_count; k++) {
         const mx_strip *strip = &geometry->strips[k];
         uint32_t cell = 2 * k;

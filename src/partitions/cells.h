@@ -23,10 +23,11 @@ typedef struct {
     uint32_t count;          /* cells, which leaves out the end marks */
     mx_moments sums;         /* of measures times `scale` */
     double scale;
-    uint32_t indexed; /* the count when the grids were made */
+    uint32_t *grid;   /* for each slot of each strip, a cell that begins before the slot does */
+    uint32_t indexed; /* the count when the grid was made */
     struct {
         uint32_t cells, slots;
-        uint32_t *grid; /* a cell that begins before each slot does */
+        size_t first_slot;
         double slots_per_length;
     } strips[MX_MOST_STRIPS];
 } mx_cells;
@@ -55,7 +56,7 @@ uint32_t mx_cells_find(const mx_cells *cells, int strip, double t);
 /* Cuts a cell at t, gives the two pieces' measures, and returns the upper piece. */
 uint32_t mx_cells_cut(mx_cells *cells, uint32_t cell, double t, mx_quadratic exact_t,
                       double measures[2]);
-/* Once the cells have doubled, renews the grids and clears the sums of rounding. False if stopped.
+/* Once the cells have doubled, renews the grid and clears the sums of rounding. False if stopped.
  */
 bool mx_cells_refresh(mx_cells *cells, mx_pulse *pulse);
 

@@ -33,7 +33,10 @@ static inline int mx_labels_find(const mx_labels *labels, double key) {
     int slot = mx_labels_slot(labels, key), low = labels->grid[slot], high = labels->grid[slot + 1];
     while (high - low > 1) {
         int half = (low + high) / 2;
-        *(labels->ends[half] <= key ? &low : &high) = half;
+        if (labels->ends[half] <= key)
+            low = half;
+        else
+            high = half;
     }
     return low + ((low < high) & (labels->ends[low] <= key));
 }

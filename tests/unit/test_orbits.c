@@ -49,7 +49,7 @@ static double *drawn(mx_batch *batch, int64_t stride, int draws) {
 }
 
 TEST(kernels_follow_the_rules) {
-    const int chains[] = {1, 3, 17, 64};
+    const int chains[] = {2, 3, 17, 64};
     for (size_t i = 0; i < MX_COUNT_OF(matrices); i++) {
         const mx_model *model = i % 2 ? &mx_cat_flow_model : &mx_cat_map_model;
         const int64_t most[] = {MX_UNSET, 20, 1000};

@@ -172,6 +172,8 @@ static void draw(void *opened, int64_t stride, int64_t draws, double *values, si
 }
 
 static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool) {
+    if (chains->count == 1)
+        return NULL; /* the scalar rule is faster */
     group *groups = mx_new(pool, group, (chains->count + MX_LANES - 1) / MX_LANES);
     for (int first = 0; first < chains->count; first += MX_LANES) {
         group *filled = &groups[first / MX_LANES];
