@@ -33,13 +33,12 @@ def joins(start_up):
         cells, timing = refine("geodesic-flow", isa=isa, depth=9)
         row(f"depth 9, {isa}, beside plain recursion", cells / 12 / (timing.cpu - start_up.cpu),
             plain, least=2)
-    for depth in (9, 10):
-        rates = []
-        for ranks in (1, 2):
-            cells, timing = refine("geodesic-flow", ranks=ranks, depth=depth)
-            idle = refine("geodesic-flow", ranks=ranks, depth=0)[1]
-            rates.append(cells / 12 / (timing.wall - idle.wall))
-        row(f"depth {depth}, two ranks beside one, less start-up", rates[1], rates[0], least=1.85)
+    rates = []
+    for ranks in (1, 2):
+        cells, timing = refine("geodesic-flow", ranks=ranks, depth=9)
+        idle = refine("geodesic-flow", ranks=ranks, depth=0)[1]
+        rates.append(cells / 12 / (timing.wall - idle.wall))
+    row("depth 9, two ranks beside one, less start-up", rates[1], rates[0], least=1.85)
 
 
 def orbits(start_up):

@@ -90,8 +90,7 @@ void mx_levels_put(const mx_levels *levels, mx_sink *sink) {
     mx_pool_free(&pool);
 }
 
-/* Over one doubling's bands from `first` on; NaN if no level that was reached by a cut lies there.
- */
+/* Over one doubling's bands from `first` on. The starting partition alone has no weight. */
 static mx_swing doubling_from(const mx_levels *levels, double first) {
     mx_swing all = empty_swing(first);
     for (size_t i = 0; i < mx_count(&levels->swings, mx_swing); i++) {
@@ -99,7 +98,7 @@ static mx_swing doubling_from(const mx_levels *levels, double first) {
         if (swing->band >= first && swing->band < first + BANDS)
             merge(&all, swing);
     }
-    return all.weight > 0 ? all : (mx_swing){first, NAN, NAN, NAN, NAN};
+    return all;
 }
 
 void mx_levels_put_swings(const mx_levels *levels, bool complete, mx_sink *sink) {
@@ -117,7 +116,7 @@ void mx_levels_put_swings(const mx_levels *levels, bool complete, mx_sink *sink)
     for (size_t k = 0; k <= whole; k++) {
         mx_swing swing = doubling_from(levels, k < whole ? (double)k * BANDS : end - BANDS);
         starts[rows] = (double)k;
-        figures[0][rows] = swing.sum / swing.weight;
+        figures[0][rows] = swing.weight > 0 ? swing.sum / swing.weight : swing.least;
         figures[1][rows] = swing.least;
         figures[2][rows] = swing.greatest;
         rows += k < whole && swing.weight > 0;
