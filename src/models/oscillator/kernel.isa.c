@@ -54,7 +54,7 @@ typedef struct {
 } lanes;
 
 static void *open_lanes(const void *instance, mx_chains *chains, mx_pool *pool) {
-    if (chains->count == 1)
+    if (chains->count == 1 && ((const mx_oscillator *)instance)->algorithm >= MX_ZIG_ZAG)
         return NULL;
     lanes *all = mx_new(pool, lanes, 1);
     int count = (chains->count + WIDTH - 1) / WIDTH;

@@ -110,10 +110,11 @@ MX_INLINE void plan_event(const mx_oscillator *model, int algorithm, particle *p
 /* Travels at unit speed for the time step_size. Only equal times sample the Boltzmann law. */
 MX_INLINE void zig_zag(const mx_oscillator *model, int algorithm, particle *p, randomness *stream) {
     real time = NUMBER(model->step_size);
-    for (;;) {
+    /* Among many chains one nearly always has an event, and a branch would only mispredict. */
+    for (bool eager = sizeof(real) > 2 * sizeof(double);; eager = false) {
         real way = p->event - p->velocity * p->x;
         truth arrives = way < time;
-        if (!any(arrives))
+        if (!eager && !any(arrives))
             break;
         time = choose(arrives, time - way, time);
         p->x = choose(arrives, p->velocity * p->event, p->x);

@@ -4,7 +4,7 @@
 #include "base/lanes_pcg.h"
 #include "models/batch.h"
 
-enum { ABREAST = 2, GROUP = ABREAST * MX_LANES, LONGEST_RUN = 1 << 30, FEWEST_CHAINS = 2 };
+enum { ABREAST = 2, GROUP = ABREAST * MX_LANES, LONGEST_RUN = 1 << 30 };
 
 typedef struct {
     mx_pcg_lanes streams[ABREAST];
@@ -23,8 +23,6 @@ typedef struct {
     all->groups[(chain) / GROUP].field[(chain) % GROUP / MX_LANES][(chain) % MX_LANES]
 
 static void *open_lanes(const void *instance, mx_chains *chains, mx_pool *pool) {
-    if (chains->count < FEWEST_CHAINS)
-        return NULL;
     lanes *all = mx_new(pool, lanes, 1);
     *all = (lanes){instance, chains, mx_new(pool, group, (chains->count + GROUP - 1) / GROUP), 0};
     for (int c = 0; c < chains->count; c++) {
@@ -70,6 +68,24 @@ MX_INLINE void run_group(const mx_walk *walk, bool lifted, group *saved, int64_t
     *saved = g;
 }
 
+/* A lifted walk's branches are seldom mispredicted, so a few chains run faster one by one. */
+static void run_singly(lanes *all, int64_t steps) {
+    const mx_walk walk = *all->walk;
+    for (int c = 0; c < all->chains->count; c++) {
+        mx_walker walker = {LANE(position, c), LANE(direction, c)};
+        mx_pcg_lanes *streams = &all->groups[c / GROUP].streams[c % GROUP / MX_LANES];
+        mx_pcg stream = {mx_pcg_lane_state(streams, c % MX_LANES),
+                         all->chains->streams[c].increment};
+        int32_t moves = 0;
+        for (int64_t left = steps; left > 0; left--)
+            moves += mx_walk_move(&walk, &walker, mx_pcg_next(&stream) < walk.reverse_below);
+        streams->state[c % 2][c % MX_LANES / 2] = stream.state;
+        LANE(position, c) = walker.position;
+        LANE(direction, c) = walker.direction;
+        LANE(moves, c) += moves;
+    }
+}
+
 static void advance_lanes(void *work, int64_t steps) {
     lanes *all = work;
     for (int64_t run; steps > 0; steps -= run) {
@@ -77,6 +93,10 @@ static void advance_lanes(void *work, int64_t steps) {
             sync_lanes(all);
         run = MX_MIN(steps, LONGEST_RUN - all->uncounted);
         all->uncounted += run;
+        if (all->walk->lifted && (all->chains->count <= 3 || MX_LANES == 4)) {
+            run_singly(all, run);
+            continue;
+        }
         for (int first = 0; first < all->chains->count; first += GROUP) {
             if (all->walk->lifted)
                 run_group(all->walk, true, &all->groups[first / GROUP], run);

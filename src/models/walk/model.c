@@ -4,22 +4,9 @@
 #include "models/closed_form.h"
 #include "models/list.h"
 
-/* One step, given its coin. The plain walk's coin is fair, and says to go left. The lifted walk
-   goes on in its direction, turns at a wall, and then reverses if the coin says so. */
-static bool move(const mx_walk *walk, mx_walker *walker, bool coin) {
-    int32_t direction = walk->lifted ? walker->direction : coin ? -1 : 1;
-    int32_t target = walker->position + direction;
-    bool inside = target >= 0 && target < walk->sites;
-    if (inside)
-        walker->position = target;
-    if (walk->lifted && inside == coin)
-        walker->direction = -direction;
-    return inside;
-}
-
 static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *moves) {
     const mx_walk *walk = instance;
-    *moves += move(walk, state, mx_pcg_next(stream) < walk->reverse_below);
+    *moves += mx_walk_move(walk, state, mx_pcg_next(stream) < walk->reverse_below);
 }
 
 static double states(const void *parameters) {
@@ -80,7 +67,7 @@ static int64_t row(const void *instance, int factor, int64_t state, int64_t *tar
     for (int coin = 0; coin < 2; coin++) {
         mx_walker walker;
         unrank(walk, state, &walker);
-        move(walk, &walker, coin);
+        mx_walk_move(walk, &walker, coin);
         targets[coin] = rank(walk, &walker);
         probabilities[coin] = coin ? heads : 1 - heads;
     }

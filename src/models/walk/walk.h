@@ -19,6 +19,19 @@ typedef struct {
     int32_t direction; /* +1 or -1; always +1 in the plain walk */
 } mx_walker;
 
+/* One step, given its coin. The plain walk's coin is fair, and says to go left. The lifted walk
+   goes on in its direction, turns at a wall, and then reverses if the coin says so. */
+static inline bool mx_walk_move(const mx_walk *walk, mx_walker *walker, bool coin) {
+    int32_t direction = walk->lifted ? walker->direction : coin ? -1 : 1;
+    int32_t target = walker->position + direction;
+    bool inside = target >= 0 && target < walk->sites;
+    if (inside)
+        walker->position = target;
+    if (walk->lifted && inside == coin)
+        walker->direction = -direction;
+    return inside;
+}
+
 MX_ISA_DECLARE(const mx_kernel, mx_walk_kernel);
 
 #endif
