@@ -32,7 +32,7 @@ typedef struct {
     mx_reach likely;  /* by lenient ones, as a window too wide costs only precision */
 } mx_memory;
 
-mx_memory mx_memory_of(const mx_correlation *correlation);
+mx_memory mx_memory_of(const mx_correlation *all);
 
 /* Weights on the lags of one level: 1 up to `flat`, then falling linearly to 0 at twice that. */
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
 } mx_window;
 
 /* The window that covers the memory or, if the chains are too short, the widest they support. */
-mx_window mx_window_for(const mx_correlation *correlation, mx_memory memory);
+mx_window mx_window_for(const mx_correlation *all, mx_memory memory);
 
 typedef struct {
     double tau, tau_err; /* 1/2 + the sum of rho over draws */
@@ -50,10 +50,10 @@ typedef struct {
 } mx_integral;
 
 /* `spread` is the measured relative variance of the estimated variance. */
-mx_integral mx_integrate(const mx_correlation *correlation, mx_window window, double spread);
+mx_integral mx_integrate(const mx_correlation *all, mx_window window, double spread);
 
 /* The decay time of the last stretch of correlations that stands above the noise; 0 if none does.
  */
-double mx_tail_time(const mx_correlation *correlation, mx_reach memory, double *error);
+double mx_tail_time(const mx_correlation *all, mx_reach memory, double *error);
 
 #endif

@@ -49,7 +49,7 @@ static double unpaired(const mx_series *series, int k) {
 
 double mx_series_mean(const mx_series *series) {
     double total = sum_of(series->sums, whole_blocks(series));
-    for (int k = series->depth - 1; k >= 0; k--)
+    for (int k = (int)series->depth - 1; k >= 0; k--)
         total += unpaired(series, k);
     return series->count ? series->shift + total / (double)series->count : NAN;
 }
@@ -107,7 +107,7 @@ static void add_blocks(const mx_series *series, double c, mx_lagged *out) {
 void mx_series_correlate(const mx_series *series, double centre, mx_lagged *levels) {
     double offset = centre - series->shift, total = sum_of(series->sums, whole_blocks(series));
     add_blocks(series, offset * (double)((int64_t)1 << series->depth), levels + series->depth);
-    for (int k = series->depth - 1; k >= 0; k--) {
+    for (int k = (int)series->depth - 1; k >= 0; k--) {
         total += unpaired(series, k);
         add_level(series, k, total, offset * (double)((int64_t)1 << k), levels + k);
     }
@@ -126,7 +126,7 @@ void mx_series_save(const mx_series *series, mx_bytes *out) {
     put(out, &series->shift, 1);
     put(out, series->sums, whole_blocks(series));
     put(out, series->squares, series->depth ? whole_blocks(series) : 0);
-    for (int k = 0; k < series->depth; k++) {
+    for (int k = 0; k < (int)series->depth; k++) {
         const mx_level *level = series->levels[k];
         int skipped = k ? DERIVED_FIRST : 0;
         put(out, level->product, MX_LAGS);
@@ -160,7 +160,7 @@ mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool) {
         for (int i = 0; i < whole_blocks(series); i++)
             series->squares[i] = series->sums[i] * series->sums[i];
     mx_level *levels = series->depth ? mx_new(pool, mx_level, series->depth) : NULL;
-    for (int k = 0; k < series->depth; k++) {
+    for (int k = 0; k < (int)series->depth; k++) {
         mx_level *level = series->levels[k] = &levels[k];
         int skipped = k ? DERIVED_FIRST : 0;
         take(saved, level->product, MX_LAGS);

@@ -7,11 +7,14 @@
 enum { WIDTH = MX_LANES / 2, CHUNK = 512, MARGIN = 24 };
 
 #if MX_LANES == 16
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
+#define EVENS 0, 2, 4, 6, 8, 10, 12, 14
+#define ODDS 1, 3, 5, 7, 9, 11, 13, 15
 #elif MX_LANES == 8
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#define EVENS 0, 2, 4, 6
+#define ODDS 1, 3, 5, 7
 #else
-#define EVERY_OTHER(i) i, i + 2
+#define EVENS 0, 2
+#define ODDS 1, 3
 #endif
 
 MX_INLINE mx_f64s load(const double *from) {
@@ -64,8 +67,8 @@ MX_INLINE void add_pairs(const double *from, size_t pairs, double *to) {
     size_t i = 0;
     for (; i + WIDTH <= pairs; i += WIDTH) {
         mx_f64s low = load(from + 2 * i), high = load(from + 2 * i + WIDTH);
-        store(to + i, __builtin_shufflevector(low, high, EVERY_OTHER(0)) +
-                          __builtin_shufflevector(low, high, EVERY_OTHER(1)));
+        store(to + i,
+              __builtin_shufflevector(low, high, EVENS) + __builtin_shufflevector(low, high, ODDS));
     }
     for (; i < pairs; i++)
         to[i] = from[2 * i] + from[2 * i + 1];
@@ -119,7 +122,7 @@ static void add(mx_series *series, const double *draws, size_t count) {
         uint64_t until_full = ((uint64_t)(MX_MAX_BLOCKS + 1) << series->depth) - series->count;
         size_t taken = MX_MIN(MX_MIN(count, CHUNK), until_full), fresh = taken;
         shift_and_square(draws, taken, series->shift, sums, squares);
-        for (int k = 0; k < series->depth && fresh; k++)
+        for (unsigned k = 0; k < series->depth && fresh; k++)
             fresh = pass(series->levels[k], series->count >> k, sums, squares, fresh);
         if (fresh) {
             int64_t blocks = series->count >> series->depth;

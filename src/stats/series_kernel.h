@@ -25,8 +25,8 @@ typedef struct {
 struct mx_series {
     mx_pool *pool;
     int64_t count;
-    double shift; /* the first draw, taken from all, so that a large mean costs no digits */
-    int depth;    /* a block has 2^depth draws */
+    double shift;   /* the first draw, taken from all, so that a large mean costs no digits */
+    unsigned depth; /* a block has 2^depth draws */
     double sums[MX_MAX_BLOCKS + 1], squares[MX_MAX_BLOCKS + 1];
     mx_level *levels[MX_MAX_DEPTH];
 };

@@ -30,7 +30,7 @@ static mx_occupation *counted(const double *labels, int draws, bool transitions,
 
 static mx_occupation_study study_over(mx_occupation **chains, int count, size_t cells) {
     return (mx_occupation_study){.chains = count,
-                                 .fine = {chains, cells},
+                                 .fine = {.chains = chains, .cells = cells},
                                  .partition = "test",
                                  .stride = 1,
                                  .t_inf = MX_FROM_RELAXATION};
