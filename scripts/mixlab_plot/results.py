@@ -1,0 +1,193 @@
+"""Reads a result file, a piece at a time. The only module that uses HDF5."""
+from __future__ import annotations
+
+import math
+import os
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Dict, Iterator
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+# The bits of a column's attribute `marks`.
+HEADLINE, FITTED, PARAMETER, SWEPT = 1, 2, 4, 8
+
+Array = NDArray[Any]
+
+
+class BadInput(Exception):
+    """The file or the request is at fault, and the message says how."""
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Turns what h5py raises on a damaged file into BadInput."""
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+        raise BadInput(f"{path} is damaged, or is not a mixlab result file: {error}") from error
+
+
+@dataclass
+class Data:
+    values: Array
+    units: str
+    marks: int
+
+
+Table = Dict[str, Data]
+
+
+class Group:
+    """A group of the file. Anything absent that is asked for is reported as damage."""
+
+    def __init__(self, handle: Any, path: object) -> None:
+        self._handle = handle
+        self._path = path
+
+    @cached_property
+    def names(self) -> list[str]:
+        """In the order written, which puts the main observable first."""
+        with reading(self._path):
+            return list(self._handle.keys())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def child(self, name: str) -> Group:
+        with reading(self._path):
+            return Group(self._handle[name], self._path)
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        with reading(self._path):
+            return tuple(self._handle[name].shape)
+
+    def read(self, name: str, part: Any = ()) -> Data:
+        with reading(self._path):
+            dataset = self._handle[name]
+            values = dataset[part]
+            if dataset.dtype.kind == "S":
+                values = np.char.decode(values, "utf-8", "replace")
+            return Data(values, str(dataset.attrs["units"]), int(dataset.attrs.get("marks", 0)))
+
+    def __getitem__(self, name: str) -> Array:
+        return self.read(name).values
+
+    def errors(self, name: str) -> Array | None:
+        return self[f"{name}_err"] if f"{name}_err" in self else None
+
+    def table(self) -> Table:
+        """Every dataset of a group of columns."""
+        with reading(self._path):
+            names = [name for name in self.names if isinstance(self._handle[name], h5py.Dataset)]
+        return {name: self.read(name) for name in names}
+
+
+def applies(value: Any) -> bool:
+    """Whether a parameter's cell is filled. Its key may apply to other rows only."""
+    return not math.isnan(value) if isinstance(value, float) else value not in ("", -1)
+
+
+class Row:
+    """A row of a study's summary: a point, or one rung of a ladder."""
+
+    def __init__(self, study: Study, index: int) -> None:
+        self.study = study
+        self.index = index
+
+    def get(self, column: str, default: Any = math.nan) -> Any:
+        data = self.study.summary.get(column)
+        return default if data is None else data.values[self.index].item()
+
+    def settings(self, keys: list[str]) -> tuple[tuple[str, Any], ...]:
+        """The values of those keys that apply to this row."""
+        pairs = ((key, self.get(key)) for key in keys)
+        return tuple((key, value) for key, value in pairs if applies(value))
+
+    @cached_property
+    def group(self) -> Group | None:
+        """Where its arrays are. A partial result may have none."""
+        if self.get("point") not in self.study.group:
+            return None
+        point = self.study.group.child(self.get("point"))
+        for name in point.names:
+            key, is_rung, value = name.partition("=")
+            if is_rung and float(value) == self.get(key):
+                return point.child(name)
+        return point
+
+    def has(self, name: str) -> bool:
+        return self.group is not None and name in self.group
+
+    def folder(self, name: str) -> Group:
+        assert self.group is not None
+        return self.group.child(name)
+
+
+class Study:
+    def __init__(self, result: Result, name: str, group: Group) -> None:
+        self.result = result
+        self.name = name
+        self.group = group
+        self.summary = group.child("summary").table() if "summary" in group else {}
+        count = len(self.summary["point"].values) if "point" in self.summary else 0
+        self.rows = [Row(self, index) for index in range(count)]
+        self.model: str = self.rows[0].get("model", "") if self.rows else ""
+        self.task: str = self.rows[0].get("task", "") if self.rows else ""
+
+    def marked(self, mark: int) -> list[str]:
+        return [name for name, column in self.summary.items() if column.marks & mark]
+
+    @cached_property
+    def swept(self) -> list[str]:
+        return self.marked(SWEPT)
+
+    @cached_property
+    def observables(self) -> list[str]:
+        """The main one first."""
+        names = (name[:-len("_mean")] for name in self.summary if name.endswith("_mean"))
+        return [name for name in names if f"{name}_flag" in self.summary]
+
+    @cached_property
+    def fits(self) -> Table:
+        return self.group.child("fits").table() if "fits" in self.group else {}
+
+    @cached_property
+    def size_key(self) -> str:
+        """The swept key that power laws are fitted against, if any."""
+        return str(self.fits["size_key"].values[0]) if self.fits else ""
+
+    def is_number(self, column: str) -> bool:
+        return self.summary[column].values.dtype.kind in "if"
+
+
+class Result:
+    """An open result file, and a context manager that closes it."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.is_file() or not os.access(path, os.R_OK):
+            raise BadInput(f"cannot read {path}: it is not a readable file")
+        with reading(path):
+            # mixlab replaces a file whole, and some cluster file systems have no locks.
+            self._file = h5py.File(path, "r", locking=False)
+            version = int(self._file.attrs.get("format_version", 0))
+            self.complete = bool(self._file.attrs.get("complete", 0))
+        root = Group(self._file, path)
+        if version > FORMAT_VERSION:
+            raise BadInput(f"{path} has format version {version}, and this program reads up to "
+                           f"version {FORMAT_VERSION}; use a newer mixlab")
+        if version < 1 or "config" not in root:
+            raise BadInput(f"{path} is not a mixlab result file: it lacks format_version or config")
+        self.studies = {name: Study(self, name, root.child(name))
+                        for name in root.names if name not in ("config", "provenance")}
+
+    def __enter__(self) -> Result:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()

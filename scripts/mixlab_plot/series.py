@@ -1,0 +1,172 @@
+"""What the draws look like: traces, autocorrelations, histograms and space-time diagrams."""
+from __future__ import annotations
+
+from typing import Any, Iterator
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from . import labels
+from .choosing import MOST_CURVES, curve_each, holding, panel_each, spread
+from .matching import exact_value, exact_with
+from .results import Row, Study
+from .sheet import EXACT_LINE, GUIDE, SQUARE, Sheet, logarithmic, whole_ticks
+
+MOST_OBSERVABLES, MOST_CHAINS, FEWEST_DRAWS, MOST_DRAWS = 12, 4, 400, 10000
+
+
+def flag_of(row: Row, observable: str) -> str:
+    flag = row.get(f"{observable}_flag", "ok")
+    return "" if flag == "ok" else labels.plain(flag)
+
+
+def draw_trace(sheet: Sheet, axes: Any, row: Row, name: str) -> None:
+    folder = row.folder("trace")
+    *samples, _, draws = folder.shape(name)
+    # Enough to show the correlations, or without a tau, the drift or trap that may be the cause.
+    wanted = np.maximum(40 * row.get(f"{name}_tau") / row.get("stride"), FEWEST_DRAWS)
+    length = int(np.fmin(wanted, min(draws, MOST_DRAWS)))
+    trace = folder.read(name, (0,) * len(samples) + (slice(MOST_CHAINS), slice(length)))
+    time = np.arange(1, length + 1) * row.get("stride")
+    for chain, values in enumerate(trace.values):
+        sheet.line(axes, f"chain or pair {chain}" if "overlap" in folder else f"chain {chain}",
+                   time, values, linewidth=0.5, alpha=0.85)
+    if length < draws:
+        sheet.note("Traces show their first draws.")
+    if row.get("samples", 1) > 1:
+        sheet.note("The chains are of the first disorder sample.")
+    else:
+        sheet.exact(axes, time[[0, -1]], [exact_value(row, f"{name}_mean")] * 2, EXACT_LINE)
+    units = row.study.summary["stride"].units
+    axes.set(xlabel=labels.quantity("time after the warm-up", units),
+             ylabel=labels.quantity(name, trace.units))
+    flag = flag_of(row, name)
+    axes.set_title(", ".join(filter(None, (labels.point(row), flag and f"flagged {flag}"))))
+    axes.margins(x=0)
+    axes.locator_params(axis="x", nbins=5)
+
+
+def traces(study: Study) -> Iterator[Sheet]:
+    rows = holding(study.rows, "trace", 3)
+    if not rows:
+        return
+    folders = [row.folder("trace") for row in rows]
+    stored = [name for name in study.observables if all(name in folder for folder in folders)]
+    names = stored[:MOST_OBSERVABLES if len(rows) == 1 else 3]
+    if not names:
+        return
+    sheet = Sheet(study, "traces", len(rows) * len(names), 0 if len(rows) == 1 else len(names),
+                  size=(3.2, 1.5))
+    sheet.shown(len(rows), len(study.rows), "points")
+    sheet.shown(len(names), len(stored), "observables")
+    for axes, (row, name) in zip(sheet.axes, ((row, name) for row in rows for name in names)):
+        draw_trace(sheet, axes, row, name)
+    yield sheet
+
+
+def correlation_of(row: Row | None, name: str) -> tuple[Any, Any]:
+    """Without lag 0, which a logarithmic axis lacks."""
+    if row is None or name not in row.folder("acf"):
+        return [], []
+    return row.folder("acf")["lag"][1:], row.folder("acf")[name][1:]
+
+
+def autocorrelations(study: Study) -> Iterator[Sheet]:
+    rows = holding(study.rows, "acf", MOST_CURVES)
+    stored = [name for name in study.observables if any(name in row.folder("acf") for row in rows)]
+    names = stored[:MOST_OBSERVABLES]
+    if not names:
+        return
+    sheet = Sheet(study, "autocorrelations", len(names))
+    sheet.shown(len(rows), len(study.rows), "points")
+    sheet.shown(len(names), len(stored), "observables")
+    units = rows[0].folder("acf").read("lag").units
+    for axes, name in zip(sheet.axes, names):
+        for row in rows:
+            flag = flag_of(row, name)
+            sheet.line(axes, labels.point(row), *correlation_of(row, name),
+                       linestyle=":" if flag else "-")
+            sheet.exact(axes, *correlation_of(exact_with(row, "acf"), name), EXACT_LINE)
+            if flag:
+                sheet.note("Dotted curves are of flagged observables.")
+        logarithmic(axes, "x")
+        axes.axhline(0, **GUIDE)
+        axes.set_ylim(min(axes.get_ylim()[0], -0.1), 1.05)
+        axes.set(title=labels.quantity(name), xlabel=labels.quantity("lag", units),
+                 ylabel=r"autocorrelation $\rho$")
+    yield sheet
+
+
+def histograms(study: Study) -> Iterator[Sheet]:
+    for sheet, panels in curve_each(study, "histogram", "histograms"):
+        for axes, curves in zip(sheet.axes, panels):
+            for series, row in curves.items():
+                draw_histogram(sheet, axes, series, row)
+            axes.set_ylim(bottom=0)
+        yield sheet
+
+
+def draw_histogram(sheet: Sheet, axes: Any, series: str, row: Row) -> None:
+    folder = row.folder("histogram")
+    name = next(name[:-len("_bin")] for name in folder.names if name.endswith("_bin"))
+    centres = folder.read(f"{name}_bin")
+    width = np.diff(centres.values).mean() if len(centres.values) > 1 else 1
+    errors = folder.errors(name)
+    sheet.points(axes, series, centres.values, folder[name] / width,
+                 None if errors is None else errors / width, markersize=2.5)
+    match = exact_with(row, "stationary", static=True) if name == "state" else None
+    if match and "probability" in match.folder("stationary") and width == 1:
+        law = match.folder("stationary")
+        sheet.exact(axes, law["state"], law["probability"])
+    if width == 1:
+        whole_ticks(axes.xaxis)
+    axes.set(xlabel=labels.quantity(name, centres.units),
+             ylabel="$P(q)$" if name == "overlap" else "probability density")
+
+
+def diagrams(study: Study) -> Iterator[Sheet]:
+    for sheet, rows in panel_each(study, "diagram", "space-time", SQUARE):
+        for axes, row in zip(sheet.axes, rows):
+            draw_diagram(sheet, axes, row)
+        yield sheet
+
+
+def draw_diagram(sheet: Sheet, axes: Any, row: Row) -> None:
+    folder = row.folder("diagram")
+    sites, time = folder["configuration"], folder.read("time")
+    half = row.get("stride") / 2
+    style: dict[str, Any] = {"cmap": "viridis"}
+    binary = np.abs(sites).max() <= 1
+    if binary:
+        style = {"cmap": ListedColormap(["white", "#14314F"]), "vmin": 0, "vmax": 1}
+        sheet.explain("spin up" if "spins" in row.study.summary else "particle",
+                      Patch(color="#14314F"))
+    image = axes.imshow(sites, aspect="auto", origin="lower", interpolation="nearest", extent=(
+        -0.5, sites.shape[1] - 0.5, time.values[0] - half, time.values[-1] + half), **style)
+    if not binary:
+        sheet.colour_bar(axes, image, "value")
+    axes.set(xlabel="site", ylabel=labels.quantity("time", time.units))
+    whole_ticks(axes.xaxis)
+
+
+def disorder_samples(study: Study) -> Iterator[Sheet]:
+    if not study.observables:
+        return
+    name = study.observables[0]
+    for sheet, rows in panel_each(study, "samples", "samples"):
+        for axes, row in zip(sheet.axes, rows):
+            folder = row.folder("samples")
+            means = folder.read(f"{name}_mean")
+            shown = np.array(spread(range(len(means.values)), 40))
+            errors = folder[f"{name}_err"][shown] if f"{name}_err" in folder else None
+            sheet.points(axes, "sample", shown, means.values[shown], errors, linestyle="",
+                         markersize=3)
+            sheet.line(axes, "average", shown[[0, -1]], [row.get(f"{name}_mean")] * 2)
+            match = exact_with(row, "samples", static=True)
+            if match:
+                sheet.exact(axes, shown, match.folder("samples")[f"{name}_mean"][shown])
+            sheet.shown(len(shown), len(means.values), "samples")
+            axes.set(xlabel="disorder sample", ylabel=labels.quantity(f"{name}_mean", means.units))
+            whole_ticks(axes.xaxis)
+        yield sheet

@@ -1,0 +1,100 @@
+"""Transition matrices and their eigenvalues."""
+from __future__ import annotations
+
+from typing import Any, Iterator
+
+import numpy as np
+
+from . import labels
+from .choosing import curve_each, holding, panel_each
+from .results import Group, Row, Study
+from .sheet import COLOURS, GUIDE, SQUARE, Sheet, logarithmic, whole_ticks
+
+MOST_NUMBERED = 6
+# By folder (the point's own if empty) and name: the title of each stored matrix.
+MATRICES = {
+    ("", "transition_matrix"): "transition matrix",
+    ("", "generator"): "generator",
+    ("transitions", "matrix"): "estimated transition matrix",
+    ("block", "A"): "$A$",
+    ("block", "exp_tA"): r"$\exp(-tA)$",
+    ("block", "kernel"): "the kernel on one block",
+}
+
+
+def spectra(study: Study) -> Iterator[Sheet]:
+    for sheet, rows in panel_each(study, "spectrum", "spectrum", SQUARE):
+        for axes, row in zip(sheet.axes, rows):
+            draw_spectrum(sheet, axes, row.folder("spectrum"))
+        yield sheet
+
+
+def draw_spectrum(sheet: Sheet, axes: Any, folder: Group) -> None:
+    real, imaginary = folder.read("real"), folder["imaginary"]
+    whole = "multiplicity" in folder
+    sheet.line(axes, "eigenvalue" if whole else "leading eigenvalues only", real.values, imaginary,
+               linestyle="", marker="o", markeredgewidth=0,
+               markersize=3.5 if len(imaginary) < 200 else 1.8, rasterized=len(imaginary) > 5000)
+    sheet.line(axes, "slowest mode", real.values[1:2], imaginary[1:2], color=COLOURS[3],
+               linestyle="", marker="o", markersize=8, markerfacecolor="none")
+    if real.units == "1":
+        angle = np.linspace(0, 2 * np.pi, 200)
+        axes.plot(np.cos(angle), np.sin(angle), **GUIDE)
+        axes.set(xlim=(-1.12, 1.12), ylim=(-1.12, 1.12), xticks=(-1, 0, 1), yticks=(-1, 0, 1))
+    units = labels.quantity("", real.units)
+    axes.set(xlabel=r"Re $\lambda$" + units, ylabel=r"Im $\lambda$" + units)
+
+
+def sectors(study: Study) -> Iterator[Sheet]:
+    for sheet, panels in curve_each(study, "sectors", "sectors"):
+        for axes, curves in zip(sheet.axes, panels):
+            for series, row in curves.items():
+                folder = row.folder("sectors")
+                sheet.points(axes, series, folder["momentum"],
+                             1 - np.hypot(folder["real"], folder["imaginary"]), None, linewidth=0.8)
+            logarithmic(axes, "y")
+            axes.set(xlabel="momentum sector $k$", ylabel=r"gap $1 - |\lambda|$")
+            whole_ticks(axes.xaxis)
+        yield sheet
+
+
+def matrices_of(row: Row) -> Iterator[tuple[str, Group, str]]:
+    for (place, name), title in MATRICES.items():
+        if row.group is not None and row.has(place or name):
+            folder = row.folder(place) if place else row.group
+            if name in folder:
+                yield ": ".join(filter(None, (labels.point(row), title))), folder, name
+
+
+def matrices(study: Study) -> Iterator[Sheet]:
+    places = dict.fromkeys(place or name for place, name in MATRICES)
+    rows: list[Row] = next(filter(None, (holding(study.rows, place, 3) for place in places)), [])
+    found = [matrix for row in rows for matrix in matrices_of(row)]
+    if found:
+        each = len(found) // len(rows)
+        sheet = Sheet(study, "matrices", len(found), each if each > 1 else 0, SQUARE)
+        sheet.shown(len(rows), len(study.rows), "points")
+        for axes, (title, folder, name) in zip(sheet.axes, found):
+            draw_matrix(sheet, axes, folder, name)
+            axes.set(title=title, xlabel="to", ylabel="from")
+        yield sheet
+
+
+def draw_matrix(sheet: Sheet, axes: Any, folder: Group, name: str) -> None:
+    matrix = folder.read(name)
+    values = np.nan_to_num(matrix.values)
+    top = np.abs(values).max() or 1
+    signed = values.min() < -1e-12
+    image = axes.imshow(matrix.values, cmap="RdBu" if signed else "Blues", vmin=-top * signed,
+                        vmax=top, interpolation="nearest")
+    sheet.colour_bar(axes, image, labels.quantity("entry" if signed else "probability",
+                                                  matrix.units))
+    if len(values) <= 16:
+        states = folder["from"] if "from" in folder else np.arange(len(values))
+        names = [str(state) for state in states]
+        sheet.label_categories(axes, names)
+        axes.set_yticks(range(len(names)), [labels.plain(state[:8]) for state in names])
+    if len(values) <= MOST_NUMBERED:
+        for (i, j), value in np.ndenumerate(matrix.values):
+            axes.text(j, i, f"{value:.3f}".rstrip("0").rstrip("."), ha="center", va="center",
+                      size=7, color="white" if abs(value) > 0.6 * top else "black")
