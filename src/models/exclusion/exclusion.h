@@ -85,5 +85,6 @@ extern const mx_dynamics mx_exclusion_dynamics;
 extern const mx_transitions mx_exclusion_transitions;
 extern const mx_symmetry mx_exclusion_symmetry;
 extern const struct mx_bounds mx_exclusion_bounds;
+extern const struct mx_bethe mx_tasep_bethe, mx_lifted_tasep_bethe;
 
 #endif

@@ -2,7 +2,6 @@
 #include "base/portable.h"
 #include "models/exclusion/numbering.h"
 #include "models/list.h"
-#include "models/pending.h"
 
 #include <inttypes.h>
 
