@@ -20,7 +20,7 @@ static mx_edge edge_of_matrix(const double *matrix, int32_t n, const mx_equilibr
     mx_markov chain = mx_markov_of_dense(matrix, n, &pool);
     mx_operator *op = mx_operator_of_sector(
         &chain, equilibrium->positive ? equilibrium->log_law : NULL, 0, &pool, pulse);
-    mx_spectrum spectrum = {MX_NO_SPECTRUM};
+    mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
     if (op)
         spectrum = mx_spectrum_of(&chain, op, reversible, MX_BY_MODULUS, 1e4, &pool, pulse);
     mx_edge edge = spectrum.coverage ? mx_edge_of(spectrum.values, spectrum.count, MX_BY_MODULUS)

@@ -82,7 +82,7 @@ mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx
                                matrix, op->size, op->width == 2, spectrum.values, &scratch);
     mx_pool_free(&scratch);
     if (!found)
-        return (mx_spectrum){MX_NO_SPECTRUM};
+        return (mx_spectrum){.coverage = MX_NO_SPECTRUM};
     if (op->invariant)
         drop_the_one(&spectrum);
     spectrum.count = mx_merge_eigenvalues(spectrum.values, spectrum.count);
@@ -99,7 +99,7 @@ bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible) {
 
 mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
                            mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse) {
-    mx_spectrum spectrum = {MX_NO_SPECTRUM};
+    mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
     /* Up to twice the usual size LAPACK is slow, but better than no answer. */
     bool has_fallback = op->size <= 2 * largest_whole(chain, hermitian);
     if (!mx_spectrum_is_whole(chain, hermitian) && op->size > 2 * MX_ARNOLDI_VECTORS)

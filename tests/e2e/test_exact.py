@@ -22,7 +22,8 @@ EXCLUSION = {
 
 def walk_matrix(sites, reversal=None):
     if reversal is None:
-        return (np.eye(sites, k=1) + np.eye(sites, k=-1) + np.diag([1] + [0] * (sites - 2) + [1])) / 2
+        hops = (np.eye(sites, k=1) + np.eye(sites, k=-1)) / 2
+        return hops + np.diag(1 - hops.sum(axis=1))
     loop = np.roll(np.eye(2 * sites), 1, axis=1)  # out along the path, and back
     return (1 - reversal) * loop + reversal * loop[:, ::-1]
 
@@ -116,7 +117,7 @@ def test_arrays_agree_with_numpy(job):
     assert curve["l2"] == near(np.sqrt(n * (errors**2).sum(axis=2)).max(axis=1))
     assert abs(variation.T - curve["total_variation_start"]).max(axis=1).min() < 1e-12
     norms = np.log(np.linalg.norm(errors[:20], 2, axis=(1, 2)))
-    assert got["t_inf"] == got["l2_time"] == near(np.interp(1, -norms, curve["time"][:20]))
+    assert got["t_inf"] == got["t_l2"] == near(np.interp(1, -norms, curve["time"][:20]))
     assert got["beta_eff"] == near(got["t_inf"] / math.sqrt(n))
     assert got["detailed_balance"] == near(abs(matrix - matrix.T).sum() / 2 / n)
     assert got["stay_probability"] == near(np.trace(matrix) / n)
@@ -141,8 +142,10 @@ def test_spin_glass_agrees_with_numpy(job):
             ("m2", matrix, p, spins.mean(axis=1)**2),
             ("q2", np.kron(matrix, matrix), np.kron(p, p), (spins @ spins.T / 5).ravel()**2)):
         assert samples[f"{name}_mean"][0] == near(law @ f)
-        later = f = f - law @ f
-        rho = [1] + [law @ (f * (later := step @ later)) / (law @ f**2) for _ in range(600)]
+        later = [f - law @ f]
+        for _ in range(300):
+            later.append(step @ later[-1])
+        rho = np.array(later) @ (law * later[0]) / (law @ later[0]**2)
         assert samples[f"{name}_tau"][0] == near(5 * (sum(rho) - 0.5))
         assert done.read(f"s/point/acf/{name}")[:16] == near(rho[:16])
     assert done.read("s/point/acf/lag")[:3] == near([0, 5, 10])
@@ -187,9 +190,10 @@ def test_results_do_not_depend_on_ranks_kernels_stops_or_extension(job):
             + study("glass", "sk", spins=10, beta=0.3, compute="gap, tau", samples=2))
     straight = job(text).run(env={"MIXLAB_ISA": isas()[0]})
     broken = job(text.replace("samples = 2", "samples = 1"))
+    journals = f"output/{broken.config.stem}*/*"
     for delay in (0.1, 0.15, 0.2):
         process = broken.start("--set", "run.checkpoint_every=0.01s")
-        while process.poll() is None and not list(broken.folder.glob(f"output/{broken.config.stem}*/*")):
+        while process.poll() is None and not list(broken.folder.glob(journals)):
             time.sleep(0.01)
         time.sleep(delay)
         process.send_signal(signal.SIGUSR1)

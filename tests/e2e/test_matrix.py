@@ -51,8 +51,8 @@ def test_a_large_chain_gets_its_law_by_iteration(job, tmp_path):
     """Each state moves on or returns to 0, so the law is geometric and spans 22 decades."""
     n, on = 5000, 0.99
     states = np.arange(n)
-    matrix = scipy.sparse.coo_matrix(
-        ([on] * n + [1 - on] * n, (np.r_[states, states], np.r_[(states + 1) % n, 0 * states]))).tocsr()
+    moves = np.r_[states, states], np.r_[(states + 1) % n, 0 * states]
+    matrix = scipy.sparse.csr_matrix(([on] * n + [1 - on] * n, moves))
     done, got = exact(job, tmp_path, matrix, compute="means", t_inf=1)
     p = (1 - on) * on**states
     assert done.read("s/point/stationary/probability") == approx(p, rel=1e-7, abs=0)

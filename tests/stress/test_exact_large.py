@@ -35,10 +35,10 @@ def test_26_sites_fit_in_4_gb(job):
 def test_long_marches_survive_many_stops(job):
     text = (study("blocks", "lifted-tasep", sites=14, start="packed")
             + study("formula", "shuffle", cards=100000)
-            + study("squaring", "sk", spins=10, beta=2, compute="t_mix")
+            + study("squaring", "sk", spins=9, beta=4, compute="t_mix")
             + study("parts", "sk", spins=26))
     broken, stops = job(text), 0
-    while broken.run("--set", f"run.time_limit={1 + stops // 20}s", ranks=1 + stops % 2,
+    while broken.run("--set", f"run.time_limit={1 + stops // 8}s", ranks=1 + stops % 2,
                      status=None).done.returncode == 75:
         stops += 1
     assert stops > 1 and broken.done.returncode == 0

@@ -41,8 +41,8 @@ static double *random_chain(int n, bool symmetric, mx_pcg *stream) {
 }
 
 TEST(two_states_follow_their_formulas) {
-    for (double a = 0.3; a > 1e-200; a *= a * a) {
-        double b = 2 * a, rate = -log1p(-a - b);
+    for (int power = 1; power < 300; power *= 3) {
+        double a = pow(0.3, power), b = 2 * a, rate = -log1p(-a - b);
         mx_small_chain small = mx_small_chain_of((double[]){1 - a, a, b, 1 - b}, 2, &pool);
         assert_true(small.ergodic);
         assert_near(small.law[0], 2.0 / 3, 1e-13);

@@ -73,7 +73,7 @@ static void put_gaps(const mx_findings *found, mx_sink *sink) {
                MX_HEADLINE | MX_FIT, mx_time_units(scope), generator ? "1/gap" : "-1/ln(1 - gap)");
     mx_put_text(sink, "gap_flag", mx_flag_name(found->gap_flag),
                 "ok, or why the gap or the relaxation time is missing");
-    mx_put_real(sink, "l2_time", found->l2_time * scope->time_unit, mx_time_units(scope),
+    mx_put_real(sink, "t_l2", found->l2_time * scope->time_unit, mx_time_units(scope),
                 "When the norm of P^t - 1p on L2(p) falls to 1/e; t_inf = l2 asks for it");
     if (found->gap_flag == MX_FLAG_UNRESOLVED)
         mx_put_advice(
@@ -137,10 +137,15 @@ static void put_observable(const mx_findings *found, int rung, int o, mx_sink *s
                     "Lowest value over all states");
 }
 
+static bool has_observables(const mx_scope *scope) {
+    return scope->observes || scope->census.parts || scope->formulas.known;
+}
+
 static void put_omissions(const mx_findings *found, mx_sink *sink) {
     const mx_scope *scope = found->system.scope;
     bool named = ((const mx_exact_settings *)scope->point->settings)->compute != MX_UNSET;
-    bool tau = found->observed[0].flag == MX_FLAG_INFEASIBLE && scope->wanted & MX_WANT_TAU;
+    bool tau = has_observables(scope) && found->observed[0].flag == MX_FLAG_INFEASIBLE &&
+               scope->wanted & MX_WANT_TAU;
     bool t_mix = found->distances.flag == MX_FLAG_INFEASIBLE && scope->wanted & MX_WANT_T_MIX;
     if (scope->wanted == MX_WANT_MEANS)
         return;
@@ -217,7 +222,7 @@ double mx_put_findings(const mx_findings *found, int rung, mx_sink *sink) {
     if (scope->wanted & MX_WANT_T_MIX)
         put_mixing(found, sink);
     for (int o = 0; o < traits->observable_count; o++)
-        if (!(traits->observables[o].flags & MX_LABEL))
+        if (has_observables(scope) && !(traits->observables[o].flags & MX_LABEL))
             put_observable(found, rung, o, sink, &pool);
     if (found->census.rungs)
         mx_put_real(sink, "log_z", found->census.rungs[rung].log_z, NULL,

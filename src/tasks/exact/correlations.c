@@ -104,13 +104,11 @@ static bool is_affordable(const mx_scope *scope, const mx_outline *outline) {
 
 bool mx_run_correlations(mx_item *item, int observable) {
     const mx_scope *scope = item->system->scope;
-    const mx_model *model = scope->point->model;
     const mx_outline *outline = &item->outline;
     unsigned flags = scope->point->traits.observables[observable].flags;
     bool paired = flags & MX_PAIRED;
-    if (!scope->whole || !(scope->wanted & MX_WANT_TAU) || !model->transitions->unrank ||
-        !model->dynamics || flags & MX_LABEL || outline->structure.classes > 1 ||
-        !outline->has_law || !is_affordable(scope, outline))
+    if (!scope->whole || !(scope->wanted & MX_WANT_TAU) || !scope->observes || flags & MX_LABEL ||
+        outline->structure.classes > 1 || !outline->has_law || !is_affordable(scope, outline))
         return true;
     if (paired &&
         (scope->states > MX_PAIRED_STATES || outline->structure.period > 1 || scope->rate > 0))

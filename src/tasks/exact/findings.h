@@ -31,8 +31,8 @@ typedef struct {
     mx_observed observed[MX_MAX_OBSERVABLES];
 } mx_findings;
 
-/* mx_pool_free(&findings->system.pool) ends them. */
-void mx_findings_read(const mx_reader *reader, mx_findings *findings);
+/* mx_pool_free(&found->system.pool) ends them. */
+void mx_findings_read(const mx_reader *reader, mx_findings *found);
 
 /* The reported time that one tick of a curve takes. */
 static inline double mx_tick_of(const mx_scope *scope) {
@@ -47,7 +47,7 @@ static inline const char *mx_time_units(const mx_scope *scope) {
 enum { MX_NOT_AVERAGED = 1 << 16 };
 
 /* Returns the t_inf that it put. */
-double mx_put_findings(const mx_findings *findings, int rung, mx_sink *sink);
-void mx_put_exact_arrays(mx_findings *findings, double t_inf, mx_sink *sink);
+double mx_put_findings(const mx_findings *found, int rung, mx_sink *sink);
+void mx_put_exact_arrays(mx_findings *found, double t_inf, mx_sink *sink);
 
 #endif

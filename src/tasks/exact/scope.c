@@ -58,7 +58,7 @@ static void measure_chain(mx_scope *scope) {
     const mx_transitions *transitions = point->model->transitions;
     const mx_symmetry *symmetry = point->model->symmetry;
     scope->states = transitions ? transitions->states(point->parameters) : 0;
-    if (!(scope->states > 0))
+    if (!transitions || !(scope->states > 0))
         return;
     scope->order = symmetry ? (int32_t)symmetry->order(point->parameters) : 1;
     scope->orbits = ceil(scope->states / scope->order);
@@ -120,8 +120,7 @@ static void choose_work(mx_scope *scope) {
     scope->matrix = true;
     scope->spectrum = scope->wanted != MX_WANT_MEANS && !scope->formulas.spectrum;
     double most_states = is_named(scope) ? (scope->wanted == MX_WANT_GAP ? 0x1p20 : 1e12) : 5e7;
-    scope->means = scope->point->model->transitions->unrank && scope->point->model->dynamics &&
-                   !scope->census.parts && scope->states <= most_states;
+    scope->means = scope->observes && !scope->census.parts && scope->states <= most_states;
     scope->whole = !scope->formulas.known && scope->wanted & (MX_WANT_TAU | MX_WANT_T_MIX) &&
                    scope->states * scope->factors <= MOST_ROWS &&
                    whole_bytes(scope) <= (is_named(scope) ? MOST_BYTES : DEFAULT_BYTES);
@@ -143,6 +142,7 @@ mx_scope mx_scope_of(const mx_point *point) {
         scope.formulas = *model->closed_form;
     if (model->enumeration)
         scope.census = model->enumeration->divide(point->parameters);
+    scope.observes = model->dynamics && model->transitions && model->transitions->unrank;
     measure_chain(&scope);
     choose_work(&scope);
     return scope;
@@ -183,6 +183,8 @@ bool mx_exact_resolve(const mx_point *point, void *settings, mx_error *error) {
                          "a ladder has exact means but no transition matrix; leave compute out, or "
                          "make each %s a point of its own",
                          point->traits.rung_key);
+    if (!(scope.states > 0) && point->traits.cannot_mix && !point->model->enumeration)
+        return mx_refuse(error, point->traits.cannot_mix_key, "%s", point->traits.cannot_mix);
     if (!(scope.states > 0) && !point->model->enumeration)
         return mx_refuse(error, "task", "these parameters give no finite chain; use task = sample");
     if (!scope.matrix && point->model->enumeration && !scope.census.parts) {

@@ -35,6 +35,7 @@ typedef struct {
     double row_moves;      /* an estimate of the moves a state, over all factors */
     int32_t order;
     int factors;
+    bool observes;    /* the observables can be measured on the numbered states */
     double rate;      /* positive for a generator */
     double time_unit; /* the reported time that one application of the matrix takes */
 

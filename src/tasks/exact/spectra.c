@@ -12,7 +12,7 @@ static bool solve_sector(const mx_item *item, const mx_view *view, int32_t secto
     const double *log_law = view->equilibrium.positive ? view->equilibrium.log_law : NULL;
     mx_operator *op = mx_operator_of_sector(&view->chain, log_law, sector, &pool, pulse);
     bool hermitian = item->outline.reversible > 0;
-    mx_spectrum spectrum = {MX_NO_SPECTRUM};
+    mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
     if (op &&
         (mx_ergodic(&item->outline.structure) || mx_spectrum_is_whole(&view->chain, hermitian)))
         spectrum = mx_spectrum_of(&view->chain, op, hermitian, ordering,

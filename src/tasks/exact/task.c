@@ -142,6 +142,7 @@ static bool run_member(runner *r, int64_t index) {
         r->unsaved = true;
     }
     mx_bytes_free(&result);
+    r->item.result = NULL;
     return done;
 }
 
