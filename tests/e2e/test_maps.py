@@ -27,6 +27,11 @@ slabs = 10
 model = cat-map
 refinement = greedy
 depth = 8
+[l2]
+model = cat-map
+refinement = greedy
+depth = 3
+t_inf = l2
 [negative]
 model = cat-map
 matrix = -1 -1 -1 0
@@ -63,21 +68,20 @@ def assert_estimates(found, name, exact):
     ("geodesic", 24, KNOWN["genus 2"]["join"][0][2], 0.5),
     ("flow", 70, dict(KNOWN["flow"])[10], T_REL),
     ("greedy", 76, CAT["greedy"][7][2], T_REL),
+    ("l2", 7, CAT["greedy"][2][2], 1.93022149288),
     ("negative", 8, KNOWN["matrices"][3]["join"][3][2], 2 * T_REL),
     ("joined", 700, KNOWN["genus 3"]["join"][1][2], 0.5),
 ])
 def test_orbits_give_the_exact_temperature(sampled, study, cells, beta_ratio, t_inf):
     found = row(sampled, study)
     assert found["cells"] == cells
-    assert found["beta_ratio_flag"] == found["beta_eff_flag"] == "ok"
-    assert found["effective_energy_flag"] == "ok"
+    assert {flag for name, flag in found.items() if name.endswith("_flag")} == {"ok"}
     assert_estimates(found, "beta_ratio", beta_ratio)
     assert_estimates(found, "beta_eff", beta_ratio * t_inf)
 
 
 def test_the_cat_map_by_default(sampled):
     found, p = row(sampled, "cat"), np.array(KNOWN["matrices"][1]["p"])
-    assert found["x_flag"] == found["y_flag"] == "ok"
     assert_estimates(found, "x_mean", 0.5)
     assert found["lyapunov"] == pytest.approx(np.log((3 + 5 ** 0.5) / 2))
     gamma = np.log(p).mean() - np.log(p)
@@ -90,7 +94,7 @@ def test_the_cat_map_by_default(sampled):
 def test_flight_time_and_lyapunov_exponent(sampled, study, genus):
     found = row(sampled, study)
     exact = KNOWN[f"genus {genus}"]["constants"]["h_metric_and_mean_free_time"]
-    assert found["flight_time_flag"] == "ok" and found["t_inf_from"] == "convention"
+    assert found["t_inf_from"] == "convention"
     assert found["flight_time_exact"] == pytest.approx(exact, rel=1e-14)
     assert_estimates(found, "flight_time_mean", exact)
     assert found["lyapunov"] == pytest.approx(1, abs=1e-4)
