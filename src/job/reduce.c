@@ -85,7 +85,7 @@ static bool write_archive(reduction *out, mx_point_shelf *shelf, const mx_survey
 static bool write_traces(reduction *out, mx_point_shelf *shelf, const mx_survey *survey,
                          mx_archive_head *head, mx_error *error) {
     if (survey->is_last)
-        return mx_traces_write(shelf, &survey->layout, out->writer, out->group.data, head, error);
+        return mx_traces_write(shelf, survey, out->writer, out->group.data, head, error);
     /* Tracks cannot be laid out before the earlier stages are done, and must not be dropped. */
     return (!shelf->pieces.size && !shelf->archive.head.draws) ||
            mx_fail(error,

@@ -11,6 +11,8 @@ typedef struct {
     mx_writer *writer;
     int64_t first, draws, groups;       /* what the new file holds */
     const mx_shelved_piece *next, *end; /* the pieces not yet passed */
+    bool complete;                      /* the point is, so every draw must be found */
+    int64_t found;                      /* the row's draws are there without a gap up to this one */
     mx_stored old;
     double *window;
 } copying;
@@ -29,6 +31,17 @@ static int by_row_and_draw(const void *a, const void *b) {
     return order ? order : (x->piece.first > y->piece.first) - (x->piece.first < y->piece.first);
 }
 
+static void note_found(copying *copy, int64_t begin, int64_t end) {
+    if (begin <= copy->found)
+        copy->found = MX_MAX(copy->found, end);
+}
+
+static bool fail_for_gap(const copying *copy, mx_error *error) {
+    return mx_fail(error, "some draws of its traces are no longer stored") ||
+           mx_blame_planned(copy->shelf->point, error) ||
+           mx_advise_redo(copy->shelf->point->study->name, error);
+}
+
 /* Fills what the old file has of the draws from `from` to `to`. */
 static bool read_old(copying *copy, int64_t group, int64_t row, int64_t from, int64_t to,
                      mx_error *error) {
@@ -41,6 +54,7 @@ static bool read_old(copying *copy, int64_t group, int64_t row, int64_t from, in
     int64_t begin = MX_MAX(from, first), end = MX_MIN(to, first + (int64_t)old->shape[2 - skip]);
     if (group >= groups || row >= rows || begin >= end)
         return true;
+    note_found(copy, begin, end);
     const size_t start[] = {group, row, begin - first}, count[] = {1, 1, end - begin};
     return mx_stored_read(old, MX_REALS, start + skip, count + skip, copy->window + (begin - from),
                           error) ||
@@ -59,6 +73,7 @@ static bool read_pieces(copying *copy, const mx_shelved_piece *row, int64_t from
          at < copy->end && compare_rows(at, row) == 0 && at->piece.first < to; at++) {
         int64_t begin = MX_MAX(from, at->piece.first);
         int64_t end = MX_MIN(to, at->piece.first + at->piece.count);
+        note_found(copy, begin, end);
         if (begin < end &&
             !mx_ledger_read(copy->shelf->ledger, mx_shelf_entry(copy->shelf, at->entry),
                             at->offset + (begin - at->piece.first) * sizeof(double),
@@ -69,6 +84,7 @@ static bool read_pieces(copying *copy, const mx_shelved_piece *row, int64_t from
 }
 
 static bool copy_row(copying *copy, const mx_shelved_piece *place, int64_t row, mx_error *error) {
+    copy->found = copy->first;
     for (int64_t from = copy->first, end = from + copy->draws; from < end; from += WINDOW) {
         int64_t to = MX_MIN(from + WINDOW, end);
         for (int64_t i = 0; i < to - from; i++)
@@ -77,6 +93,8 @@ static bool copy_row(copying *copy, const mx_shelved_piece *place, int64_t row, 
             !read_old(copy, place->group, row, from, to, error) ||
             !read_pieces(copy, place, from, to, error))
             return false;
+        if (copy->complete && copy->found < to)
+            return fail_for_gap(copy, error);
         mx_writer_append(copy->writer, copy->window, (size_t)(to - from));
     }
     return true;
@@ -129,28 +147,37 @@ static bool copy_track(copying *copy, const mx_track *track, int64_t index, cons
     return ok;
 }
 
-/* As far as any row has come, which for a finished point is the whole track. */
+/* The whole track, or for a partial point as far as any row has come. After a warm-up was raised,
+   the earlier draws stay until there is a later one, as the chains can still go back to them. */
 static void measure_extent(copying *copy, const mx_track *track) {
     const mx_point_shelf *shelf = copy->shelf;
     const mx_archive_head *old = &shelf->archive.head;
+    int64_t begin = old->draws ? old->first_draw : INT64_MAX;
     int64_t end = old->draws ? old->first_draw + old->draws : 0;
-    for (const mx_shelved_piece *at = copy->next; at < copy->end; at++)
+    for (const mx_shelved_piece *at = copy->next; at < copy->end; at++) {
+        begin = MX_MIN(begin, at->piece.first);
         end = MX_MAX(end, at->piece.first + at->piece.count);
+    }
     size_t items = mx_count(&shelf->items, mx_shelved);
     int64_t last_group = items ? mx_items(&shelf->items, mx_shelved)[items - 1].item.group : 0;
-    copy->first = track->first;
-    copy->draws = MX_MIN(MX_MAX(end - track->first, 0), track->draws);
     copy->groups = MX_MIN(last_group + 1, track->groups);
+    if (copy->complete || end > track->first) {
+        copy->first = track->first;
+        copy->draws = copy->complete ? track->draws : MX_MIN(end - track->first, track->draws);
+    } else if (end) {
+        copy->draws = MX_MIN(end - begin, MX_MAX(old->draws, track->draws));
+        copy->first = end - copy->draws;
+    }
 }
 
-bool mx_traces_write(mx_point_shelf *shelf, const mx_stage *last, mx_writer *writer,
+bool mx_traces_write(mx_point_shelf *shelf, const mx_survey *survey, mx_writer *writer,
                      const char *group, mx_archive_head *head, mx_error *error) {
     mx_bytes list = {0};
     if (shelf->point->study->task->tracks)
-        shelf->point->study->task->tracks(shelf->point->point, last, &list);
+        shelf->point->study->task->tracks(shelf->point->point, &survey->layout, &list);
     const mx_track *tracks = mx_items(&list, mx_track);
     mx_pool pool = {0};
-    copying copy = {.shelf = shelf, .writer = writer};
+    copying copy = {.shelf = shelf, .writer = writer, .complete = !survey->stretches.size};
     size_t pieces = mx_count(&shelf->pieces, mx_shelved_piece);
     if (pieces) {
         qsort(shelf->pieces.data, pieces, sizeof *copy.next, by_row_and_draw);

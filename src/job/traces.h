@@ -5,8 +5,9 @@
 
 #include "job/survey.h"
 
-/* Sets head->first_draw and head->draws. Draws that a partial result lacks are NaN. */
-bool mx_traces_write(mx_point_shelf *shelf, const mx_stage *last, mx_writer *writer,
+/* The survey must have reached the last stage. Sets head->first_draw and head->draws. A draw that
+   is missing is NaN in a partial point, and an error in a complete one. */
+bool mx_traces_write(mx_point_shelf *shelf, const mx_survey *survey, mx_writer *writer,
                      const char *group, mx_archive_head *head, mx_error *error);
 
 #endif

@@ -88,3 +88,14 @@ def test_a_vanished_folder_is_an_error(job):
     assert process.returncode == 1 and "moved or removed" in told
     (busy.folder / "moved").rename(busy.output.parent)
     assert "PARTIAL" in busy("merge").stdout and busy.summary("s")["steps"][0] > 0
+
+
+def test_a_complete_file_never_has_a_gap_in_a_trace(job):
+    done = job(RING).run()
+    with h5py.File(done.output, "r+") as file:
+        trace = file["s/point/trace"]
+        shorter = trace["density_mode"][:, :400]
+        del trace["density_mode"]
+        trace["density_mode"] = shorter
+    told = done("run", "--set", "s.draws=600", status=1).stderr
+    assert "no longer stored" in told and "--redo" in told
