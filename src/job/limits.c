@@ -2,58 +2,62 @@
 
 #include "base/files.h"
 #include "job/folder.h"
+#include "job/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 /* What a point's group costs in the file, whatever its task. */
 #define GROUP_BYTES 2e4
 
-/* A SLURM variable as a number; 0 if it is not set. */
-static double number_in(const char *variable) {
-    const char *text = getenv(variable);
-    return text ? strtod(text, NULL) : 0;
+static int hungriest_first(const void *a, const void *b) {
+    const mx_planned *x = *(const mx_planned *const *)a, *y = *(const mx_planned *const *)b;
+    if (x->needs.memory != y->needs.memory)
+        return x->needs.memory > y->needs.memory ? -1 : 1;
+    return (x > y) - (x < y);
 }
 
-static double memory_for_each(double ranks) {
-    double node = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double granted = fmax(number_in("SLURM_MEM_PER_NODE"),
-                          number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE"));
-    double limit = (granted > 0 ? fmin(node, granted * 0x1p20) : node) / ranks;
-    const int kinds[] = {RLIMIT_AS, RLIMIT_DATA};
-    for (size_t i = 0; i < MX_COUNT_OF(kinds); i++) {
-        struct rlimit own;
-        if (getrlimit(kinds[i], &own) == 0 && own.rlim_cur != RLIM_INFINITY)
-            limit = fmin(limit, (double)own.rlim_cur);
-    }
-    return limit;
-}
-
-static bool check_points(const mx_plan *plan, int ranks_per_node, mx_resources *resources,
+/* The longest units start first, so the hungriest points do meet on a node. */
+static bool check_memory(const mx_plan *plan, int ranks_per_node, mx_resources *resources,
                          mx_error *error) {
-    double items = 0, alone = memory_for_each(1), crowded = memory_for_each(ranks_per_node);
+    mx_pool pool = {0};
+    const mx_planned **points = mx_copy(&pool, plan->by_hash, plan->count * sizeof *points);
+    qsort(points, plan->count, sizeof *points, hungriest_first);
+    const mx_planned *worst = points[0];
+    double together = 0, ranks = 0;
+    for (size_t i = 0; i < plan->count && ranks < ranks_per_node; i++) {
+        double taken = fmin(fmax(points[i]->needs.items, 1), ranks_per_node - ranks);
+        together += taken * points[i]->needs.memory;
+        ranks += taken;
+    }
+    mx_pool_free(&pool);
+    double node = mx_node_memory(), alone = fmin(node, mx_process_memory());
+    const char *remedy =
+        worst->needs.memory_remedy ? worst->needs.memory_remedy : "make it smaller";
+    resources->memory = worst->needs.memory;
+    if (resources->memory > alone)
+        mx_refuse(error, NULL, "needs %s of memory on a rank, which has %s; %s",
+                  mx_size_in_words(resources->memory).text, mx_size_in_words(alone).text, remedy);
+    else if (together > node)
+        mx_refuse(error, NULL,
+                  "needs %s of memory on a rank, and %.0f ranks need %s on a node, which has %s; "
+                  "start fewer ranks a node, or %s",
+                  mx_size_in_words(resources->memory).text, ranks, mx_size_in_words(together).text,
+                  mx_size_in_words(node).text, remedy);
+    else
+        return true;
+    return mx_blame_planned(worst, error);
+}
+
+static bool count_items(const mx_plan *plan, mx_resources *resources, mx_error *error) {
+    double items = 0;
     for (const mx_planned *point = plan->points; point < plan->points + plan->count; point++) {
         const mx_needs *needs = &point->needs;
-        double sharing = fmax(fmin(needs->items, ranks_per_node), 1);
-        double limit = sharing == 1                ? alone
-                       : sharing == ranks_per_node ? crowded
-                                                   : memory_for_each(sharing);
         items += needs->items;
         resources->result += needs->disk + GROUP_BYTES + needs->items * 40;
-        if (needs->memory >= resources->memory) {
-            resources->memory = needs->memory;
-            resources->memory_limit = limit;
-        }
-        if (needs->memory > limit)
-            return mx_refuse(error, NULL, "needs %s of memory on a rank, which has %s; %s%s",
-                             mx_size_in_words(needs->memory).text, mx_size_in_words(limit).text,
-                             needs->memory_remedy ? needs->memory_remedy : "make it smaller",
-                             needs->memory <= alone ? ", or start fewer ranks a node" : "") ||
-                   mx_blame_planned(point, error);
         if (needs->items > MX_MAX_POINT_ITEMS || items > MX_MAX_JOB_ITEMS)
             return mx_refuse(
                        error, NULL,
@@ -94,8 +98,8 @@ static double bytes_stored(const mx_plan *plan) {
 bool mx_check_limits(const mx_plan *plan, int ranks_per_node, mx_resources *resources,
                      mx_error *error) {
     *resources = (mx_resources){0};
-    if (!check_points(plan, ranks_per_node, resources, error) ||
-        !mx_config_check_output(plan->config, error))
+    if (!check_memory(plan, ranks_per_node, resources, error) ||
+        !count_items(plan, resources, error) || !mx_config_check_output(plan->config, error))
         return false;
     resources->disk_free = disk_free(plan->config->output);
     /* The journals and the old result stay until the new result is whole. */

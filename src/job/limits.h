@@ -8,10 +8,9 @@
 #define MX_MAX_JOB_ITEMS 1e8
 
 typedef struct {
-    double memory;       /* bytes on one rank, for the hungriest point */
-    double memory_limit; /* what each rank may have while running that point */
-    double result;       /* bytes of the finished result file */
-    double disk;         /* bytes still to be written, journals included */
+    double memory; /* bytes on one rank, for the hungriest point */
+    double result; /* bytes of the finished result file */
+    double disk;   /* bytes still to be written, journals included */
     double disk_free;
 } mx_resources;
 
