@@ -34,10 +34,10 @@ bool mx_run_command(int argc, char **argv, mx_error *error) {
     static const mx_run_observer observer = {mx_warn, mx_show_progress, print_result};
     mx_alarm alarm;
     mx_ranks ranks;
-    mx_options options;
+    mx_options options = {0};
     mx_alarm_start(&alarm);
-    mx_ranks_start(&ranks);
-    bool ok = mx_options_read(argc, argv, "osrw", &options, error) && mx_choose_kernels(error);
+    bool ok = mx_ranks_start(&ranks, error) &&
+              mx_options_read(argc, argv, "osrw", &options, error) && mx_choose_kernels(error);
     spare_requeued_work(&ranks, &options.claim);
     ok = mx_ranks_agree(&ranks, ok, error) &&
          mx_run(&ranks, &alarm, &options.source, options.claim, &observer, error);

@@ -28,17 +28,19 @@ bool mx_folder_list(const char *folder, const char *kind, mx_bytes *files, mx_po
     DIR *listing = opendir(folder);
     if (!listing)
         return errno == ENOENT || mx_fail(error, "cannot read %s: %s", folder, strerror(errno));
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
         mx_work_file file;
         if (parse_name(entry->d_name, kind, &file)) {
             file.path = mx_format(pool, "%s/%s", folder, entry->d_name);
             *mx_push(files, mx_work_file) = file;
         }
     }
+    /* A journal that a broken listing left out would be removed unread. */
+    bool ok = !errno || mx_fail(error, "cannot read %s: %s", folder, strerror(errno));
     closedir(listing);
     if (files->size)
         qsort(files->data, mx_count(files, mx_work_file), sizeof(mx_work_file), oldest_first);
-    return true;
+    return ok;
 }
 
 bool mx_folder_clear(const char *folder, const char *kind, mx_error *error) {

@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "base/files.h"
 #include "job/folder.h"
 #include "job/reduce.h"
 
@@ -7,6 +8,8 @@
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { MOST_LINKS = 40 }; /* as Linux follows; a loop is refused when the output is checked */
 
 static bool renew_locks(mx_job *job, bool now) {
     return job->trouble.status == MX_OK &&
@@ -26,10 +29,22 @@ static bool conclude(const mx_job *job, bool ok, mx_error *error) {
     return ok;
 }
 
+/* Renaming would replace a link and not its file, and two links to a file must meet one lock. */
+static const char *follow_links(const char *path, mx_pool *pool) {
+    char target[PATH_MAX];
+    ssize_t length;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(path, target, sizeof target)) > 0; i++)
+        path = *target == '/'
+                   ? mx_format(pool, "%.*s", (int)length, target)
+                   : mx_format(pool, "%s/%.*s", mx_folder_of(path, pool), (int)length, target);
+    return path;
+}
+
 bool mx_job_read(mx_job *job, const mx_config_source *source, mx_error *error) {
     job->pulse.stopping = job_stopping;
     if (!mx_config_read(source, &job->config, error))
         return false;
+    job->config.output = follow_links(job->config.output, &job->config.pool);
     mx_plan_make(&job->config, &job->plan);
     return true;
 }
@@ -56,8 +71,11 @@ static bool load(mx_job *job, mx_ledger_options options, mx_error *error) {
 }
 
 bool mx_job_inspect(mx_job *job, mx_ledger_options options, mx_error *error) {
-    return load(job, options, error) &&
-           mx_queue_open(&job->queue, &job->ledger, 0, job->plan.count, &job->pulse, error);
+    if (!load(job, options, error) ||
+        !mx_queue_open(&job->queue, &job->ledger, 0, job->plan.count, &job->pulse, error))
+        return false;
+    job->done = mx_queue_share_done(&job->queue, 0);
+    return true;
 }
 
 bool mx_job_up_to_date(mx_job *job) {
@@ -70,7 +88,8 @@ bool mx_job_up_to_date(mx_job *job) {
 }
 
 static bool take_writer_lock(mx_job *job, mx_error *error) {
-    return mx_lock_take(&job->writer_lock, job->plan.folder, "writer", true, &job->pulse, error) &&
+    mx_lock_request request = {job->plan.folder, "writer", true, &job->pulse, job->warn};
+    return mx_lock_take(&job->writer_lock, &request, error) &&
            mx_folder_clear(job->plan.folder, "result", error); /* left by a kill */
 }
 
@@ -98,12 +117,13 @@ static bool take_over(mx_job *job, const mx_claim *claim, const mx_resources *re
     if (claim->overwrite &&
         !(mx_check_disk(&job->plan, resources, error) && discard_everything(job, error)))
         return false;
-    mx_ledger_options options = {false, claim->redo_count, claim->redo, job->warn};
+    size_t redo_count = claim->overwrite ? 0 : claim->redo_count;
+    mx_ledger_options options = {false, redo_count, claim->redo, job->warn};
     if (!mx_job_inspect(job, options, error) ||
         (job->queue.unfinished && !mx_check_disk(&job->plan, resources, error)))
         return false;
     bool complete = false;
-    if (claim->redo_count && !claim->overwrite) {
+    if (redo_count) {
         if (!fold(job, &complete, error))
             return false;
     } else if (mx_count(&job->ledger.journals, mx_work_file) > 2 * (size_t)claim->ranks + 2) {
@@ -119,14 +139,15 @@ bool mx_job_claim(mx_job *job, const mx_claim *claim, mx_error *error) {
     mx_resources resources;
     if (!mx_check_limits(&job->plan, claim->ranks_per_node, &resources, error))
         return false;
-    if (!mx_lock_take(&job->run_lock, job->plan.folder, "lock", false, &job->pulse, error)) {
+    mx_lock_request request = {job->plan.folder, "lock", false, &job->pulse, job->warn};
+    if (!mx_lock_take(&job->run_lock, &request, error)) {
         if (error->status == MX_FAILED)
             mx_refuse(error, "output", "%s; choose another output with -o", error->message);
         return false;
     }
-    bool ok = take_writer_lock(job, error) && take_over(job, claim, &resources, error);
+    job->claimed = take_writer_lock(job, error) && take_over(job, claim, &resources, error);
     mx_lock_release(&job->writer_lock);
-    return conclude(job, ok, error);
+    return conclude(job, job->claimed, error);
 }
 
 bool mx_job_finish(mx_job *job, mx_error *error) {

@@ -20,6 +20,7 @@ typedef struct {
     mx_ledger ledger;
     mx_queue queue;
     mx_lock run_lock, writer_lock;
+    bool claimed;     /* mx_job_claim has succeeded */
     double done;      /* the share of the work, as the lock tells `status` */
     mx_error trouble; /* why the pulse stopped, if it was not `outer` */
 } mx_job;

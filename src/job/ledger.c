@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 void mx_ledger_start(mx_ledger *ledger, const mx_plan *plan, mx_ledger_options options) {
-    *ledger = (mx_ledger){.plan = plan, .options = options, .open_journal = -1};
+    *ledger = (mx_ledger){.plan = plan, .options = options};
     ledger->points = mx_new(&ledger->pool, mx_holdings, plan->count);
 }
 
@@ -64,8 +64,9 @@ static bool load_study(loading *load, const char *study, mx_pulse *pulse, mx_err
 static bool load_result(loading *load, mx_pulse *pulse, mx_error *error) {
     mx_ledger *ledger = load->ledger;
     const char *path = ledger->plan->config->output;
+    /* A file that is only out of reach for a moment must not be replaced as if there were none. */
     if (access(path, F_OK) != 0)
-        return true;
+        return errno == ENOENT || mx_fail(error, "cannot read %s: %s", path, strerror(errno));
     ledger->result = mx_reader_open(path, error);
     if (ledger->result && mx_reader_lacks(ledger->result, "/provenance/config_text"))
         return mx_refuse(error, "output",
@@ -175,10 +176,10 @@ void mx_ledger_release(mx_ledger *ledger, size_t point) {
     }
 }
 
-static void close_journal(mx_ledger *ledger) {
-    if (ledger->open_journal >= 0)
-        close(ledger->descriptor);
-    ledger->open_journal = -1;
+static void close_journal(mx_open_journal *slot) {
+    if (slot->path)
+        close(slot->descriptor);
+    slot->path = NULL;
 }
 
 bool mx_ledger_read(mx_ledger *ledger, const mx_ledger_entry *entry, uint64_t offset, void *data,
@@ -188,20 +189,21 @@ bool mx_ledger_read(mx_ledger *ledger, const mx_ledger_entry *entry, uint64_t of
         return true;
     }
     const char *path = mx_items(&ledger->journals, mx_work_file)[entry->journal].path;
-    if (ledger->open_journal != entry->journal) {
-        close_journal(ledger);
-        ledger->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-        ledger->open_journal = ledger->descriptor >= 0 ? entry->journal : -1;
+    mx_open_journal *slot = &ledger->open[entry->journal % MX_OPEN_JOURNALS];
+    if (slot->path != path) {
+        close_journal(slot);
+        slot->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        slot->path = slot->descriptor >= 0 ? path : NULL;
     }
-    return (ledger->descriptor >= 0 &&
-            mx_read_at(ledger->descriptor, entry->offset + offset, data, size)) ||
+    return (slot->path && mx_read_at(slot->descriptor, entry->offset + offset, data, size)) ||
            mx_fail(error, "cannot read %s: %s", path, strerror(errno));
 }
 
 void mx_ledger_close(mx_ledger *ledger) {
     if (!ledger->plan)
         return;
-    close_journal(ledger);
+    for (size_t i = 0; i < MX_OPEN_JOURNALS; i++)
+        close_journal(&ledger->open[i]);
     for (size_t i = 0; i < ledger->plan->count; i++) {
         mx_ledger_release(ledger, i);
         mx_bytes_free(&ledger->points[i].entries);

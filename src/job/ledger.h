@@ -24,6 +24,14 @@ typedef struct {
     void (*warn)(const char *message); /* told of each damaged record; may be NULL */
 } mx_ledger_options;
 
+/* A point's items lie in many ranks' journals, and a cluster's file system is slow to open one. */
+enum { MX_OPEN_JOURNALS = 256 };
+
+typedef struct {
+    const char *path; /* NULL unless open */
+    int descriptor;
+} mx_open_journal;
+
 typedef struct {
     const mx_plan *plan;
     mx_ledger_options options;
@@ -31,8 +39,7 @@ typedef struct {
     mx_bytes journals; /* of mx_work_file */
     mx_holdings *points;
     mx_provenance provenance;
-    int descriptor; /* of the journal last read */
-    int64_t open_journal;
+    mx_open_journal open[MX_OPEN_JOURNALS];
     mx_pool pool;
 } mx_ledger;
 

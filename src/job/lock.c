@@ -138,10 +138,21 @@ static bool claim(mx_lock *lock, const char *folder, const char *kind, int64_t g
     return true;
 }
 
-bool mx_lock_take(mx_lock *lock, const char *folder, const char *kind, bool patient,
-                  mx_pulse *pulse, mx_error *error) {
+static void tell_of_wait(const mx_lock_request *request, const mx_lock_owner *owner) {
+    mx_pool pool = {0};
+    request->warn(mx_format(&pool,
+                            "waiting for process %ld on %s, which holds a lock in %s; it is "
+                            "replaced if it stays silent for %d s",
+                            owner->process, owner->host, request->folder, SILENCE_SECONDS));
+    mx_pool_free(&pool);
+}
+
+bool mx_lock_take(mx_lock *lock, const mx_lock_request *request, mx_error *error) {
+    const char *folder = request->folder, *kind = request->kind;
     int64_t last_beats = -1;
-    for (double start = mx_seconds(); !mx_stopping(pulse);) {
+    bool told = !request->warn;
+    for (double start = mx_seconds(); !mx_stopping(request->pulse);) {
+        double waited = mx_seconds() - start;
         int64_t generation = newest_generation(folder) + 1;
         sighting rival;
         if (!find_rival(folder, kind, "", true, &rival)) {
@@ -149,13 +160,17 @@ bool mx_lock_take(mx_lock *lock, const char *folder, const char *kind, bool pati
                 return false;
             if (*lock->path)
                 return true;
-        } else if (!patient && rival.beats != last_beats && mx_seconds() - start > GRACE_SECONDS) {
+        } else if (!request->patient && rival.beats != last_beats && waited > GRACE_SECONDS) {
             return mx_refuse(error, NULL,
                              "another job is writing this output (process %ld on %s, lock in %s); "
                              "let it finish, or choose another output with -o",
                              rival.owner.process, rival.owner.host, folder);
         } else {
             last_beats = rival.beats;
+            if (!told && waited > GRACE_SECONDS + 2) {
+                tell_of_wait(request, &rival.owner);
+                told = true;
+            }
         }
         usleep(20000 + (unsigned)getpid() % 16 * 2000); /* rivals must not retry in step */
     }

@@ -23,10 +23,15 @@ typedef struct {
     double done; /* the share of its work */
 } mx_lock_owner;
 
-/* Takes the lock of one kind. If its owner proves alive, this waits if `patient` and refuses
-   otherwise. On a stop it fails with MX_STOPPED. */
-bool mx_lock_take(mx_lock *lock, const char *folder, const char *kind, bool patient,
-                  mx_pulse *pulse, mx_error *error);
+typedef struct {
+    const char *folder, *kind;
+    bool patient; /* waits for an owner that proves alive, instead of refusing */
+    mx_pulse *pulse;
+    void (*warn)(const char *message); /* told once of a long wait; may be NULL */
+} mx_lock_request;
+
+/* On a stop it fails with MX_STOPPED. */
+bool mx_lock_take(mx_lock *lock, const mx_lock_request *request, mx_error *error);
 /* Renews a held lock if a second has passed, or `now`. Fails if the lock or its folder is gone. */
 bool mx_lock_beat(mx_lock *lock, double done, bool now, mx_error *error);
 void mx_lock_release(mx_lock *lock); /* accepts one that is not held */

@@ -4,6 +4,7 @@ struct mx_queued {
     mx_survey survey;
     size_t next_stretch;
     int64_t waiting, unfinished; /* items of the stage: not handed out, and not done */
+    double seconds_out;
 };
 
 typedef struct {
@@ -91,19 +92,26 @@ const mx_survey *mx_queue_survey(const mx_queue *queue, size_t point) {
     return &queue->points[point].survey;
 }
 
+double mx_queue_share_done(const mx_queue *queue, double underway) {
+    double left = (queue->seconds_left - underway) / queue->seconds;
+    return queue->unfinished ? fmin(fmax(1 - left, 0), 0.999) : 1;
+}
+
 static int64_t choose_width(const mx_queue *queue, const struct mx_queued *point,
                             double member_seconds, mx_demand demand) {
     const mx_stage *layout = &point->survey.layout;
+    if (demand.ranks == 1)
+        return layout->width;
     double share = (queue->seconds_left - demand.underway) / demand.ranks / member_seconds;
     /* Rounding up a little keeps a stale estimate from cutting off a sliver. */
     double multiples = fmax(floor(share / (double)layout->narrowest + 0.6), 1);
     int64_t width = (int64_t)fmin(multiples * (double)layout->narrowest, (double)layout->width);
-    if (demand.ranks == 1)
-        return layout->width;
-    if (mx_count(&queue->ready, ticket) > 1)
-        return width;
+    /* Points still in their pilots will want ranks too, which slivers of this one would hold. */
+    double part = (point->survey.seconds_left - point->seconds_out) /
+                  (queue->seconds_left - queue->seconds_out);
+    int64_t ranks = (int64_t)fmax(fmin(part, 1) * demand.idle + 0.25, 1);
     int64_t grains = (point->waiting + layout->grain - 1) / layout->grain;
-    return MX_MIN(width, (grains + demand.idle - 1) / demand.idle * layout->grain);
+    return MX_MIN(width, (grains + ranks - 1) / ranks * layout->grain);
 }
 
 static bool add_states(mx_queue *queue, const mx_order *order, mx_bytes *orders, mx_error *error) {
@@ -134,6 +142,8 @@ bool mx_queue_take(mx_queue *queue, mx_demand demand, mx_bytes *orders, double *
     stretch->count -= count;
     point->next_stretch += stretch->count == 0;
     point->waiting -= count;
+    point->seconds_out += order.seconds;
+    queue->seconds_out += order.seconds;
     if (!point->waiting)
         heap_pop(&queue->ready);
     *seconds += order.seconds;
@@ -151,6 +161,8 @@ bool mx_queue_finish(mx_queue *queue, mx_cursor *receipts, mx_error *error) {
     point->unfinished -= receipt.order.count;
     point->survey.seconds_left -= receipt.order.seconds;
     queue->seconds_left -= receipt.order.seconds;
+    point->seconds_out -= receipt.order.seconds;
+    queue->seconds_out -= receipt.order.seconds;
     if (!point->survey.is_last) {
         mx_ledger_hold(queue->ledger, index, &receipt.record, body);
         return point->unfinished || advance(queue, index, NULL, error);

@@ -1,7 +1,8 @@
 /* Rank 0's list of the work left, from which it cuts units for ranks as they come free.
 
    Early stages go first, as they unlock more work, and then the longest units. Units are as wide as
-   the task likes, and narrower only where one would outlast a rank's share of all that is left. */
+   the task likes, and narrower only where one would outlast a rank's share of all that is left,
+   or to use the point's share of the idle ranks. */
 #ifndef MX_QUEUE_H
 #define MX_QUEUE_H
 
@@ -14,6 +15,7 @@ typedef struct {
     mx_bytes ready;               /* a heap of the points that have units to give */
     size_t unfinished;            /* points */
     double seconds, seconds_left; /* rough costs: of everything, and of what is not finished */
+    double seconds_out;           /* of the units handed out and not finished */
     mx_point_shelf shelf;         /* of the point last used */
     mx_pool pool;
 } mx_queue;
@@ -25,6 +27,9 @@ void mx_queue_close(mx_queue *queue); /* accepts a zeroed one */
 
 /* A point's survey, as long as none of its units has been taken. */
 const mx_survey *mx_queue_survey(const mx_queue *queue, size_t point);
+
+/* The share of the whole job that is done, given the `underway` of mx_demand. */
+double mx_queue_share_done(const mx_queue *queue, double underway);
 
 typedef struct {
     int ranks;

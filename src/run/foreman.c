@@ -100,7 +100,7 @@ static void dismiss_workers(foreman *boss) {
 static void show_progress(foreman *boss) {
     const mx_queue *queue = &boss->job->queue;
     double now = mx_seconds(), left = fmax(queue->seconds_left - underway(boss), 0);
-    boss->job->done = queue->unfinished ? fmin(fmax(1 - left / queue->seconds, 0), 0.999) : 1;
+    boss->job->done = mx_queue_share_done(queue, underway(boss));
     if (now - boss->last_shown < 0.1)
         return;
     boss->last_shown = now;

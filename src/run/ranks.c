@@ -28,13 +28,19 @@ int mx_launcher_rank(void) {
     return rank ? (int)strtol(rank, NULL, 10) : 0;
 }
 
-void mx_ranks_start(mx_ranks *ranks) {
+bool mx_ranks_start(mx_ranks *ranks, mx_error *error) {
     *ranks = (mx_ranks){.size = 1, .launched = launcher_variable()};
     if (!ranks->launched)
-        return;
+        return true;
+    int expected = mx_launcher_rank();
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &ranks->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks->size);
+    return ranks->size > 1 || expected == 0 ||
+           mx_fail(error,
+                   "the launcher started this process as rank %d, but MPI sees it alone; use the "
+                   "mpirun of the MPI that mixlab was built with, or srun --mpi=pmix",
+                   expected);
 }
 
 void mx_doze(int round) {

@@ -15,8 +15,8 @@ typedef struct {
  */
 int mx_launcher_rank(void);
 
-/* Collective. */
-void mx_ranks_start(mx_ranks *ranks);
+/* Collective. Fails, but starts all the same, if the launcher belongs to another MPI. */
+bool mx_ranks_start(mx_ranks *ranks, mx_error *error);
 /* Collective. Every message must have been received. */
 void mx_ranks_end(mx_ranks *ranks);
 

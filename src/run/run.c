@@ -64,6 +64,21 @@ static bool work(mx_job *job, mx_ranks *ranks, mx_alarm *alarm, mx_claim claim,
     return ok;
 }
 
+static void explain_stop(const mx_job *job, const mx_alarm *alarm, const mx_claim *claim,
+                         mx_error *error) {
+    const char *cause = alarm->cause ? alarm->cause : "a signal";
+    if (!job->claimed) {
+        mx_error_set(error, MX_STOPPED, NULL,
+                     "stopped by %s before any new work; give the same command again", cause);
+        return;
+    }
+    mx_error_set(error, MX_STOPPED, NULL,
+                 "stopped by %s with about %.0f%% done and saved%s; the same command continues%s",
+                 cause, floor(100 * job->done),
+                 job->done == 1 ? ", and only the result file left to write" : "",
+                 claim->overwrite || claim->redo_count ? ", without --overwrite and --redo" : "");
+}
+
 bool mx_run(mx_ranks *ranks, mx_alarm *alarm, const mx_config_source *source, mx_claim claim,
             const mx_run_observer *observer, mx_error *error) {
     mx_job job = {.outer = &alarm->pulse, .warn = observer->warn};
@@ -72,10 +87,7 @@ bool mx_run(mx_ranks *ranks, mx_alarm *alarm, const mx_config_source *source, mx
     if (ok && ranks->rank == 0)
         ok = observer->finished(job.config.output, error);
     if (!ok && error->status == MX_STOPPED)
-        mx_error_set(error, MX_STOPPED, NULL,
-                     "stopped by %s with about %.0f%% done and saved; the same command continues%s",
-                     alarm->cause ? alarm->cause : "a signal", floor(100 * job.done),
-                     claim.overwrite || claim.redo_count ? ", without --overwrite and --redo" : "");
+        explain_stop(&job, alarm, &claim, error);
     mx_job_close(&job);
     return mx_ranks_agree(ranks, ok, error);
 }

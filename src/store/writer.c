@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Every value is under a checksum: a small array lies in its dataset's header, which has one, and
@@ -318,6 +319,9 @@ bool mx_writer_commit(mx_writer *writer, bool complete, mx_error *error) {
     put_attribute(writer, writer->file, "complete", H5T_NATIVE_INT, &whole);
     checked(writer, H5Fflush(writer->file, H5F_SCOPE_GLOBAL));
     close_file(writer);
+    struct stat old;
+    if (stat(writer->path, &old) == 0) /* some file systems have no permissions to keep */
+        chmod(writer->scratch, (old.st_mode & 0777) | S_IRUSR);
     bool ok = !mx_writer_failed(writer);
     if (!ok)
         *error = writer->error;

@@ -175,3 +175,47 @@ def test_a_file_of_each_format_opens_and_extends(job, version):
     assert "complete" in old("status").stdout
     more = ("--set", "run.draws=300")
     assert_same(old.run(*more).output, job(text).run(*more).output)
+
+
+@pytest.mark.parametrize("draws", [500, 700])
+def test_a_raised_warmup_that_never_ran_can_be_taken_back(job, draws):
+    done = job(RING).run()
+    assert "PARTIAL" in done("merge", "--set", "s.warmup=5000").stdout
+    more = ("--set", f"s.draws={draws}")
+    assert_same(done.run(*more).output, job(RING).run(*more).output)
+
+
+def test_an_output_that_is_a_link_stays_one(job):
+    linked, direct = job(RING), job(RING)
+    linked.output.parent.mkdir()
+    linked.output.symlink_to(direct.output.name)
+    linked.run()
+    direct.output.chmod(0o640)
+    linked.run("--set", "s.draws=600")
+    assert direct.summary("s")["draws"] == [600] and direct.output.stat().st_mode & 0o777 == 0o640
+    linked.config.write_text(ENDLESS)
+    direct.config.write_text(ENDLESS)
+    process = working(direct, "--overwrite")
+    try:
+        assert "running as process" in linked("status").stdout and linked.output.is_symlink()
+    finally:
+        kill(process)
+
+
+def test_overwrite_covers_a_study_named_for_redo(job):
+    done = job(RING.replace("[s]", "[old]")).run()
+    done.config.write_text(RING)
+    assert done.run("--overwrite", "--redo", "old").summary("s")["draws"] == [500]
+
+
+def test_a_wait_for_a_lock_is_explained(job):
+    locked = job(RING)
+    lock = Path(f"{locked.output}.work") / "lock.7"
+    lock.parent.mkdir(parents=True)
+    lock.write_text("elsewhere 1 5 0.5\n")
+    process = locked.start("--overwrite")
+    waiting = process.stderr.readline()
+    process.send_signal(signal.SIGUSR1)
+    told = process.communicate(timeout=60)[1]
+    assert "waiting for process 1 on elsewhere" in waiting
+    assert process.returncode == 75 and "before any new work" in told

@@ -3,6 +3,7 @@ import csv
 import io
 import os
 import pty
+import re
 import subprocess
 
 import h5py
@@ -157,3 +158,16 @@ def test_the_memory_that_slurm_grants_is_a_limit(job):
     large = job("[s]\nmodel = sk\nspins = 8000\nbeta = 1")
     told = large("run", status=2, env={"SLURM_MEM_PER_NODE": "100"}).stderr
     assert "memory" in told and "105 MB" in told
+
+
+def test_a_launcher_of_another_mpi_is_named(job):
+    alien = {"PMI_RANK": "1", "OMPI_MCA_ess_singleton_isolated": "1"}
+    assert "MPI sees it alone" in job(SMALL)("run", status=1, env=alien).stderr
+
+
+def test_points_that_fit_one_by_one_may_not_fit_together(job):
+    sweep = job("[s]\nmodel = sk\nspins = 8000\nbeta = 1, 2, 3\nchains = 1\ndraws = 1\n"
+                "stride = 1\nwarmup = 0")
+    each = float(re.search(r"Memory: up to (\S+) MB", sweep("check").stdout)[1])
+    told = sweep("run", ranks=3, status=2, env={"SLURM_MEM_PER_NODE": str(2 * each)}).stderr
+    assert "3 ranks need" in told and "fewer ranks a node" in told
