@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from . import distances, partitions, series, spectra, sweeps, temperature
+from . import bounds, distances, partitions, series, spectra, sweeps, temperature
 from .results import Result
 from .sheet import Sheet
 
@@ -14,6 +14,7 @@ DRAWERS = (
     series.disorder_samples,
     spectra.spectra, spectra.sectors, spectra.matrices,
     distances.distances, distances.cutoff, distances.running_histograms,
+    bounds.brackets, bounds.relaxations, bounds.branches,
     temperature.windows, temperature.occupations, temperature.stationary_laws,
     temperature.implied_times, temperature.refinements,
     partitions.partitions, partitions.disks,

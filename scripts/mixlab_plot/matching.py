@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from .results import PARAMETER, Row, Study
 
-EXACT_TASKS = ("exact", "refine", "bethe")
+EXACT_TASKS = ("exact", "refine")
 # Keys that say how a task works, and not what the system is. An unknown key must be equal.
 TASK_KEYS = frozenset({
     "seed", "t_inf", "chains", "draws", "stride", "warmup", "trace", "distance_steps", "cells_from",
     "bins", "bin_edges", "compute", "epsilon", "method", "start", "keep_couplings", "block",
-    "lie_time"})
+    "lie_time", "confidence", "horizon"})
 # Keys that change the chain, but not its stationary law.
 DYNAMIC_KEYS = frozenset({
     "order", "kernel", "candidates", "proposal", "heat_bath", "hastings", "objective", "tempering",

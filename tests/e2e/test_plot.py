@@ -1,0 +1,276 @@
+"""The figures, and the recipes by which the docs read a result file."""
+import io
+import re
+import shutil
+import subprocess
+import sys
+
+import h5py
+import matplotlib
+import numpy as np
+import pytest
+
+from driver import ROOT, Job, mixlab, read, table
+
+sys.path.insert(0, str(ROOT / "scripts"))
+from mixlab_plot import catalogue, command, matching, results, series, sweeps  # noqa: E402
+from mixlab_plot import partitions, sheet, temperature  # noqa: E402
+
+VARIED = """
+[gas]
+model = lifted-tasep
+sites = 6, 8
+chains = 8
+draws = 2000
+[solved]
+model = lifted-tasep
+task = exact
+sites = 8, 4
+[other-pullback]
+model = lifted-tasep
+task = exact
+sites = 6
+alpha = 0.3
+compute = gap, tau
+[ladder]
+model = sk
+spins = 6
+samples = 3
+tempering = yes
+beta = 0.5, 1
+draws = 300
+[law]
+model = weights
+task = exact
+weights = 1, 2, 3
+kernel = hobs
+candidates = 1
+[bounded]
+model = shuffle
+task = mixing
+cards = 5
+[roots]
+model = tasep
+task = bethe
+sites = 8, 16
+[cat]
+model = cat-map
+task = refine
+depth = 1
+[surface]
+model = geodesic-flow
+task = refine
+depth = 1
+"""
+TRACE = "gas/sites=8/trace/structure_factor"
+
+
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory):
+    return Job(tmp_path_factory.mktemp("varied"), VARIED).run().output
+
+
+@pytest.fixture(scope="module")
+def analyzed(tmp_path_factory):
+    """States whose law changes half-way, and names that would be bad mathtext."""
+    folder = tmp_path_factory.mktemp("analyzed")
+    random = np.random.default_rng(1)
+    states = np.concatenate([random.choice(["a", r"$\b$"], 4000, p=[share, 1 - share])
+                             for share in (0.5, 0.9)]).repeat(2)
+    (folder / "data.csv").write_text("$\\nosuch{$,state\n" + "".join(
+        f"{value},{state}\n" for value, state in zip(random.normal(size=len(states)), states)))
+    mixlab("analyze", "data.csv", "--states", "state", "--window", 4000, "--t-inf", 1, "--dt", 0.5,
+           "-o", "data.h5", cwd=folder)
+    return folder / "data.h5"
+
+
+@pytest.fixture
+def copy(varied, tmp_path):
+    return shutil.copy(varied, tmp_path / "copy.h5")
+
+
+def sheet_of(drawer, path, study):
+    with results.Result(path) as result:
+        return next(drawer(result.studies[study]))
+
+
+def exact_lines(axes):
+    return [line for line in axes.lines if line.get_color() == "black"]
+
+
+def plot(*arguments):
+    return command.main([str(argument) for argument in arguments])
+
+
+def recipes(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+def test_every_documented_kind_is_drawn_with_labelled_axes(varied, analyzed):
+    seen = set()
+    for path in (analyzed, varied):
+        with results.Result(path) as result, matplotlib.rc_context(sheet.STYLE):
+            for drawn in catalogue.sheets(result, []):
+                assert all(axes.get_xlabel() and axes.get_ylabel() and axes.has_data()
+                           for axes in drawn.axes), drawn.name
+                kind = re.sub(f"^({'|'.join(result.studies)})-", "", drawn.name)
+                if kind not in seen:
+                    drawn.finish().savefig(io.BytesIO(), format="raw", dpi=20)
+                seen.add(kind)
+    page = (ROOT / "docs" / "plots.md").read_text().split("| kind |")[1].split("\n\n")[0]
+    assert seen == set(re.findall(r"`([a-z-]+)`", " ".join(re.findall(r"^\|[^|]*", page, re.M))))
+
+
+def test_scaling_has_the_stored_errors_and_fit_and_only_the_matching_exact_tau(varied):
+    axes, = sheet_of(sweeps.scaling, varied, "gas").axes
+    summary, fit = table(varied, "gas/summary"), table(varied, "gas/fits")
+    tau, error = summary["structure_factor_tau"], summary["structure_factor_tau_err"]
+    bars = np.array(axes.collections[0].get_segments())
+    assert bars[:, :, 1] == pytest.approx(np.transpose([tau - error, tau + error]))
+    law, = (line for line in axes.lines if line.get_label().startswith("$z$"))
+    assert law.get_ydata() == pytest.approx(fit["amplitude"] * np.array([6, 8]) ** fit["exponent"])
+    exact, = exact_lines(axes)
+    np.testing.assert_equal(exact.get_ydata(),
+                            [np.nan, read(varied, "solved/summary/structure_factor_tau")[0]])
+    assert "[steps]" in axes.get_ylabel()
+
+
+def test_a_mean_matches_across_dynamics_and_a_temperature_needs_the_same_cells(job):
+    path = job("[run]\nmodel = sk\nspins = 4\nfield = 0.2\ndraws = 500\n"
+               "[states]\ncells_from = states\nkernel = barker\n[bins]\ncells_from = energy\n"
+               "[other]\ninstance_seed = 2\n[exact]\ntask = exact\n").run().output
+    exact = table(path, "exact/summary")
+    with results.Result(path) as result:
+        def matched(study, column):
+            value = matching.exact_value(result.studies[study].rows[0], column)
+            assert np.isnan(value) or value == exact[column][0]
+            return not np.isnan(value)
+
+        assert matched("states", "energy_mean") and not matched("states", "energy_tau")
+        assert matched("states", "beta_ratio") and not matched("bins", "beta_ratio")
+        assert matched("bins", "energy_tau") and not matched("other", "energy_mean")
+
+
+def test_each_rung_gets_its_own_normalised_overlap_law(varied):
+    axes, = sheet_of(series.histograms, varied, "ladder").axes
+    for beta, curve in zip(("0.5", "1"), axes.containers):
+        shares = read(varied, f"ladder/point/beta={beta}/histogram/overlap")
+        assert curve[0].get_ydata().astype(float) == pytest.approx(shares * 6 / 2)
+
+
+def test_the_drawn_cells_cover_the_torus_once(varied):
+    points = np.random.default_rng(1).random((500, 2))
+    for axes in sheet_of(partitions.partitions, varied, "cat").axes:
+        covers = sum(path.contains_points(points).astype(int)
+                     for path in axes.collections[0].get_paths())
+        assert (covers == 1).all()
+
+
+def test_beta_is_drawn_against_time(analyzed):
+    curve = sheet_of(temperature.windows, analyzed, "data").axes[0].lines[0]
+    assert list(curve.get_xdata()) == [0, 2000, 4000, 6000]
+    assert list(curve.get_ydata()) == list(read(analyzed, "data/point/windows/beta_eff"))
+
+
+def test_flagged_figures_and_a_partial_file_are_noted(copy):
+    with h5py.File(copy, "r+") as file:
+        file.attrs["complete"] = 0
+        file["gas/summary/structure_factor_tau"][0] = np.nan
+        flags = file["gas/summary/structure_factor_flag"]
+        attributes = {"units": flags.attrs["units"]}
+        del file[flags.name], file["gas/sites=6"], file["cat/summary"]
+        file["gas/summary/structure_factor_flag"] = [np.bytes_("short"), np.bytes_("ok")]
+        file["gas/summary/structure_factor_flag"].attrs.update(attributes)
+    with results.Result(copy) as result:
+        drawn = list(catalogue.sheets(result, ["gas", "cat"]))
+    assert all("Partial" in each.notes[0] for each in drawn)
+    assert "No structure_factor_tau at 1 of 2 points (short)." in drawn[0].notes
+
+
+def test_a_trace_of_terabytes_is_not_read_whole(copy):
+    with h5py.File(copy, "r+") as file:
+        del file[TRACE]
+        file.create_dataset(TRACE, (10**4, 10**9), "f8", chunks=(1, 4096)).attrs["units"] = "1"
+    lines = sheet_of(series.traces, copy, "gas").axes[2].lines
+    assert len(lines) == 4 + 1 and all(len(line.get_xdata()) <= 10000 for line in lines)
+
+
+def test_a_long_sweep_gives_few_curves_and_where_picks_others(job):
+    path = job("[s]\nmodel = weights\ntask = exact\nweights = 1, 2, 3\ncompute = gap\n"
+               "kernel = hastings\nhastings = 0:1:0.05\nheat_bath = 0:0.45:0.05\n").run().output
+    with results.Result(path) as result:
+        study = result.studies["s"]
+        drawn = list(catalogue.sheets(result, []))
+        assert len(study.rows) == 210 and len(drawn) <= 5
+        assert all(len(each.axes) <= 12 and len(each.legend) <= 8 for each in drawn)
+        assert "8 of 10 curves are shown." in drawn[0].notes
+        command.restrict(result, "heat_bath=0.05, 0.1")
+        assert list(next(sweeps.overview(study)).legend) == ["heat_bath = 0.05", "heat_bath = 0.1"]
+
+
+def test_study_names_stay_text(copy, tmp_path):
+    names = ["..", r"-$\x{$ `id`", r"_$\x{$ `id`"]
+    with h5py.File(copy, "r+") as file:
+        del file["roots/sites=8"], file["roots/sites=16"]
+        for name in names:
+            file.copy("roots", name)
+    assert plot(copy, "-o", tmp_path / "in/here", *(f"--study={name}" for name in names)) == 0
+    written = {str(path.relative_to(tmp_path / "in/here")) for path in tmp_path.rglob("*.png")}
+    assert {"_.-scaling.png", "___x____id_-scaling.png", "___x____id_-scaling-2.png"} <= written
+
+
+def test_bad_files_and_options_are_refused(copy, tmp_path, capsys):
+    def refused(cause, *arguments):
+        assert plot(*arguments, "-o", tmp_path / "out.pdf") == 2
+        assert cause in capsys.readouterr().err
+        assert not (tmp_path / "out.pdf").exists()
+
+    refused("no study 'gaz'", copy, "--study", "gaz")
+    refused("no point has", copy, "--where", "sites=7")
+    refused("takes numbers", copy, "--where", "sites=x")
+    refused("no study sweeps", copy, "--where", "colour=1")
+    bad = tmp_path / "bad.h5"
+    refused("cannot read", bad)
+    whole = copy.read_bytes()
+    for contents in (b"", b"a,b\n1,2\n", whole[:len(whole) // 2]):
+        bad.write_bytes(contents)
+        refused("damaged", bad)
+    at = whole.index(read(copy, "cat/point/levels/beta_ratio").tobytes())
+    bad.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1:])
+    refused("damaged", bad, "--study", "cat")
+    h5py.File(bad, "w").close()
+    refused("not a mixlab result", bad)
+    with h5py.File(copy, "r+") as file:
+        file.attrs["format_version"] = results.FORMAT_VERSION + 1
+    refused("use a newer mixlab", copy)
+
+
+def test_the_recipes_read_the_quick_start(tmp_path, monkeypatch, capsys, varied, analyzed):
+    monkeypatch.chdir(tmp_path)
+    mixlab("run", ROOT / "configs" / "quickstart.ini", "--set", "run.draws=2000",
+           "--set", "glass.samples=4")
+    taus = read("output/quickstart.h5", "lifted/summary/structure_factor_tau")
+    shell, = recipes("results.md", "sh")
+    done = subprocess.run(["sh", "-ec", shell], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "") and f"{taus[0]:.17g}" in done.stdout
+    exec(*recipes("results.md", "python"), {})
+    assert str(taus) in capsys.readouterr().out
+
+    (tmp_path / "link").symlink_to(ROOT / "scripts" / "plot.py")
+    subprocess.run([sys.executable, "link", "output/quickstart.h5", "--study", "lifted", "--where",
+                    "sites=64", "-o", "one.pdf"], check=True)
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "one.pdf").read_bytes())) >= 4
+
+    recipe = {}
+    exec(recipes("plots.md", "python")[0], recipe)
+    assert str(taus[2]) in capsys.readouterr().out
+    assert recipe["trace"].structure_factor.dims == ("chain", "draw")
+    for path in (varied, analyzed):
+        with h5py.File(path) as file:
+            groups = ["/"]
+            file.visititems(lambda name, item: groups.extend([name] * isinstance(item, h5py.Group)))
+            for group in groups:
+                data = recipe["load"](path, group)
+                assert set(data.variables) == {name for name, item in file[group].items()
+                                               if isinstance(item, h5py.Dataset)}
+                assert all(array.dtype.kind != "S" for array in data.variables.values())
