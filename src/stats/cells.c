@@ -13,12 +13,15 @@ typedef struct {
     double draws_wanted; /* in all, if the law is sparse */
 } estimate;
 
+static const mx_time_scale *chosen_time(const mx_occupation_study *study, const estimate *e) {
+    return study->t_inf == MX_FROM_L2 ? &e->thresholds.l2 : &e->times.relaxation;
+}
+
 /* t_inf in the study's units, from all draws or without one group. */
 static double time_scale(const mx_occupation_study *study, const estimate *e, int group) {
     if (study->t_inf > 0)
         return study->t_inf;
-    const mx_time_scale *time =
-        study->t_inf == MX_FROM_L2 ? &e->thresholds.l2 : &e->times.relaxation;
+    const mx_time_scale *time = chosen_time(study, e);
     return (group < 0 ? time->value : time->without[group]) * study->stride;
 }
 
@@ -49,8 +52,7 @@ static void estimate_times(const mx_occupation_study *study, estimate *e, mx_poo
     if (given && study->t_inf_units)
         e->row.time_units = study->t_inf_units;
     e->row.t_inf = time_scale(study, e, -1);
-    e->row.t_inf_err =
-        given ? 0 : (l2 ? e->thresholds.l2 : e->times.relaxation).error * study->stride;
+    e->row.t_inf_err = given ? 0 : chosen_time(study, e)->error * study->stride;
     e->row.t_inf_from = given ? (study->conventional ? "convention" : "given")
                         : l2  ? "l2"
                               : "relaxation";
@@ -99,10 +101,8 @@ static void estimate_law(const mx_occupation_study *study, estimate *e, mx_pool 
     row->entropy = all.entropy + entropy.correction;
     row->entropy_err = mx_jackknife_error(&entropy);
     row->beta_eff = row->beta_ratio * row->t_inf;
-    /* The time scale may carry a doubt that the jackknife does not see. */
-    row->beta_eff_err = mx_jackknife_error(&beta);
-    if (!e->times.markov)
-        row->beta_eff_err = fmax(row->beta_eff_err, row->beta_ratio * row->t_inf_err);
+    double doubt = study->t_inf > 0 ? 0 : chosen_time(study, e)->doubt * study->stride;
+    row->beta_eff_err = hypot(mx_jackknife_error(&beta), row->beta_ratio * doubt);
     for (size_t j = 0; j < n; j++) {
         e->p_err[j] = mx_jackknife_error(&p[j]);
         e->energy[j] = gamma[j] / row->beta_eff;
@@ -168,6 +168,7 @@ static void put_times(const mx_occupation_study *study, const estimate *e, mx_si
     const mx_transitions_estimate *t = &e->thresholds;
     const mx_time_scale *relaxation = &e->times.relaxation;
     const char *units = study->time_units;
+    /* Where steps were skipped, the chain mixed at some time within the last stride. */
     double stride = study->stride, rounding = study->thinned && t->markov ? 0.5 : 0;
     const char *const *names = study->lumped
                                    ? MX_WORDS("relaxation_time_cells", "t_l2_cells", "t_mix_cells")
@@ -177,7 +178,7 @@ static void put_times(const mx_occupation_study *study, const estimate *e, mx_si
     mx_put_measured(sink, names[1], t->l2.value * stride, t->l2.error * stride, units,
                     "When the L2 distance of the counted transitions falls to 1/e");
     mx_put_measured(sink, names[2], (t->t_mix - rounding) * stride,
-                    hypot(t->t_mix_err, rounding / 2) * stride, units,
+                    hypot(t->t_mix_err, rounding / sqrt(3)) * stride, units,
                     "When the total variation from the worst cell falls to 1/4");
     mx_put_text(sink, "relaxation_flag", mx_flag_name(e->times.relaxation_flag),
                 "ok, or why the counted transitions give no relaxation time");

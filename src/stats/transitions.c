@@ -131,6 +131,13 @@ static double counted_t_mix(const mx_cell_counts *counts, double relaxation) {
     return time + relaxation * log(distance / MIXED);
 }
 
+static void add_doubt(mx_time_scale *time, double doubt) {
+    time->doubt = hypot(time->doubt, doubt);
+    time->error = hypot(time->error, doubt);
+}
+
+/* Noise splits equal eigenvalues, and so raises the largest by an amount of order 1 / sqrt(draws).
+   The jackknife's correction is half of such a bias, and far below the error otherwise. */
 static void measure(mx_time_scale *time, double (*of)(const mx_cell_counts *, int), int l,
                     mx_partition_counts partition, size_t chains, const mx_cell_counts *all) {
     mx_pool pool = {0};
@@ -145,6 +152,7 @@ static void measure(mx_time_scale *time, double (*of)(const mx_cell_counts *, in
         }
     }
     time->error = mx_jackknife_error(&knife);
+    add_doubt(time, 2 * knife.correction);
     mx_pool_free(&pool);
 }
 
@@ -174,8 +182,7 @@ static void measure_times(mx_transitions_estimate *e, const mx_small_chain *chai
     measure(&e->relaxation, decay_time, slow, partition, chains, &e->counts);
     measure(&e->l2, l2_time, near, partition, chains, &e->counts);
     if (slow) /* what the last doubling of the lag changed, the next might */
-        e->relaxation.error =
-            hypot(e->relaxation.error, e->relaxation.value - decay_time(&e->counts, slow - 1));
+        add_doubt(&e->relaxation, e->relaxation.value - decay_time(&e->counts, slow - 1));
     e->t_mix =
         e->markov ? mx_small_t_mix(chain, MIXED) : counted_t_mix(&e->counts, e->relaxation.value);
     double noise = e->l2.error / e->l2.value;

@@ -8,6 +8,7 @@ enum { MX_RELAXATIONS_IN_GROUP = 20 }; /* that make the groups independent */
 
 typedef struct {
     double value, error;
+    double doubt;              /* the part of the error that the jackknife's spread does not show */
     double without[MX_GROUPS]; /* each group of the jackknife */
 } mx_time_scale;
 

@@ -183,6 +183,14 @@ def test_states_give_the_matrix_the_times_and_beta(folder):
     assert row["beta_ratio_flag"] == "sparse" and "draws a chain would do" in row["advice"]
 
 
+def test_the_error_covers_the_bias_from_equal_eigenvalues(folder):
+    """A state is redrawn among 100 on one step in five, so 99 eigenvalues are 0.8."""
+    random = np.random.default_rng(1)
+    states = np.repeat(random.integers(100, size=60000), random.geometric(0.2, size=60000))
+    assert_within(folder.analyze(*folder.datasets(s=states), "--states", "s"), "t_inf",
+                  -1 / np.log(0.8))
+
+
 def test_states_that_give_no_temperature(folder):
     states = markov_chain(MATRIX, 20000)
     woven = np.stack([states, markov_chain(MATRIX, 20000, seed=2)], axis=1).ravel()
