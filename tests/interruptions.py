@@ -106,7 +106,7 @@ def run_with_kills(job, reference, kills, longest, seed):
         hits += process.poll() is None
         kill(process)
         reductions += bool(fresh("result.*")())
-        assert len(work_files(job, "*")) <= 3 * 5 + 5
+        assert len(work_files(job, "*")) <= 3 * 5 + 6
     assert_same(job.run(ranks=2).output, reference.output)
     assert not Path(f"{job.output}.work").exists()
     return hits, reductions

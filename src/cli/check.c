@@ -79,9 +79,16 @@ static void print_study(const mx_study *study, const mx_planned *points) {
     mx_bytes_free(&text);
 }
 
-static bool print_time(const mx_plan *plan, mx_error *error) {
+static void print_core_hours(double seconds, const char *what) {
+    printf(seconds < 99 * 3600 ? "Time: about %.2g core-hours %s\n"
+                               : "Time: about %.0f core-hours %s\n",
+           seconds / 3600, what);
+}
+
+/* `stored` is NULL if no stored work can be used. */
+static bool print_time(const mx_plan *plan, const mx_queue *stored, mx_error *error) {
     const mx_config *config = plan->config;
-    double total = 0;
+    double total = 0, saved = 0;
     for (size_t s = 0, first = 0; s < config->study_count;
          first += config->studies[s++].point_count) {
         mx_trial trial;
@@ -93,8 +100,13 @@ static bool print_time(const mx_plan *plan, mx_error *error) {
                trial.timed ? "from a trial of" : "a rough guess, as the trial could time",
                trial.timed, config->studies[s].point_count);
         total += trial.seconds;
+        if (stored)
+            saved +=
+                trial.seconds * mx_queue_saved(stored, first, config->studies[s].point_count).share;
     }
-    printf("Time: about %.2g core-hours for the whole job on this CPU\n", total / 3600);
+    print_core_hours(total, "for the whole job on this CPU");
+    if (saved > 1e-6 * total)
+        print_core_hours(total - saved, "for the part that is not stored yet");
     return true;
 }
 
@@ -115,7 +127,7 @@ static bool check(mx_job *job, const mx_options *options, mx_error *error) {
     printf("%s free\n", mx_size_in_words(needed.disk_free).text);
     printf("Memory: up to %s a rank, beyond the program's own\n",
            mx_size_in_words(needed.memory).text);
-    if (options->time && !print_time(&job->plan, error))
+    if (options->time && !print_time(&job->plan, fits ? &job->queue : NULL, error))
         return false;
     fflush(stdout);
     if (!fits) /* the configuration itself is sound, and may be meant for --redo or --overwrite */

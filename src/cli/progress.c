@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 24 };
+enum { BAR_WIDTH = 24, FIRST_LINE_SECONDS = 5 };
 
 static struct {
-    bool decided, terminal, showing;
+    bool decided, terminal, showing, writing;
     double next_line;
-} display = {.next_line = 5};
+} display = {.next_line = FIRST_LINE_SECONDS};
 
 mx_time_text mx_time_in_words(double seconds) {
     mx_time_text time;
@@ -42,10 +42,15 @@ void mx_show_progress(const mx_progress *progress) {
     if (!display.decided)
         display.terminal = reaches_terminal();
     display.decided = true;
+    if (progress->writing != display.writing)
+        display.next_line = FIRST_LINE_SECONDS;
+    display.writing = progress->writing;
     if (progress->elapsed < (display.terminal ? 0.3 : display.next_line))
         return;
     char left[48] = "", bar[BAR_WIDTH + 1] = "";
-    if (!isnan(progress->left))
+    if (progress->writing)
+        snprintf(left, sizeof left, " written to the result file");
+    else if (!isnan(progress->left))
         snprintf(left, sizeof left, ", about %s left", mx_time_in_words(progress->left).text);
     if (display.terminal) {
         memset(bar, '#', (size_t)(progress->done * BAR_WIDTH));

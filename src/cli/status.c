@@ -12,20 +12,11 @@ static void print_studies(const mx_job *job) {
     mx_grid_heading(&grid, "work saved");
     for (size_t s = 0, first = 0; s < job->config.study_count; s++) {
         const mx_study *study = &job->config.studies[s];
-        size_t finished = 0;
-        double seconds = 0, left = 0;
-        for (size_t end = first + study->point_count; first < end; first++) {
-            const mx_survey *survey = mx_queue_survey(&job->queue, first);
-            finished += !survey->stretches.size;
-            seconds += survey->seconds;
-            left += survey->seconds_left;
-        }
+        mx_saved saved = mx_queue_saved(&job->queue, first, study->point_count);
+        first += study->point_count;
         mx_grid_cell(&grid, "%s", study->name);
-        mx_grid_cell(&grid, "%zu of %zu", finished, study->point_count);
-        mx_grid_cell(&grid, "%.0f%%",
-                     finished == study->point_count
-                         ? 100
-                         : fmin(floor(100 * fmax(1 - left / seconds, 0)), 99));
+        mx_grid_cell(&grid, "%zu of %zu", saved.finished, study->point_count);
+        mx_grid_cell(&grid, "%.0f%%", floor(100 * saved.share));
     }
     mx_grid_print(&grid);
 }

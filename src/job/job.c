@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "job/folder.h"
-#include "job/reduce.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -52,6 +51,9 @@ bool mx_job_read(mx_job *job, const mx_config_source *source, mx_error *error) {
 static void forget(mx_job *job) {
     mx_queue_close(&job->queue);
     mx_ledger_close(&job->ledger);
+    if (job->pin)
+        unlink(job->pin);
+    job->pin = NULL;
 }
 
 void mx_job_close(mx_job *job) {
@@ -94,15 +96,15 @@ static bool take_writer_lock(mx_job *job, mx_error *error) {
 }
 
 /* Writes the ledger's work to the result file. The writer's lock must be held. */
-static bool write_result(mx_job *job, bool *complete, mx_error *error) {
+static bool write_result(mx_job *job, mx_error *error) {
     const char *scratch = mx_format(&job->plan.pool, "%s/result.%" PRId64, job->plan.folder,
                                     job->writer_lock.generation);
-    return mx_reduce(&job->ledger, scratch, &job->pulse, complete, error);
+    return mx_reduce(&job->ledger, scratch, &job->pulse, &job->reduced, error);
 }
 
 /* Moves the journals' work into the result file. */
-static bool fold(mx_job *job, bool *complete, mx_error *error) {
-    return write_result(job, complete, error) && conclude(job, renew_locks(job, true), error) &&
+static bool fold(mx_job *job, mx_error *error) {
+    return write_result(job, error) && conclude(job, renew_locks(job, true), error) &&
            mx_folder_clear(job->plan.folder, "journal", error);
 }
 
@@ -122,17 +124,25 @@ static bool take_over(mx_job *job, const mx_claim *claim, const mx_resources *re
     if (!mx_job_inspect(job, options, error) ||
         (job->queue.unfinished && !mx_check_disk(&job->plan, resources, error)))
         return false;
-    bool complete = false;
     if (redo_count) {
-        if (!fold(job, &complete, error))
+        if (!fold(job, error))
             return false;
     } else if (mx_count(&job->ledger.journals, mx_work_file) > 2 * (size_t)claim->ranks + 2) {
         /* Restarts must not pile up files, but the job can go on if this fails. */
-        fold(job, &complete, &(mx_error){0});
+        fold(job, &(mx_error){0});
     } else {
         return true;
     }
     return mx_job_inspect(job, (mx_ledger_options){0}, error);
+}
+
+/* A run reads saved states as it goes. Once a merge on another host has replaced the result, NFS
+   keeps the old file readable only if it has another name. Without links, the run takes that risk.
+ */
+static void pin_result(mx_job *job) {
+    const char *pin = mx_format(&job->plan.pool, "%s/previous.%" PRId64, job->plan.folder,
+                                job->run_lock.generation);
+    job->pin = job->ledger.result && link(job->config.output, pin) == 0 ? pin : NULL;
 }
 
 bool mx_job_claim(mx_job *job, const mx_claim *claim, mx_error *error) {
@@ -145,18 +155,21 @@ bool mx_job_claim(mx_job *job, const mx_claim *claim, mx_error *error) {
             mx_refuse(error, "output", "%s; choose another output with -o", error->message);
         return false;
     }
-    job->claimed = take_writer_lock(job, error) && take_over(job, claim, &resources, error);
+    job->claimed = take_writer_lock(job, error) &&
+                   mx_folder_clear(job->plan.folder, "previous", error) &&
+                   take_over(job, claim, &resources, error);
+    if (job->claimed)
+        pin_result(job);
     mx_lock_release(&job->writer_lock);
     return conclude(job, job->claimed, error);
 }
 
 bool mx_job_finish(mx_job *job, mx_error *error) {
-    bool complete = false;
     /* The claim has already named the damage in older journals. */
     bool ok = renew_locks(job, true) && take_writer_lock(job, error) &&
-              load(job, (mx_ledger_options){0}, error) && write_result(job, &complete, error) &&
+              load(job, (mx_ledger_options){0}, error) && write_result(job, error) &&
               renew_locks(job, true);
-    if (ok && !complete)
+    if (ok && !job->reduced.complete)
         ok = mx_fail(error,
                      "some records in %s were damaged or lost after they were written; run "
                      "the same command again to name them and redo their work",
@@ -170,10 +183,9 @@ bool mx_job_merge(mx_job *job, mx_error *error) {
     if (access(job->plan.folder, F_OK) != 0 && access(job->config.output, F_OK) != 0)
         return mx_refuse(error, NULL, "nothing is stored for %s; start the job with `mixlab run`",
                          job->config.output);
-    bool complete = false;
     bool ok = take_writer_lock(job, error) &&
               mx_job_inspect(job, (mx_ledger_options){.warn = job->warn}, error) &&
-              (mx_job_up_to_date(job) || write_result(job, &complete, error));
+              (mx_job_up_to_date(job) || write_result(job, error));
     mx_lock_release(&job->writer_lock);
     return conclude(job, ok, error);
 }

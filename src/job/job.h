@@ -8,6 +8,7 @@
 #include "job/limits.h"
 #include "job/lock.h"
 #include "job/queue.h"
+#include "job/reduce.h"
 
 /* Start with `{0}` and the first two fields. */
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
     mx_plan plan;
     mx_ledger ledger;
     mx_queue queue;
+    mx_reduced reduced;
+    const char *pin; /* a second name for the result file that a run reads, or NULL */
     mx_lock run_lock, writer_lock;
     bool claimed;     /* mx_job_claim has succeeded */
     double done;      /* the share of the work, as the lock tells `status` */

@@ -88,13 +88,24 @@ void mx_queue_close(mx_queue *queue) {
     *queue = (mx_queue){0};
 }
 
-const mx_survey *mx_queue_survey(const mx_queue *queue, size_t point) {
-    return &queue->points[point].survey;
+/* Rough costs and rounding must not make unfinished work look whole. */
+static double share_done(bool finished, double left, double seconds) {
+    return finished ? 1 : fmin(fmax(1 - left / seconds, 0), 0.999);
+}
+
+mx_saved mx_queue_saved(const mx_queue *queue, size_t first, size_t count) {
+    size_t finished = 0;
+    double seconds = 0, left = 0;
+    for (size_t i = first; i < first + count; i++) {
+        finished += !queue->points[i].unfinished;
+        seconds += queue->points[i].survey.seconds;
+        left += queue->points[i].survey.seconds_left;
+    }
+    return (mx_saved){finished, share_done(finished == count, left, seconds)};
 }
 
 double mx_queue_share_done(const mx_queue *queue, double underway) {
-    double left = (queue->seconds_left - underway) / queue->seconds;
-    return queue->unfinished ? fmin(fmax(1 - left, 0), 0.999) : 1;
+    return share_done(!queue->unfinished, queue->seconds_left - underway, queue->seconds);
 }
 
 static int64_t choose_width(const mx_queue *queue, const struct mx_queued *point,

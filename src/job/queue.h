@@ -25,8 +25,13 @@ bool mx_queue_open(mx_queue *queue, mx_ledger *ledger, size_t first, size_t coun
                    mx_error *error);
 void mx_queue_close(mx_queue *queue); /* accepts a zeroed one */
 
-/* A point's survey, as long as none of its units has been taken. */
-const mx_survey *mx_queue_survey(const mx_queue *queue, size_t point);
+typedef struct {
+    size_t finished; /* points */
+    double share;    /* of their work */
+} mx_saved;
+
+/* What is stored of the points first, ..., first + count - 1. */
+mx_saved mx_queue_saved(const mx_queue *queue, size_t first, size_t count);
 
 /* The share of the whole job that is done, given the `underway` of mx_demand. */
 double mx_queue_share_done(const mx_queue *queue, double underway);

@@ -12,7 +12,7 @@ typedef struct {
     mx_writer *writer;
     const mx_planned *point;
     mx_bytes group, text;
-    bool complete;
+    mx_reduced *reduced;
 } reduction;
 
 static void put_parameter(reduction *out, const mx_key *key, const void *values) {
@@ -110,7 +110,8 @@ static bool reduce_point(reduction *out, size_t index, mx_error *error) {
     if (ok && model->store)
         model->store(point->point->parameters, &out->sink);
     ok = ok && mx_carry_on(out->pulse, error) && write_archive(out, &shelf, &survey, head, error);
-    out->complete = out->complete && !survey.stretches.size;
+    out->reduced->complete &= !survey.stretches.size;
+    out->reduced->points++;
     mx_survey_free(&survey);
     mx_shelf_close(&shelf);
     return ok;
@@ -138,7 +139,7 @@ static void write_tables(reduction *out, const mx_study *study) {
     mx_pool_free(&pool);
 }
 
-bool mx_reduce(mx_ledger *ledger, const char *scratch, mx_pulse *pulse, bool *complete,
+bool mx_reduce(mx_ledger *ledger, const char *scratch, mx_pulse *pulse, mx_reduced *reduced,
                mx_error *error) {
     const mx_config *config = ledger->plan->config;
     mx_summary summary = {0};
@@ -146,26 +147,26 @@ bool mx_reduce(mx_ledger *ledger, const char *scratch, mx_pulse *pulse, bool *co
                      .ledger = ledger,
                      .pulse = pulse,
                      .writer = mx_writer_create(config->output, scratch, error),
-                     .complete = true};
+                     .reduced = reduced};
+    *reduced = (mx_reduced){.complete = true};
     if (!out.writer)
         return false;
     mx_writer_text(out.writer, "", "config", config->canonical, "The studies in canonical form");
     bool ok = true;
-    for (size_t s = 0, index = 0; ok && s < config->study_count; s++) {
+    for (size_t s = 0; ok && s < config->study_count; s++) {
         const mx_study *study = &config->studies[s];
         for (size_t p = 0; ok && p < study->point_count && !mx_writer_failed(out.writer); p++)
-            ok = reduce_point(&out, index++, error);
+            ok = reduce_point(&out, reduced->points, error);
         if (ok)
             write_tables(&out, study);
         mx_summary_free(&summary);
     }
     mx_bytes_free(&out.group);
     mx_bytes_free(&out.text);
-    *complete = out.complete;
     if (!ok) {
         mx_writer_discard(out.writer);
         return false;
     }
     mx_provenance_write(&ledger->provenance, ledger->plan, out.writer);
-    return mx_writer_commit(out.writer, out.complete, error);
+    return mx_writer_commit(out.writer, reduced->complete, error);
 }

@@ -7,6 +7,7 @@
 enum { MOST_TIMED = 6 };
 #define GLIMPSE 0.15 /* seconds of a last stage from which the rest is extrapolated */
 
+/* Costs are in CPU time, as a login node is often busy. Only the deadline is on the wall clock. */
 typedef struct {
     mx_pulse pulse;
     mx_executor executor;
@@ -16,30 +17,34 @@ typedef struct {
 
 static bool timer_stopping(mx_pulse *pulse) {
     timer *clock = (timer *)pulse;
-    double now = mx_seconds(), share = mx_executor_share(&clock->executor);
+    double now = mx_cpu_seconds(), share = mx_executor_share(&clock->executor);
     if (clock->first_share == 0) {
         clock->first_time = now;
         clock->first_share = share;
     }
     bool seen_enough = clock->executor.record.kind == MX_LAST_RECORD &&
                        share > clock->first_share && now - clock->first_time > GLIMPSE;
-    return seen_enough || now > clock->deadline;
+    return seen_enough || mx_seconds() > clock->deadline;
 }
 
-/* The time that the unit just run took, or would have taken; NaN if it gave no sign. */
-static double unit_seconds(const timer *clock, bool finished) {
-    const mx_executor *executor = &clock->executor;
-    double now = mx_seconds(),
-           share = mx_share_done(executor->worker.progress, executor->order.goal);
+/* The time that a unit takes, or would have taken; NaN if it was stopped and gave no sign. */
+static double time_unit(timer *clock, mx_cursor order, mx_bytes *receipt) {
+    mx_executor *executor = &clock->executor;
+    double began = mx_cpu_seconds();
+    clock->first_share = 0;
+    bool finished = mx_executor_run(executor, &order, receipt);
+    double now = mx_cpu_seconds();
+    double share = mx_share_done(executor->worker.progress, executor->order.goal);
     if (finished)
-        return now - executor->began;
+        return now - began;
     if (share <= clock->first_share)
         return NAN;
     double pace = (now - clock->first_time) / (share - clock->first_share);
-    return now - executor->began + pace * (1 - share);
+    return now - began + pace * (1 - share);
 }
 
-/* Runs the early stages whole and glimpses the last. `seconds` is NaN if time ran out first. */
+/* Runs the early stages whole and glimpses the last. The rest is scaled by the stage that was
+   reached, and `seconds` is NaN if time ran out before that stage gave a sign. */
 static bool time_point(const mx_plan *plan, size_t index, double deadline, double *seconds,
                        mx_error *error) {
     timer clock = {.pulse = {timer_stopping}, .deadline = deadline};
@@ -49,26 +54,27 @@ static bool time_point(const mx_plan *plan, size_t index, double deadline, doubl
     mx_ledger_start(&ledger, plan, (mx_ledger_options){0});
     mx_executor_start(&clock.executor, plan, NULL, 0, &clock.pulse);
     bool ok = mx_queue_open(&queue, &ledger, index, 1, NULL, error);
-    double last_stage = 0, last_rough = 0;
+    double stage_taken = 0, stage_rough = 0;
     for (*seconds = 0; ok && queue.ready.size;) {
-        double rough = 0;
+        double rough = 0, left = queue.seconds_left;
+        int64_t stage = clock.executor.order.stage;
         orders.size = receipts.size = 0;
-        clock.first_share = 0;
         ok = mx_queue_take(&queue, (mx_demand){1, 1, 0}, &orders, &rough, error);
-        bool finished = ok && mx_executor_run(&clock.executor,
-                                              (mx_cursor[]){mx_cursor_over(&orders)}, &receipts);
-        double taken = unit_seconds(&clock, finished);
-        *seconds += taken;
-        if (clock.executor.record.kind == MX_LAST_RECORD) {
-            last_stage += taken;
-            last_rough += rough;
+        double taken = ok ? time_unit(&clock, mx_cursor_over(&orders), &receipts) : NAN;
+        if (clock.executor.order.stage != stage)
+            stage_taken = stage_rough = 0;
+        if (!isnan(taken)) {
+            *seconds += taken;
+            stage_taken += taken;
+            stage_rough += rough;
+            left -= rough;
         }
-        ok = ok && (!finished ||
-                    mx_queue_finish(&queue, (mx_cursor[]){mx_cursor_over(&receipts)}, error));
-        if (!finished || last_stage > GLIMPSE) {
-            *seconds += (queue.seconds_left - (finished ? 0 : rough)) * last_stage / last_rough;
+        bool last = clock.executor.record.kind == MX_LAST_RECORD;
+        if (!receipts.size || (last && stage_taken > GLIMPSE)) {
+            *seconds += left * stage_taken / stage_rough;
             break;
         }
+        ok = mx_queue_finish(&queue, (mx_cursor[]){mx_cursor_over(&receipts)}, error);
     }
     if (clock.executor.error.status != MX_OK) {
         *error = clock.executor.error;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static double cpu_seconds(void) {
+double mx_cpu_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -75,7 +75,7 @@ static void save(mx_worker *worker, uint64_t progress, const mx_bytes *states) {
     if (progress <= record->to || executor->error.status != MX_OK)
         return;
     write_body(executor, states);
-    double cpu = cpu_seconds();
+    double cpu = mx_cpu_seconds();
     record->seconds = cpu - executor->cpu_saved;
     executor->cpu_saved = cpu;
     record->from = record->to;
@@ -146,7 +146,7 @@ bool mx_executor_run(mx_executor *executor, mx_cursor *orders, mx_bytes *receipt
                                    .to = order->progress};
     executor->worker.progress = order->progress;
     executor->worker.save_wanted = false;
-    executor->cpu_saved = cpu_seconds();
+    executor->cpu_saved = mx_cpu_seconds();
     executor->began = mx_seconds();
     executor->busy = true;
     run_unit(executor, point, orders);

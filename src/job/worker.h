@@ -39,6 +39,9 @@ typedef struct {
     mx_bytes pieces; /* of mx_piece, one a row; those of count 0 are not saved */
 } mx_executor;
 
+/* Of this thread. */
+double mx_cpu_seconds(void);
+
 void mx_executor_start(mx_executor *executor, const mx_plan *plan, mx_journal *journal,
                        uint64_t segment, mx_pulse *outer);
 

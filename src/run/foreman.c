@@ -106,9 +106,9 @@ static void show_progress(foreman *boss) {
     boss->last_shown = now;
     /* Pilots revise the total, so the pace comes from the work done, which they leave alone. */
     double done_here = queue->seconds - left - boss->done_before, elapsed = now - boss->began;
-    boss->show(&(mx_progress){boss->job->done, elapsed,
-                              done_here > 0 && elapsed > 1 ? elapsed * left / done_here : NAN,
-                              boss->job->plan.count, boss->job->plan.count - queue->unfinished});
+    boss->show(&(mx_progress){
+        boss->job->done, elapsed, done_here > 0 && elapsed > 1 ? elapsed * left / done_here : NAN,
+        boss->job->plan.count, boss->job->plan.count - queue->unfinished, false});
 }
 
 static void attend(foreman *boss) {

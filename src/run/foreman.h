@@ -9,6 +9,7 @@ typedef struct {
     double done;          /* the share of the whole job */
     double elapsed, left; /* seconds; `left` is NaN until it can be told */
     size_t points, points_done;
+    bool writing; /* the work is done, and all the figures are those of the reduction */
 } mx_progress;
 
 /* Works until the queue is empty, or until a stop or an error on any rank. By then every other rank

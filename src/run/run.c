@@ -29,6 +29,35 @@ static bool open_journal(const mx_job *job, const mx_ranks *ranks, const briefin
     return ok;
 }
 
+/* Passes on the alarm, and shows how far the reduction is. */
+typedef struct {
+    mx_pulse pulse, *alarm;
+    const mx_job *job;
+    void (*show)(const mx_progress *progress);
+    double began, last_shown;
+} onlooker;
+
+static bool onlooker_stopping(mx_pulse *pulse) {
+    onlooker *self = (onlooker *)pulse;
+    double now = mx_seconds();
+    if (now - self->last_shown > 0.1) {
+        size_t points = self->job->plan.count, written = self->job->reduced.points;
+        self->show(&(mx_progress){(double)written / (double)points, now - self->began, NAN, points,
+                                  written, true});
+        self->last_shown = now;
+    }
+    return mx_stopping(self->alarm);
+}
+
+static bool finish(mx_job *job, const mx_run_observer *observer, mx_error *error) {
+    onlooker watch = {{onlooker_stopping}, job->outer, job, observer->progress, mx_seconds(), 0};
+    job->reduced.points = 0;
+    job->outer = &watch.pulse;
+    bool ok = mx_job_finish(job, error);
+    job->outer = watch.alarm;
+    return ok;
+}
+
 static bool lead(mx_job *job, mx_ranks *ranks, mx_alarm *alarm, mx_journal *journal,
                  uint64_t segment, const mx_run_observer *observer, mx_error *error) {
     /* A run with only the reduction left goes past the time limit, as another would do no better.
@@ -37,7 +66,7 @@ static bool lead(mx_job *job, mx_ranks *ranks, mx_alarm *alarm, mx_journal *jour
         mx_alarm_limit(alarm, job->config.time_limit);
     mx_sync_path(job->plan.folder); /* the journals' names */
     return mx_foreman_work(job, ranks, journal, segment, observer->progress, error) &&
-           mx_journal_close(journal, error) && mx_job_finish(job, error);
+           mx_journal_close(journal, error) && finish(job, observer, error);
 }
 
 static bool work(mx_job *job, mx_ranks *ranks, mx_alarm *alarm, mx_claim claim,

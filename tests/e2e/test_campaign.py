@@ -219,3 +219,19 @@ def test_a_wait_for_a_lock_is_explained(job):
     told = process.communicate(timeout=60)[1]
     assert "waiting for process 1 on elsewhere" in waiting
     assert process.returncode == 75 and "before any new work" in told
+
+
+def test_the_result_that_a_run_reads_outlives_a_merge(job):
+    busy = stopped_early(job(ENDLESS))
+    busy("merge")
+    before = busy.output.stat().st_ino
+    process = busy.start()
+    try:
+        wait_for(lambda: work_files(busy, "previous.*"), process)
+        busy("merge")
+        assert [path.stat().st_ino for path in work_files(busy, "previous.*")] == [before]
+        assert busy.output.stat().st_ino != before
+    finally:
+        kill(process)
+    busy("run", "--set", "run.time_limit=0.1s", status=75)
+    assert not work_files(busy, "previous.*")

@@ -171,3 +171,11 @@ def test_points_that_fit_one_by_one_may_not_fit_together(job):
     each = float(re.search(r"Memory: up to (\S+) MB", sweep("check").stdout)[1])
     told = sweep("run", ranks=3, status=2, env={"SLURM_MEM_PER_NODE": str(2 * each)}).stderr
     assert "3 ranks need" in told and "fewer ranks a node" in told
+
+
+def test_check_leaves_the_stored_work_out_of_the_hours_to_ask_for(job):
+    done = job(SMALL.replace("draws = 2000", "draws = 2000\nstride = 1000\nwarmup = 0"))
+    assert "not stored yet" not in done("check", "--time").stdout
+    told = done.run()("check", "--time", "--set", "s.draws=4000").stdout
+    whole, rest = map(float, re.findall(r"about (\S+) core-hours", told))
+    assert rest == pytest.approx(whole / 2, rel=0.15)
