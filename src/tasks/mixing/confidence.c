@@ -24,7 +24,7 @@ static size_t skip_to_above(mx_draw_set draws, size_t index, float value) {
     return index;
 }
 
-double mx_least_variation(mx_draw_set a, mx_draw_set b, double margin) {
+mx_discrepancy mx_compare_draws(mx_draw_set a, mx_draw_set b) {
     double excess = 0, deficit = 0;
     for (size_t i = 0, j = 0; i < a.count && j < b.count;) {
         float value = a.values[i] < b.values[j] ? a.values[i] : b.values[j];
@@ -34,7 +34,12 @@ double mx_least_variation(mx_draw_set a, mx_draw_set b, double margin) {
         excess = difference > excess ? difference : excess;
         deficit = -difference > deficit ? -difference : deficit;
     }
-    return fmax(fmax(excess, deficit) - margin, excess + deficit - 2 * margin);
+    return (mx_discrepancy){excess, deficit};
+}
+
+double mx_least_variation(mx_discrepancy found, double margin) {
+    return fmax(fmax(found.excess, found.deficit) - margin,
+                found.excess + found.deficit - 2 * margin);
 }
 
 /* The k-th draw is below the true quantile only if k draws are, each with a chance below 1 - tail.

@@ -16,10 +16,17 @@ void mx_sort_draws(mx_draw_set draws);
    `count` draws is nowhere further than this from the true one. */
 double mx_dkw_margin(double count, double risk);
 
-/* A lower bound on the total variation between the laws of two sorted sets, whose distribution
-   functions have errors that add up to at most `margin`. It is the largest difference in the chance
-   of a half-line, less the margin, or of an interval, less twice the margin. It may be negative. */
-double mx_least_variation(mx_draw_set a, mx_draw_set b, double margin);
+/* How far the distribution function of one sorted set rises above another's, and falls below. */
+typedef struct {
+    double excess, deficit;
+} mx_discrepancy;
+
+mx_discrepancy mx_compare_draws(mx_draw_set a, mx_draw_set b);
+
+/* A lower bound on the total variation between the two laws, if the errors of their distribution
+   functions add up to at most `margin`. It is the largest difference in the chance of a half-line,
+   less the margin, or of an interval, less twice the margin. It may be negative. */
+double mx_least_variation(mx_discrepancy found, double margin);
 
 /* The least k for which, but for a chance `risk`, the law exceeds the k-th smallest of `count`
    draws with a probability of at most `tail`. It is count + 1 if the draws are too few. */

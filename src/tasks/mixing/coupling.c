@@ -106,10 +106,11 @@ static void end(pairs *p) {
     mx_flock_free(&p->flock);
 }
 
-/* The next whole number of quanta that has at most 8 significant bits. */
+/* The next whole number of quanta that has at most 6 significant bits. More checks would cost
+   more than the steps between them. */
 static int64_t next_check(int64_t time, int64_t quantum) {
     int64_t quanta = time / quantum, spacing = 1;
-    while (quanta / spacing >= 256)
+    while (quanta / spacing >= 64)
         spacing *= 2;
     return (quanta / spacing + 1) * spacing * quantum;
 }

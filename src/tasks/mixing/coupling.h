@@ -5,7 +5,7 @@
 
 #include "tasks/mixing/settings.h"
 
-/* Runs forwards. A finished trial is an int64_t: its meeting time, rounded up by under 1%. */
+/* Runs forwards. A finished trial is an int64_t: its meeting time, rounded up by at most 1/32. */
 void mx_coupling_run(const mx_point *point, const mx_unit *unit, mx_worker *worker);
 
 /* Runs from ever further in the past to time 0, as Propp and Wilson do. A finished trial is an

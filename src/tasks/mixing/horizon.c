@@ -38,7 +38,7 @@ static bool unrelaxed(pilot *p) {
         else
             pick(p->reference, p->direct + k, count);
         double margin = 0.1 * statistics->ends;
-        if (mx_least_variation(p->moving, p->reference, margin) > 1.5 * margin)
+        if (mx_least_variation(mx_compare_draws(p->moving, p->reference), margin) > 1.5 * margin)
             return true;
     }
     return false;

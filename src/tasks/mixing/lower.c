@@ -76,8 +76,9 @@ static void compare(findings *found, int k, mx_draw_set sets[2], mx_pulse *pulse
             found->curves[k][side].mean[t] = mx_part_mean(parts[side]);
             found->curves[k][side].error[t] = mx_part_error(parts[side]);
         }
-        double shown = mx_least_variation(sets[0], sets[1], 0);
-        double certain = mx_least_variation(sets[0], sets[1], found->margin);
+        mx_discrepancy apart = mx_compare_draws(sets[0], sets[1]);
+        double shown = mx_least_variation(apart, 0);
+        double certain = mx_least_variation(apart, found->margin);
         found->shown[t] = fmax(found->shown[t], shown / statistics->ends);
         found->certain[t] = fmax(found->certain[t], certain / statistics->ends);
     }

@@ -1,5 +1,6 @@
 /* The samples that coupling from the past made, of the first disorder sample. */
 #include "models/batch.h"
+#include "stats/flag.h"
 #include "tasks/mixing/report.h"
 #include "tasks/sample/part.h"
 
@@ -42,7 +43,8 @@ static void put_observable(const mx_observable *observable, const double *values
                 "Mean over the exact samples");
     mx_put_real(sink, mx_format(pool, "%s_err", name), mx_part_error(part), observable->units,
                 "Standard error of that mean");
-    mx_put_text(sink, mx_format(pool, "%s_flag", name), count ? "ok" : "short",
+    mx_put_text(sink, mx_format(pool, "%s_flag", name),
+                mx_flag_name(count ? MX_FLAG_OK : MX_FLAG_UNFINISHED),
                 "ok, or why the mean is missing");
 }
 

@@ -21,8 +21,8 @@ static bool load(mx_shelf *shelf, int64_t sample, double *times, size_t count) {
 static void put_times(const double *times, size_t count, bool coupled, mx_sink *sink) {
     double mean = gsl_stats_mean(times, 1, count);
     mx_put_curve(sink, coupled ? "coupling/time" : "stopping/time", "chain", times, count, "steps",
-                 coupled ? "When the two extreme starts met, rounded up by under 1%"
-                         : "The strong stationary time");
+                 coupled ? "When the two extreme starts met, rounded up by at most 1/32"
+                         : "When the rule stopped, with the state exactly in equilibrium");
     mx_put_measured(sink, coupled ? "coupling_time" : "stopping_time", mean,
                     count > 1 ? gsl_stats_sd_m(times, 1, count, mean) / sqrt((double)count) : NAN,
                     "steps", "The mean of the times behind t_mix_upper");
