@@ -7,19 +7,21 @@ enum {
     MOST_GROUPS = 64,
     FIRST_LAG = 4, /* each level above 0 serves the lags from this to twice this, an octave */
     NARROWEST = 2,
+    REMOTE = 32,
     LEAST_PAIRS = 16,   /* for a lag to be tested */
     DRAWS_IN_ALL = 50,  /* for each flat lag of a window, which keeps tau's error under a third */
     DRAWS_IN_CHAIN = 4, /* likewise, in the longest chain */
     MODEL_WEIGHT = 8    /* the formula for tau's error counts as this many groups of chains */
 };
 
-/* Standard deviations that make a correlation real: within twice the memory found so far, and
-   further out, where there are many more lags to mislead. */
+/* Standard deviations that make a correlation real: within twice the memory found so far; further
+   out, where there are more lags to mislead; and REMOTE times as far, where a false alarm would
+   multiply tau's error. */
 typedef struct {
-    double adjoining, distant;
+    double adjoining, distant, remote;
 } thresholds;
 
-static const thresholds CERTAIN = {4, 6}, LIKELY = {2.5, 4};
+static const thresholds CERTAIN = {4, 6, 6}, LIKELY = {2.5, 4, 5};
 /* A window's flat part covers this many memories, and this many taus. */
 static const double MEMORIES = 2, TAUS = 3;
 
@@ -85,8 +87,10 @@ static double band_score(const mx_lagged *level, const double *rho, int from, in
 }
 
 static void extend(mx_reach *memory, mx_reach to, double score, thresholds needed) {
-    if (to.draws >= memory->draws &&
-        score > (to.draws <= 2 * memory->draws ? needed.adjoining : needed.distant))
+    double least = to.draws <= 2 * memory->draws              ? needed.adjoining
+                   : to.draws <= REMOTE * (memory->draws + 1) ? needed.distant
+                                                              : needed.remote;
+    if (to.draws >= memory->draws && score > least)
         *memory = to;
 }
 
