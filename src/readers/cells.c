@@ -21,8 +21,28 @@ static bool pads(char c, char separator) {
     return c == ' ' || (c == '\t' && separator != '\t');
 }
 
+/* Cells are too short for strcspn to repay its start. */
+static char *next_stop(char *at, char separator) {
+    for (;; at++)
+        if (*at == separator || ((unsigned char)*at <= '#' &&
+                                 (!*at || *at == '#' || (*at == '\t' && separator == ' '))))
+            return at;
+}
+
+bool mx_is_spreadsheet_error(const char *text) {
+    static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
+    for (size_t i = 0; i < MX_COUNT_OF(errors); i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool begins_comment(const char *mark, const char *cell) {
+    return mark > cell ? mx_is_blank(mark[-1]) : !mx_is_spreadsheet_error(mark);
+}
+
 size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
-    const char stops[] = {separator, '#', separator == ' ' ? '\t' : '\0', '\0'};
     size_t filled = 0;
     cells->size = 0;
     for (char *at = line, after = separator; after && after != '#'; at++) {
@@ -32,7 +52,7 @@ size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
         if (*at == '"' || (*at == '\'' && strchr(at + 1, '\'')))
             at = unquote(cell, &end);
         char *rest = at;
-        while (at += strcspn(at, stops), *at == '#' && at > cell && !mx_is_blank(at[-1]))
+        while (at = next_stop(at, separator), *at == '#' && !begins_comment(at, cell))
             at++;
         end = end ? (char *)memmove(end, rest, (size_t)(at - rest)) + (at - rest) : at;
         while (end > cell && mx_is_blank(end[-1]))
@@ -40,7 +60,11 @@ size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
         after = *at;
         *end = '\0';
         cell = mx_skip_blanks(cell);
-        *mx_push(cells, char *) = cell;
+        if (cells->capacity - cells->size > sizeof cell) /* mx_push would call memset */
+            cells->size += sizeof cell;
+        else
+            mx_push(cells, char *);
+        mx_items(cells, char *)[mx_count(cells, char *) - 1] = cell;
         filled = *cell ? mx_count(cells, char *) : filled;
     }
     return filled;
@@ -48,6 +72,8 @@ size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
 
 bool mx_looks_numeric(const char *cell) {
     static const char *const missing[] = {"nan", "inf", "infinity", "na", "n/a", "null"};
+    if (mx_is_spreadsheet_error(cell))
+        return true;
     cell += *cell == '-' || *cell == '+';
     for (size_t i = 0; i < MX_COUNT_OF(missing); i++)
         if (strcasecmp(cell, missing[i]) == 0)

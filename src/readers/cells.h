@@ -9,7 +9,11 @@
    number of cells up to the last that is not empty. */
 size_t mx_split_cells(char *line, char separator, mx_bytes *cells);
 
-/* Whether a cell is meant as a number, sound or not: "1.5", "1,5", "1.o" and "NaN" all are. */
+/* Whether text begins with an error value such as #DIV/0!, which is no comment. */
+bool mx_is_spreadsheet_error(const char *text);
+
+/* Whether a cell is meant as a number, sound or not: "1.5", "1,5", "1.o", "NaN" and "#N/A" all are.
+ */
 bool mx_looks_numeric(const char *cell);
 
 /* The decimal mark that a cell proves: '.', ',' or 0. A cell such as 1,234 proves neither. */

@@ -58,7 +58,8 @@ static char choose_separator(const sample *in) {
             mx_pool pool = {0};
             row line = split(text, *separator, &pool);
             bool padded = text[strlen(text) - 1] == *separator && line.count < 2;
-            parted += (line.count > 1 || padded) && !needs_blanks(&line, *separator);
+            parted += (line.count > 1 || padded) &&
+                      (*separator == ';' || !needs_blanks(&line, *separator));
             mx_pool_free(&pool);
         }
         if (2 * parted >= in->count - first)
@@ -137,15 +138,31 @@ static bool is_header(const sample *in, const row *line, const char *known_name)
            (line != in->typical && numbers_the_columns(in, line));
 }
 
-/* The last header above the first whole row of data; NULL if there is none. */
-static const row *find_header(const sample *in, const char *known_name) {
+/* Of two lines like headers, the second holds units; but a title too can fill a single column, or
+   have as many words as there are columns. */
+static bool holds_units(const sample *in, const row *line, char separator) {
+    bool units = separator != ' ' && in->typical->count > in->margin + 1;
+    for (size_t i = in->margin; i < line->count; i++)
+        units = units || (*line->cells[i] && strchr("-([", *line->cells[i]));
+    return units;
+}
+
+/* The header above the first whole row of data, or NULL. `below` gets the line after it and any
+   units. */
+static const row *find_header(const sample *in, const char *known_name, char separator,
+                              size_t *below) {
     const row *header = NULL;
     bool has_numbers = numeric_cells(in->typical);
+    *below = 0;
     for (const row *line = in->rows; line < in->rows + in->count; line++) {
-        if (is_header(in, line, known_name))
-            header = line;
-        else if (line->count == in->typical->count && is_data(in, line) && (has_numbers || header))
+        if (is_header(in, line, known_name)) {
+            if (!header || line != header + 1 || !holds_units(in, line, separator))
+                header = line;
+            *below = (size_t)(line - in->rows) + 1;
+        } else if (line->count == in->typical->count && is_data(in, line) &&
+                   (has_numbers || header)) {
             break;
+        }
     }
     return header;
 }
@@ -176,8 +193,7 @@ static void split_rows(sample *in, char separator) {
 }
 
 static void place_columns(const sample *in, const char *known_name, mx_layout *layout) {
-    const row *header = find_header(in, known_name);
-    layout->first_row = header ? (size_t)(header - in->rows) + 1 : 0;
+    const row *header = find_header(in, known_name, layout->separator, &layout->first_row);
     while (!header &&
            (!in->rows[layout->first_row].count || !is_data(in, &in->rows[layout->first_row])) &&
            layout->first_row + 1 < in->count)

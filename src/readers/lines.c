@@ -7,6 +7,18 @@
 
 enum { BLOCK_BYTES = 1 << 16 };
 
+static bool has_high_bit(const char *text, size_t size) {
+    uint64_t bits = 0, word;
+    size_t i = 0;
+    for (; i + sizeof word <= size; i += sizeof word) {
+        memcpy(&word, text + i, sizeof word);
+        bits |= word;
+    }
+    for (; i < size; i++)
+        bits |= (unsigned char)text[i];
+    return bits & 0x8080808080808080u;
+}
+
 bool mx_lines_open(mx_lines *lines, const char *path, mx_error *error) {
     bool piped = strcmp(path, "-") == 0;
     *lines = mx_lines_over(piped ? "standard input" : path, "", 0);
@@ -16,7 +28,7 @@ bool mx_lines_open(mx_lines *lines, const char *path, mx_error *error) {
 }
 
 mx_lines mx_lines_over(const char *path, const char *text, size_t size) {
-    mx_lines lines = {.path = path};
+    mx_lines lines = {.path = path, .returns = true, .beyond_ascii = has_high_bit(text, size)};
     mx_bytes_add(&lines.buffer, text, size);
     return lines;
 }
@@ -41,6 +53,8 @@ static bool refill(mx_lines *lines, mx_error *error) {
     lines->at = 0;
     size_t got = fread(mx_bytes_add(buffer, NULL, wanted), 1, wanted, lines->file);
     buffer->size = kept + got;
+    lines->beyond_ascii = has_high_bit(buffer->data, buffer->size);
+    lines->returns = memchr(buffer->data, '\r', buffer->size);
     if (ferror(lines->file))
         return mx_refuse(error, NULL, "cannot read %s: %s; give a text file", lines->path,
                          strerror(errno));
@@ -73,7 +87,7 @@ int mx_lines_next(mx_lines *lines, char **line, mx_error *error) {
     for (;;) {
         start = lines->buffer.data + lines->at;
         limit = lines->buffer.data + lines->buffer.size;
-        end = start + strcspn(start, "\r\n");
+        end = lines->returns ? start + strcspn(start, "\r\n") : strchrnul(start, '\n');
         if (!check_text(lines, start, end, error))
             return -1;
         if (!lines->file || limit - end > 2) /* the longest line end must be in the buffer */

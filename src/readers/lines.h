@@ -14,6 +14,7 @@ typedef struct {
     FILE *file;       /* NULL once it has all been read */
     mx_bytes buffer;
     size_t at;
+    bool beyond_ascii, returns; /* whether the buffer may hold such bytes */
 } mx_lines;
 
 /* Opens a file, or standard input for "-". Close the lines even on failure. */

@@ -24,13 +24,13 @@ struct mx_table {
 static int next_content(mx_table *table, char **line, mx_error *error) {
     int status;
     while ((status = mx_lines_next(&table->lines, line, error)) > 0) {
-        unsigned char bits = 0;
-        for (size_t i = 0, length = strlen(*line); i < length; i++)
-            bits |= (unsigned char)(*line)[i];
-        if (bits & 0x80)
+        if (table->lines.beyond_ascii)
             mx_plain_punctuation(*line);
+        if (**line >= '-' && **line != ';' && (**line | 0x20) != 's') /* most rows */
+            break;
         const char *first = *line + strspn(*line, " \t,;\"");
-        if (*first != '#' || (first > *line && strchr(",;", first[-1]))) {
+        if (*first != '#' || mx_is_spreadsheet_error(first) ||
+            (first > *line && strchr(",;", first[-1]))) {
             if (*first && strncasecmp(first, "sep=", 4) != 0) /* Excel's hint */
                 break;
         } else if (table->sampled < SAMPLE_LINES) {
@@ -128,6 +128,8 @@ const char *mx_table_text(mx_table *table, size_t column) {
 bool mx_table_number(mx_table *table, size_t column, double *value, mx_error *error) {
     const char *cell = mx_table_text(table, column), *name = mx_table_name(table, column);
     const char *fault = mx_read_cell(cell, &table->layout.mark, value);
+    if (fault && table->sampled == 1 && !mx_looks_numeric(cell))
+        fault = "is not a number; if this line is a header, there are no rows below it";
     return !fault || mx_refuse_line(error, table->lines.path, table->line,
                                     "'%.40s' in column %zu%s%.40s%s %s", cell,
                                     table->layout.skipped + column + 1, name ? " (" : "",

@@ -70,6 +70,9 @@ TEST(a_fault_is_named_by_line) {
         {"3 2\n0 2 1\n2 1 1\n", ":2: the row is 0"},
         {"3 3\n1 2 1\n2 3 1\n", "cut short"},
         {"%%MatrixMarket matrix array real general\n99999 99999\n", "entries"},
+        {"1,2.5\n#DIV/0!,4\n5,6\n", ":2: '#DIV/0!'"},
+        {"1;1 516\n2;1 517\n", ":1: '1 516'"},
+        {"a b\n", "no rows below"},
         {"", "no rows"}};
     for (size_t i = 0; i < MX_COUNT_OF(cases); i++) {
         mx_pool pool = {0};
@@ -91,6 +94,8 @@ TEST(headers_are_found) {
         {"My run\nenergy\n1,5\n2,25\n3\n", NULL, "energy", "1,5"},
         {"Weather\nState\nsun\nrain\nsun\n", "state", "State", "sun"},
         {"t\tsky now\n1\tlight rain\n2\tsun\n", NULL, "sky now", "light rain"},
+        {"chain,energy\n-,eV\n1,2.5\n1,3\n1,4\n", NULL, "energy", "2.5"},
+        {"Run three\nt energy\n(s) (eV)\n1 2.5\n2 3\n3 4\n", NULL, "energy", "2.5"},
         {"sun\nrain\n", "1", NULL, "sun"}};
     for (size_t i = 0; i < MX_COUNT_OF(cases); i++) {
         mx_error error = {0};
