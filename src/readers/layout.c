@@ -128,10 +128,11 @@ static bool is_header(const sample *in, const row *line, const char *known_name)
         named = named || (known_name && strcasecmp(line->cells[i], known_name) == 0);
         full = full && (*line->cells[i] || i == in->margin);
     }
-    /* R leaves out the corner above its row names, which count from 1. */
+    /* R leaves out the corner above its row names, and quotes both those and the header. */
+    const mx_sample_line *text = &in->lines[line - in->rows];
     bool fits = line->count == length ||
-                (line->count + 1 == length && length > 1 && line + 1 < in->rows + in->count &&
-                 strncmp(line[1].count ? in->lines[line + 1 - in->rows].text : "", "\"", 1) == 0);
+                (line->count + 1 == length && line + 1 < in->rows + in->count &&
+                 *text[0].text == '"' && *text[1].text == '"' && is_data(in, line + 1));
     if (!fits || !full)
         return false;
     return (named && !mx_looks_numeric(known_name)) || !is_data(in, line) ||
