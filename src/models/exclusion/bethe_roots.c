@@ -14,11 +14,11 @@ static double complex inverse(double complex z) {
 
 /* glibc's clog is exact near the unit circle, and very slow there. */
 static double complex logarithm(double complex z) {
-    return CMPLX(log(norm(z)) / 2, carg(z));
+    return log(norm(z)) / 2 + I * carg(z);
 }
 
 static double complex principal(double complex log_value) {
-    return CMPLX(creal(log_value), remainder(cimag(log_value), 2 * M_PI));
+    return creal(log_value) + I * remainder(cimag(log_value), 2 * M_PI);
 }
 
 double complex mx_roots_eigenvalue(const mx_bethe_roots *roots) {
@@ -41,7 +41,7 @@ static locality locality_at(const mx_bethe_roots *roots, double complex w) {
     locality at = {.log_power = roots->count * logarithm(base) - roots->log_mu,
                    .growth = -2.0 * roots->count * w * inverse(base)};
     /* Far outside the curve of solutions, g/g' no longer depends on how large the power is. */
-    at.power = cexp(CMPLX(fmin(creal(at.log_power), 100), cimag(at.log_power)));
+    at.power = cexp(fmin(creal(at.log_power), 100) + I * cimag(at.log_power));
     at.over_slope = inverse(at.power * at.growth + 1);
     return at;
 }

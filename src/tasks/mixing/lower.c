@@ -70,8 +70,9 @@ static void compare(findings *found, int k, mx_draw_set sets[2], mx_pulse *pulse
         parts[1] = collect(found, k, sets[1]);
     for (int t = 0; t < found->times.count && !mx_stopping(pulse); t++) {
         size_t offset = mx_row_offset(statistics, t) + k;
-        for (int end = 0; end < statistics->ends; end++, offset += statistics->count)
-            parts[end] = collect(found, offset, sets[end]);
+        parts[0] = collect(found, offset, sets[0]);
+        if (statistics->ends == 2)
+            parts[1] = collect(found, offset + statistics->count, sets[1]);
         for (int side = 0; side < 2; side++) {
             found->curves[k][side].mean[t] = mx_part_mean(parts[side]);
             found->curves[k][side].error[t] = mx_part_error(parts[side]);
