@@ -56,7 +56,7 @@ bool mx_markov_fill(mx_markov *chain, mx_row_source *source, void *context, int6
     int64_t rows = (int64_t)chain->factors * chain->size, row = 0;
     int64_t *starts = mx_new(pool, int64_t, rows + 1);
     mx_bytes all = {0};
-    for (; row < rows && !(widest > 64 ? mx_stopping(pulse) : mx_stopping_at(pulse, row)); row++) {
+    for (; row < rows && !(widest > 8 ? mx_stopping(pulse) : mx_stopping_at(pulse, row)); row++) {
         int32_t orbit = (int32_t)(row % chain->size);
         int64_t count = source(context, (int)(row / chain->size), orbit, listed);
         add_row(chain, orbit, listed, count, latest, &all);

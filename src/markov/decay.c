@@ -5,7 +5,7 @@
 double mx_gap_at(mx_edge edge) {
     if (edge.key == -INFINITY)
         return 1;
-    if (fabs(edge.key) <= edge.error && edge.error < 1e-6) /* every mode dies in a few steps */
+    if (fabs(edge.key) <= edge.error && edge.error <= 1e-4) /* every mode dies in a few steps */
         return 1;
     return edge.error <= 1e-4 * (1 - edge.key) ? 1 - edge.key : NAN;
 }

@@ -7,9 +7,9 @@
 
 enum { START_VARIATION = MX_DISTANCES + MX_TOTAL_VARIATION };
 
-/* Curves go on to a tenth of epsilon, and to 0.025 at least. */
+/* Curves go on to a tenth of epsilon, and to 0.025 at least, but stay clear of rounding. */
 static double curve_floor(const mx_scope *scope) {
-    return fmin(scope->epsilon, 0.25) / 10;
+    return fmax(fmin(scope->epsilon, 0.25) / 10, 1e-7);
 }
 
 static bool advance_formula(void *mover, int level, const double *from, double *to,
@@ -57,11 +57,14 @@ static mx_route route_for(const mx_item *item, const mx_view *view, size_t count
     route.thresholds[MX_TOTAL_VARIATION] = scope->epsilon;
     if (outline->starts != MX_FEW_STARTS && !mx_law_underflows(&view->chain, &view->equilibrium))
         route.thresholds[MX_SEPARATION] = scope->epsilon;
-    /* The relaxation time can understate t_mix, so the work is bounded here too. */
+    /* The relaxation time can understate t_mix, and rounding can keep a distance from ever reaching
+       its threshold, so the work is bounded here too. */
     double followed = outline->starts == MX_SHARED_STARTS ? (double)outline->orbits : (double)count;
+    double affordable =
+        8 * scope->patience / mx_stepping_seconds(scope->states, outline->moves, followed, 1);
+    double plausible = 300 * mx_expected_time(scope, outline) + 10 * scope->states;
     if (!outline->squares_starts)
-        route.limit = mx_ticks_per_time(&view->chain) * 8 * scope->patience /
-                      mx_stepping_seconds(scope->states, outline->moves, followed, 1);
+        route.limit = mx_ticks_per_time(&view->chain) * fmin(affordable, plausible);
     return route;
 }
 
