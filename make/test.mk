@@ -18,7 +18,7 @@ $(BUILD)/internal.a: $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS)) $(UNIT_SUP
 	$(AR) rcsT $@ $^
 
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/internal.a
-	$(LINK) -o $@ $(filter %.o,$^) -Wl,--whole-archive $(BUILD)/internal.a -Wl,--no-whole-archive $(CMOCKA_LIBS) $(LIBRARY_LIBS)
+	$(LINK) -o $@ $(filter %.o,$^) $(BUILD)/internal.a $(CMOCKA_LIBS) $(LIBRARY_LIBS)
 
 $(BUILD)/tests/unit/test_pcg: $(BUILD)/tests/unit/pcg_oracle.o
 $(BUILD)/tests/unit/test_pcg: LIBRARY_LIBS += -lstdc++

@@ -8,7 +8,6 @@
 typedef bool mx_command(int argc, char **argv, mx_error *error);
 
 mx_command mx_run_command, mx_check_command, mx_status_command, mx_merge_command, mx_report_command,
-    mx_help_command;
-__attribute__((weak)) mx_command mx_analyze_command;
+    mx_analyze_command, mx_help_command;
 
 #endif

@@ -59,7 +59,7 @@ static bool dispatch(int argc, char **argv, mx_error *error) {
     if (strcmp(argv[1], "--version") == 0)
         return printf("mixlab " MX_VERSION " (%s kernels)\n", mx_isa_name(mx_isa_current())) > 0;
     for (size_t i = 0; i < MX_COUNT_OF(commands); i++) {
-        if (strcmp(argv[1], commands[i].name) != 0 || !commands[i].command)
+        if (strcmp(argv[1], commands[i].name) != 0)
             continue;
         /* `analyze` has too many options for a line, and lists them itself. */
         if (argc < 3 || !asks_for_help(argv[2]) || commands[i].command == mx_analyze_command)

@@ -23,7 +23,7 @@
     X(matrix)
 // clang-format on
 
-#define MX_DECLARE_MODEL(name) extern const mx_model mx_##name##_model __attribute__((weak));
+#define MX_DECLARE_MODEL(name) extern const mx_model mx_##name##_model;
 MX_MODELS(MX_DECLARE_MODEL)
 
 /* Model `index`, in the order of `mixlab help`; NULL past the last. */

@@ -4,10 +4,7 @@
 
 const mx_task *mx_task_at(size_t index) {
     static const mx_task *const tasks[] = {MX_TASKS(ADDRESS)};
-    for (size_t i = 0; i < MX_COUNT_OF(tasks); i++)
-        if (tasks[i] && index-- == 0)
-            return tasks[i];
-    return NULL;
+    return index < MX_COUNT_OF(tasks) ? tasks[index] : NULL;
 }
 
 const mx_key mx_common_keys[] = {

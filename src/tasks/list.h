@@ -6,7 +6,7 @@
 
 #define MX_TASKS(X) X(sample) X(exact) X(mixing) X(refine) X(bethe)
 
-#define MX_DECLARE_TASK(name) extern const mx_task mx_##name##_task __attribute__((weak));
+#define MX_DECLARE_TASK(name) extern const mx_task mx_##name##_task;
 MX_TASKS(MX_DECLARE_TASK)
 
 /* Task `index`; NULL past the last. */
