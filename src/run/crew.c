@@ -57,8 +57,10 @@ static bool must_stop(hand *self) {
 /* The true seconds of work in hand; infinite if there is no telling. */
 static double seconds_in_hand(const hand *self) {
     const mx_executor *executor = &self->executor;
+    /* A grant that proved trivial must not make a long one look short, or the next would wait
+       behind it while other ranks are idle. */
     if (!executor->busy)
-        return self->pace > 0 ? self->queued * self->pace : INFINITY;
+        return self->pace > 0 ? self->queued * fmax(self->pace, 0.1) : INFINITY;
     double share = mx_executor_share(executor);
     double whole = (mx_seconds() - executor->began) / share;
     return share > 0 ? whole * (self->queued / executor->order.seconds - share) : INFINITY;
