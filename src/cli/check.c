@@ -107,6 +107,8 @@ static bool print_time(const mx_plan *plan, const mx_queue *stored, mx_error *er
     print_core_hours(total, "for the whole job on this CPU");
     if (saved > 1e-6 * total)
         print_core_hours(total - saved, "for the part that is not stored yet");
+    printf("Time: then roughly %s to write the result, on one rank while the others wait\n",
+           mx_time_in_words(mx_reduction_seconds(plan)).text);
     return true;
 }
 

@@ -32,7 +32,8 @@ bool mx_archive_open(mx_archive *archive, mx_reader *reader, const char *group, 
     if (!mx_archive_read(archive, sizeof archive->head, archive->head.identity_size, &bytes, error))
         return false;
     archive->identity = mx_copy(&archive->pool, bytes.data, bytes.size);
-    return true;
+    return *archive->identity ||
+           mx_fail(error, "the saved state %s is damaged (it is blank)", path);
 }
 
 void mx_archive_close(mx_archive *archive) {

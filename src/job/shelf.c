@@ -25,8 +25,15 @@ static bool shelve_archive(mx_point_shelf *shelf, mx_error *error) {
     if (!mx_archive_open(&shelf->archive, shelf->ledger->result, shelf->holdings->group, error) ||
         !mx_archive_items(&shelf->archive, &items, &offset, error))
         return mx_advise_redo(shelf->point->study->name, error);
-    for (mx_item item; items.size && mx_take(&items, &item, sizeof item); offset += item.size)
+    for (mx_item item; items.size && mx_take(&items, &item, sizeof item); offset += item.size) {
+        /* A tool that rewrites a file also rewrites its checksums. */
+        if (item.stage < 0 || item.stage >= shelf->point->study->task->stages || item.group < 0 ||
+            item.member < 0)
+            return mx_fail(error, "the saved state of %s is damaged (an impossible item)",
+                           shelf->holdings->group) ||
+                   mx_advise_redo(shelf->point->study->name, error);
         *mx_push(&shelf->items, mx_shelved) = (mx_shelved){item, -1, offset, 0};
+    }
     return true;
 }
 

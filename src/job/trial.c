@@ -7,6 +7,11 @@
 enum { MOST_TIMED = 6 };
 #define GLIMPSE 0.15 /* seconds of a last stage from which the rest is extrapolated */
 
+/* Rough costs of a reduction: a point's HDF5 objects, an item's statistics, and a disk's speed. */
+#define SECONDS_PER_POINT 1.5e-3
+#define SECONDS_PER_ITEM 1e-5
+#define SECONDS_PER_BYTE 3e-9
+
 /* Costs are in CPU time, as a login node is often busy. Only the deadline is on the wall clock. */
 typedef struct {
     mx_pulse pulse;
@@ -118,4 +123,12 @@ bool mx_trial_study(const mx_plan *plan, size_t first, double budget, mx_trial *
     }
     mx_pool_free(&pool);
     return ok;
+}
+
+double mx_reduction_seconds(const mx_plan *plan) {
+    double seconds = 0;
+    for (const mx_planned *point = plan->points; point < plan->points + plan->count; point++)
+        seconds += SECONDS_PER_POINT + point->needs.items * SECONDS_PER_ITEM +
+                   point->needs.disk * SECONDS_PER_BYTE;
+    return seconds;
 }

@@ -12,5 +12,7 @@ typedef struct {
 /* Times a few points of the study whose first point is `first`, in about `budget` seconds. */
 bool mx_trial_study(const mx_plan *plan, size_t first, double budget, mx_trial *trial,
                     mx_error *error);
+/* A rough guess at the time that one rank takes to write the result file. */
+double mx_reduction_seconds(const mx_plan *plan);
 
 #endif

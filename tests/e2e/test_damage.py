@@ -99,3 +99,15 @@ def test_a_complete_file_never_has_a_gap_in_a_trace(job):
         trace["density_mode"] = shorter
     told = done("run", "--set", "s.draws=600", status=1).stderr
     assert "no longer stored" in told and "--redo" in told
+
+
+@pytest.mark.parametrize("part", ["all", "stage"])
+def test_a_state_that_another_tool_rewrote_is_refused(job, part):
+    done = job(RING).run()
+    with h5py.File(done.output, "r+") as file:
+        state = file["s/point/state/bytes"][()]
+        first_item = 32 + int(state.view("<u8")[0, 0])
+        state.flat[first_item + 4:first_item + 8] = 128
+        file["s/point/state/bytes"][()] = state * (part != "all")
+    told = done("run", "--set", "s.draws=600", status=1).stderr
+    assert "damaged" in told and "--redo" in told

@@ -1,6 +1,11 @@
 """The long forms of the tests of interruption and scale."""
+import random
+import time
+
+import pytest
+
 from driver import assert_same
-from interruptions import STUDIES, run_with_kills
+from interruptions import STUDIES, kill, run_with_kills, wait_for, work_files
 
 
 def test_a_hundred_kills_change_no_bit(job):
@@ -21,3 +26,27 @@ def test_a_hundred_kills_during_an_extension_change_no_bit(job):
 def test_64_ranks_give_the_same_bits(job):
     text = STUDIES.format(draws=2000)
     assert_same(job(text).run(ranks=64).output, job(text).run().output)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_kills_and_merges_among_extensions_change_no_bit(job, seed):
+    """Each round extends the job, or redoes a study of it, and is cut short several times."""
+    chance = random.Random(seed)
+    text = ("[run]\ncheckpoint_every = 0.02s\n[other]\nmodel = ssep\nsites = 8\ndraws = 100\n"
+            "[s]\nmodel = sk\nspins = 30\nbeta = 0.5, 0.7\nstride = 3000\ntrace = yes\n"
+            "chains = {chains}\nsamples = {samples}\ndraws = {draws}\nwarmup = {warmup}")
+    keys = dict(chains=1, samples=1, draws=300, warmup=10)
+    grown = job(text.format(**keys)).run()
+    for key in chance.sample([*keys] * 2, 8):
+        keys[key] += {"draws": 300, "warmup": keys["draws"]}.get(key, 1)
+        grown.config.write_text(text.format(**keys))
+        for _ in range(3):
+            redo = ["--redo", "other"] if chance.random() < 0.3 else []
+            process = grown.start(*redo)
+            wait_for(lambda: work_files(grown, "lock.*"), process)
+            time.sleep(chance.uniform(0, 0.06))
+            if chance.random() < 0.4:
+                grown("merge")
+            assert process.poll() in (None, 0), process.communicate()
+            kill(process)
+    assert_same(grown.run(ranks=2).output, job(text.format(**keys)).run().output)
