@@ -54,7 +54,7 @@ static double simulate(mx_queue *queue, int count, const double *chain_seconds) 
     rank *ranks = mx_new(&pool, rank, count);
     double now = 0;
     for (int idle = count; queue->unfinished; idle++) {
-        rank *first = NULL;
+        rank *first = ranks;
         for (rank *it = ranks; it < ranks + count; it++) {
             if (!it->receipt.size && queue->ready.size) {
                 mx_bytes orders = {0};
@@ -64,7 +64,7 @@ static double simulate(mx_queue *queue, int count, const double *chain_seconds) 
                 it->end = now + unit_seconds(&executor.order, chain_seconds);
                 mx_bytes_free(&orders);
             }
-            if (it->receipt.size && (!first || it->end < first->end))
+            if (it->receipt.size && (!first->receipt.size || it->end < first->end))
                 first = it;
         }
         now = first->end;
