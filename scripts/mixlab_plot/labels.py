@@ -34,6 +34,7 @@ SUFFIXES = {
     "_upper": "{}, upper bound",
     "_start": "{}, given start",
 }
+SELF_EXPLAINING = ("kernel", "algorithm", "refinement")
 LETTERS = {"alpha": "α", "beta": "β"}
 
 
@@ -68,7 +69,7 @@ def column(study: Study, name: str) -> str:
 
 def settings(pairs: Iterable[tuple[str, Any]]) -> str:
     def one(key: str, value: Any) -> str:
-        if isinstance(value, str) and value not in ("yes", "no"):
+        if key in SELF_EXPLAINING:
             return plain(value)
         text = f"{value:.8g}" if isinstance(value, float) else value
         return plain(f"{LETTERS.get(key, key)} = {text}")

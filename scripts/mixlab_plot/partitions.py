@@ -24,7 +24,7 @@ def levels_of(row: Row) -> list[Array]:
     """For a few levels that are coarse enough to see, which rectangles are theirs."""
     level = row.folder("rectangles")["level"]
     values, counts = np.unique(level, return_counts=True)
-    visible = values[counts <= max(MOST_CELLS, 10 * counts[0])]
+    visible = values[(counts <= max(MOST_CELLS, 8 * counts[0])) | (values < 2)]
     return [level == value for value in spread(list(visible), LEVELS)]
 
 

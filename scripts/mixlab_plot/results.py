@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Dict, Iterator
+from typing import Any, Dict, Iterator, KeysView
 
 import h5py
 import numpy as np
@@ -51,10 +51,10 @@ class Group:
         self._path = path
 
     @cached_property
-    def names(self) -> list[str]:
+    def names(self) -> KeysView[str]:
         """In the order written, which puts the main observable first."""
         with reading(self._path):
-            return list(self._handle.keys())
+            return dict.fromkeys(self._handle).keys()
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -73,7 +73,9 @@ class Group:
             values = dataset[part]
             if dataset.dtype.kind == "S":
                 values = np.char.decode(values, "utf-8", "replace")
-            return Data(values, str(dataset.attrs["units"]), int(dataset.attrs.get("marks", 0)))
+            units = dataset.attrs["units"]
+            return Data(values, units if isinstance(units, str) else units.decode(),
+                        int(dataset.attrs.get("marks", 0)))
 
     def __getitem__(self, name: str) -> Array:
         return self.read(name).values
@@ -145,7 +147,9 @@ class Study:
 
     @cached_property
     def swept(self) -> list[str]:
-        return self.marked(SWEPT)
+        """The key that varies fastest comes last, as in the configuration."""
+        columns = {key: self.summary[key].values for key in self.marked(SWEPT)}
+        return sorted(columns, key=lambda key: int(np.sum(columns[key][1:] != columns[key][:-1])))
 
     @cached_property
     def observables(self) -> list[str]:

@@ -30,8 +30,9 @@ def draw_trace(sheet: Sheet, axes: Any, row: Row, name: str) -> None:
     trace = folder.read(name, (0,) * len(samples) + (slice(MOST_CHAINS), slice(length)))
     time = np.arange(1, length + 1) * row.get("stride")
     for chain, values in enumerate(trace.values):
-        sheet.line(axes, f"chain or pair {chain}" if "overlap" in folder else f"chain {chain}",
-                   time, values, linewidth=0.5, alpha=0.85)
+        sheet.line(axes, f"chain {chain}", time, values, linewidth=0.5, alpha=0.85)
+    if len(trace.values) < min(folder.shape(row.study.observables[0])[-2], MOST_CHAINS):
+        sheet.note("Overlaps have a curve for each pair of chains.")
     if length < draws:
         sheet.note("Traces show their first draws.")
     if row.get("samples", 1) > 1:

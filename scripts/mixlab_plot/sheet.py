@@ -116,6 +116,9 @@ class Sheet:
             bottom = height - HEADING - (row + 1) * cell[1] + BELOW + self.below
             axes.set_position(((column * cell[0] + LEFT) / width, bottom / height,
                                self.size[0] / width, self.size[1] / height))
+            if axes.axison and is_blank(axes):
+                axes.set(xticks=[], yticks=[])
+                axes.text(0.5, 0.5, "no values", ha="center", color="0.4", transform=axes.transAxes)
             shrink(axes.title, self.size[0] + 2 * RIGHT)
             shrink(axes.yaxis.label, self.size[1] + 2 * ABOVE)
         shrink(self.figure.text(0.5, 1 - 0.08 / height, self.heading, ha="center", va="top"), width)
@@ -133,6 +136,12 @@ class Sheet:
                            [re.sub("^_", "\u200b_", name) for name in names], ncol=columns,
                            loc="upper center", bbox_to_anchor=(0.5, top), borderaxespad=0,
                            columnspacing=1.5)
+
+
+def is_blank(axes: Any) -> bool:
+    curves = [line for line in axes.lines if line.get_color() != GUIDE["color"]]
+    return bool(curves) and not any(np.isfinite(line.get_xydata()).all(axis=1).any()
+                                    for line in curves)
 
 
 def inches(text: str) -> float:

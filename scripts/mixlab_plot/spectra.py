@@ -25,18 +25,20 @@ MATRICES = {
 def spectra(study: Study) -> Iterator[Sheet]:
     for sheet, rows in panel_each(study, "spectrum", "spectrum", SQUARE):
         for axes, row in zip(sheet.axes, rows):
-            draw_spectrum(sheet, axes, row.folder("spectrum"))
+            draw_spectrum(sheet, axes, row)
         yield sheet
 
 
-def draw_spectrum(sheet: Sheet, axes: Any, folder: Group) -> None:
+def draw_spectrum(sheet: Sheet, axes: Any, row: Row) -> None:
+    folder = row.folder("spectrum")
     real, imaginary = folder.read("real"), folder["imaginary"]
     whole = "multiplicity" in folder
     sheet.line(axes, "eigenvalue" if whole else "leading eigenvalues only", real.values, imaginary,
                linestyle="", marker="o", markeredgewidth=0,
                markersize=3.5 if len(imaginary) < 200 else 1.8, rasterized=len(imaginary) > 5000)
-    sheet.line(axes, "slowest mode", real.values[1:2], imaginary[1:2], color=COLOURS[3],
-               linestyle="", marker="o", markersize=8, markerfacecolor="none")
+    if row.get("gap") > 0:
+        sheet.line(axes, "slowest mode", real.values[1:2], imaginary[1:2], color=COLOURS[3],
+                   linestyle="", marker="o", markersize=8, markerfacecolor="none")
     if real.units == "1":
         angle = np.linspace(0, 2 * np.pi, 200)
         axes.plot(np.cos(angle), np.sin(angle), **GUIDE)

@@ -14,7 +14,8 @@ from .results import HEADLINE, PARAMETER, Array, Result, Row, Study
 from .sheet import Sheet, logarithmic, spans_decades
 
 # Printed columns that are not worth a panel.
-MINOR = ("states", "cells", "level", "round_trips", "least_beta_ratio", "greatest_beta_ratio")
+MINOR = ("states", "cells", "level", "round_trips", "t_inf", "least_beta_ratio",
+         "greatest_beta_ratio")
 MOST_QUANTITIES = 12
 
 
@@ -60,7 +61,7 @@ def label_key(axes: Any, study: Study, key: str, values: Array, always_log: bool
     axes.set_xlabel(labels.column(study, key))
     values = np.unique(values[np.isfinite(values)])
     steps = np.diff(values)
-    if always_log or spans_decades(values, 8) and steps.max() > 3 * steps.min():
+    if always_log or len(values) > 2 and spans_decades(values, 8) and steps.max() > 3 * steps.min():
         axes.set_xscale("log")
         ticks = spread(list(values), 7 if len(values) <= 7 else 6)
     elif len(values) <= 6:
@@ -109,9 +110,18 @@ def draw_power_laws(sheet: Sheet, axes: Any, studies: list[Study], column: str) 
     logarithmic(axes, "y")
     axes.set_ylabel(labels.column(studies[0], column))
     if slopes:
-        axes.legend(loc="upper left" if np.mean(slopes) > 0 else "lower left", handlelength=1.2,
-                    labelspacing=0.2, fontsize=7.5)
+        list_exponents(axes, slopes)
         sheet.note(f"Lines are fits of a power z of {labels.plain(key)}.")
+
+
+def list_exponents(axes: Any, slopes: list[float]) -> None:
+    """In the corner that the lines leave free, which is enlarged for a long list."""
+    low, high = axes.get_ylim()
+    room = (high / low) ** (0.06 * max(0, len(slopes) - 2))
+    rising = np.mean(slopes) > 0
+    axes.set_ylim((low, high * room) if rising else (low / room, high))
+    axes.legend(loc="upper left" if rising else "lower left", handlelength=1.2, labelspacing=0.2,
+                fontsize=7.5)
 
 
 def scaling(study: Study) -> Iterator[Sheet]:
@@ -181,20 +191,21 @@ def varies(values: Array) -> bool:
     return values.size > 1 and not np.allclose(values, values[0], rtol=1e-9, atol=1e-14)
 
 
-def results_of(study: Study) -> list[str]:
-    """The main observable's columns and the printed ones, if they vary."""
+def results_of(study: Study, key: str) -> list[str]:
+    """The main observable's columns and the printed ones, if they vary with the key."""
+    curves = spread(list(curves_against(study, key).values()), MOST_CURVES)
     main = [f"{name}_{figure}" for name in study.observables[:1] for figure in ("mean", "tau")]
     return [name for name in dict.fromkeys(main + study.marked(HEADLINE))
             if name in study.summary and study.is_number(name) and name not in MINOR
             and not study.summary[name].marks & PARAMETER
-            and varies(values_of(study.rows, name))]
+            and any(varies(values_of(rows, name)) for rows in curves)]
 
 
 def overview(study: Study) -> Iterator[Sheet]:
     if not study.swept:
         return
     key = abscissa(study)
-    columns = [name for name in results_of(study)
+    columns = [name for name in results_of(study, key)
                if key != study.size_key or name not in fitted(study)]
     if columns:
         sheet = Sheet(study, "sweep", min(len(columns), MOST_QUANTITIES))
@@ -219,7 +230,7 @@ def crossing(small: list[Row], large: list[Row]) -> tuple[float, float] | None:
 
 
 def binder(study: Study) -> Iterator[Sheet]:
-    if "beta" not in study.swept or "binder" not in results_of(study):
+    if "beta" not in study.swept or "binder" not in results_of(study, "beta"):
         return
     sheet = Sheet(study, "binder", 1)
     draw_sweep(sheet, sheet.axes[0], study, "beta", "binder")

@@ -116,13 +116,15 @@ def draw_levels(sheet: Sheet, axes: Any, curves: dict[str, Row], name: str) -> N
         data = folder.read(name)
         values = np.where(data.values < 1e200, data.values, np.nan)
         few = len(values) <= MOST_MARKERS
-        sheet.line(axes, series, folder["log10_cells"], values, linewidth=0.9,
-                   marker=sheet.look(series)["marker"] if few else "", markersize=3)
-        if name == "beta_ratio" and not few and row.has("doublings"):
-            doublings = row.folder("doublings")
-            sheet.line(axes, "mean over a doubling", (doublings["log2_cells"] + 0.5) * np.log10(2),
-                       doublings["mean_beta_ratio"], color="black", linewidth=0.6, marker=".",
-                       markersize=3, zorder=4)
+        swings = name == "beta_ratio" and not few and row.has("doublings")
+        if swings:
+            means = row.folder("doublings")
+            sheet.line(axes, series, (means["log2_cells"] + 0.5) * np.log10(2),
+                       means["mean_beta_ratio"], markersize=3, zorder=4, **sheet.look(series))
+            sheet.note("Markers are means over a doubling of the cells.")
+        sheet.line(axes, series, folder["log10_cells"], values, linewidth=0.5 if swings else 0.9,
+                   alpha=0.6 if swings else 1, marker=sheet.look(series)["marker"] if few else "",
+                   markersize=3)
         axes.set(xlabel=r"$\log_{10}$ of the number of cells",
                  ylabel=labels.quantity(name, data.units))
     if axes.dataLim.x1 > 30:
