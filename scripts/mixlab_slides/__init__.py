@@ -1,0 +1,1 @@
+"""What the two slide decks state, and the tests that compare result files with it."""
