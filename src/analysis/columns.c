@@ -7,10 +7,10 @@
 #include <string.h>
 
 static const char *const CHAIN_NAMES[] = {"chain", ".chain", "chain_id", "chain__", NULL};
-/* Columns that count rows, as pandas, R, ArviZ and LAMMPS name them. */
-static const char *const COUNTER_NAMES[] = {"",      "unnamed: 0", "index",      "draw", ".draw",
-                                            "iter",  "iteration",  ".iteration", "step", "timestep",
-                                            "sweep", "time",       NULL};
+/* Columns that count rows, as pandas, R, ArviZ and LAMMPS name them. Steps rise along a chain. */
+static const char *const STEP_NAMES[] = {"draw", ".draw",    "iter",  "iteration", ".iteration",
+                                         "step", "timestep", "sweep", NULL};
+static const char *const INDEX_NAMES[] = {"", "unnamed: 0", "index", "time", NULL};
 
 /* By its name, in any case if none has it exactly, or else by its number from 1. */
 static bool find_column(const mx_columns *columns, size_t count, const char *name, size_t *column,
@@ -72,8 +72,12 @@ static void choose_by_default(mx_data *data, mx_table *table, bool has_row, mx_c
     for (size_t i = 0; i < count; i++) {
         if (i == columns->chain || i == columns->time || i == columns->states)
             continue;
-        bool counter = count > 1 && mx_find_word(COUNTER_NAMES, columns->names[i]) >= 0;
+        bool steps = count > 1 && mx_find_word(STEP_NAMES, columns->names[i]) >= 0;
+        bool counter = steps || (count > 1 && mx_find_word(INDEX_NAMES, columns->names[i]) >= 0);
         bool text = count > 1 && !counter && has_row && holds_text(table, i);
+        if (counter && !columns->counts_steps)
+            columns->counter = i;
+        columns->counts_steps |= steps;
         if (text)
             columns->texts[columns->text_count++] = i;
         if (!counter && !text)
@@ -119,6 +123,7 @@ bool mx_choose_columns(mx_data *data, mx_table *table, bool has_row, mx_columns 
     const mx_request *request = data->request;
     size_t count = mx_table_columns(table);
     *columns = (mx_columns){.names = name_columns(table, pool),
+                            .counter = MX_NO_COLUMN,
                             .observables = mx_new(pool, size_t, count),
                             .texts = mx_new(pool, size_t, count)};
     if (!find_roles(request, columns, count, error))
@@ -129,6 +134,7 @@ bool mx_choose_columns(mx_data *data, mx_table *table, bool has_row, mx_columns 
         return false;
     if (!columns->count && !request->states)
         return mx_refuse(error, NULL,
-                         "no column is left to analyze; name one with --columns or --states");
+                         "no column is left to analyze, as each is a counter or begins with text; "
+                         "name one with --columns or --states");
     return !data->feeds || matches_earlier(data, columns, error);
 }

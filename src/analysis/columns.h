@@ -10,6 +10,8 @@
 typedef struct {
     const char **names;         /* column_1, column_2, ... if the table has no header */
     size_t chain, time, states; /* or MX_NO_COLUMN */
+    size_t counter;             /* one that was left out, or MX_NO_COLUMN */
+    bool counts_steps;          /* so that it rises along a chain */
     size_t count, *observables;
     size_t text_count, *texts; /* left out, as their first cell is text */
 } mx_columns;

@@ -1,10 +1,13 @@
 /* The rows of a table, sorted into chains and spaced evenly in time. */
 #include "analysis/columns.h"
+#include "readers/cells.h"
+#include "readers/lines.h"
+#include "readers/number.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 128, CHECKED_LINES = 64 };
+enum { BATCH = 128, CHECKED_LINES = 64, FEWEST_NUMBERED = 16 };
 
 /* Printed times are rounded, so intervals may differ by this share and still count as even. */
 static const double UNEVENNESS = 0.1;
@@ -16,6 +19,8 @@ typedef struct {
     double *batch; /* [column][draw] */
     size_t waiting;
     double rows, draws, first_time, last_time;
+    int64_t counted; /* rows with a number in the counter */
+    double last_count;
     double *held; /* the last row, if rows are resampled */
 } chain;
 
@@ -29,6 +34,8 @@ typedef struct {
     mx_dictionary chain_names;
     mx_bytes chains; /* of chain */
     size_t current;
+    int64_t rows, numbered_rows;
+    int64_t early_rows; /* above the end of a warm-up, if the table marks one */
     mx_pool pool;
 } reading;
 
@@ -115,8 +122,42 @@ static bool add_timed(reading *r, chain *c, double time, mx_error *error) {
     return ok;
 }
 
+/* A spreadsheet's totals under the draws show by a word, or a gap, where the rows were numbered. */
+static bool check_numbering(reading *r, mx_error *error) {
+    size_t column = r->columns.counter;
+    const char *name =
+        column == MX_NO_COLUMN ? mx_table_row_name(r->table) : mx_table_text(r->table, column);
+    if (mx_is_digit(*name) || mx_looks_numeric(name))
+        r->numbered_rows++;
+    else if (r->numbered_rows == r->rows && r->rows >= FEWEST_NUMBERED)
+        return mx_refuse(
+            error, NULL,
+            "the rows above are numbered, and this one has '%.40s'; remove it if it is no draw",
+            name);
+    return true;
+}
+
+/* Several chains read as one would give a wrong tau, and only their steps show them. A run that
+   was continued may repeat a step, but not its first. */
+static bool check_steps(const reading *r, chain *c, mx_error *error) {
+    double count, last = c->last_count;
+    if (!r->columns.counts_steps ||
+        !mx_scan_number(mx_table_text(r->table, r->columns.counter), '.', &count))
+        return true;
+    c->last_count = count;
+    return ++c->counted == 1 || count > last || (count == last && c->counted > 2) ||
+           mx_refuse(error, NULL,
+                     "the %s goes from %.15g to %.15g; name the column that tells the chains apart "
+                     "with --chain, or give each its own file. If this is one chain, choose the "
+                     "observables with --columns",
+                     r->columns.names[r->columns.counter], last, count);
+}
+
 static bool read_row(reading *r, mx_error *error) {
     const mx_columns *columns = &r->columns;
+    if (!check_numbering(r, error))
+        return at_line(r, error);
+    r->rows++;
     for (size_t i = 0; i < columns->count; i++)
         if (!mx_table_number(r->table, columns->observables[i], &r->row[i], error))
             return r->width > 1 &&
@@ -131,7 +172,7 @@ static bool read_row(reading *r, mx_error *error) {
     chain *c = &mx_items(&r->chains, chain)[r->current];
     if (columns->time == MX_NO_COLUMN) {
         add_draw(r, c, r->row);
-        return true;
+        return check_steps(r, c, error) || at_line(r, error);
     }
     double time;
     return mx_table_number(r->table, columns->time, &time, error) &&
@@ -150,6 +191,28 @@ static bool check_texts(const reading *r, int64_t first_line, mx_error *error) {
     return true;
 }
 
+/* With save_warmup, Stan writes the draws of its adaptation too, and they follow another law. */
+static bool check_warmup(reading *r, mx_error *error) {
+    int64_t line = mx_table_warmup_line(r->table);
+    if (!line || mx_table_line(r->table) < line) {
+        r->early_rows++;
+        return true;
+    }
+    return r->early_rows <= r->data->request->warmup ||
+           mx_refuse(error, NULL, "%s:%lld: Stan's warm-up ends here; add --warmup %lld", r->path,
+                     (long long)line, (long long)r->early_rows);
+}
+
+static void remark_on_title(const reading *r) {
+    int64_t line = mx_table_title_line(r->table);
+    if (line)
+        *mx_push(&r->data->remarks, const char *) =
+            mx_format(&r->data->pool,
+                      "Line %lld of %s was left out, as it holds neither a draw nor a name for "
+                      "each column.",
+                      (long long)line, r->path);
+}
+
 static bool read_rows(reading *r, mx_error *error) {
     int more = mx_table_next(r->table, error);
     if (more < 0)
@@ -160,9 +223,10 @@ static bool read_rows(reading *r, mx_error *error) {
         mx_error_prefix(error, "%s: ", r->path);
         return false;
     }
+    remark_on_title(r);
     r->row = mx_new(&r->pool, double, r->width);
     for (int64_t first = mx_table_line(r->table); more > 0; more = mx_table_next(r->table, error))
-        if (!check_texts(r, first, error) || !read_row(r, error))
+        if (!check_texts(r, first, error) || !check_warmup(r, error) || !read_row(r, error))
             return false;
     for (size_t i = 0; i < mx_count(&r->chains, chain) && more == 0; i++) {
         chain *c = &mx_items(&r->chains, chain)[i];
@@ -178,7 +242,7 @@ bool mx_data_read_table(mx_data *data, const char *path, mx_error *error) {
     const char *states = data->request->states;
     const char *heading = states && states[strspn(states, "0123456789")] ? states : NULL;
     reading r = {.data = data,
-                 .table = mx_table_open(path, heading, error),
+                 .table = mx_table_open(path, (mx_table_hints){true, heading}, error),
                  .path = strcmp(path, "-") == 0 ? "standard input" : path};
     bool ok = r.table && read_rows(&r, error);
     mx_table_close(r.table);

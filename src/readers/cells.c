@@ -72,7 +72,7 @@ size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
 
 bool mx_looks_numeric(const char *cell) {
     static const char *const missing[] = {"nan", "inf", "infinity", "na", "n/a", "null"};
-    if (mx_is_spreadsheet_error(cell))
+    if (mx_is_spreadsheet_error(cell) || strncmp(cell, "****", 4) == 0) /* Fortran's overflow */
         return true;
     cell += *cell == '-' || *cell == '+';
     for (size_t i = 0; i < MX_COUNT_OF(missing); i++)

@@ -4,8 +4,12 @@
 #include "readers/lines.h"
 #include "readers/number.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
+
+/* With fewer rows, their look says too little about the line above them. */
+enum { FEWEST_DRAWS = 16 };
 
 typedef struct {
     char **cells;
@@ -18,6 +22,7 @@ typedef struct {
     row *rows;
     const row *typical; /* a row of data */
     size_t margin;      /* leading cells that are empty in every row of data */
+    mx_table_hints hints;
     mx_pool *pool;
 } sample;
 
@@ -93,50 +98,90 @@ static const row *find_typical(const sample *in) {
     return best;
 }
 
-/* A row with a mistake in it still counts, so that it is refused and not taken for a header. */
+/* The value of a cell that is a sound number, or else NaN. */
+static double value_of(const char *cell) {
+    double value;
+    return mx_read_cell(cell, &(char){0}, &value) ? NAN : value;
+}
+
+static bool has_value(const row *line) {
+    for (size_t i = 0; i < line->count; i++)
+        if (!isnan(value_of(line->cells[i])))
+            return true;
+    return false;
+}
+
+/* A row with a mistake in it still counts, so that it is refused and not taken for a header. But
+   beside a word and no number, 2theta or Na is a name too. */
 static bool is_data(const sample *in, const row *line) {
-    size_t expected = 0, found = 0;
+    size_t expected = 0, found = 0, words = 0;
+    bool leads = false;
     for (size_t i = 0; i < in->typical->count; i++) {
         if (!mx_looks_numeric(in->typical->cells[i]))
             continue;
-        bool numeric = mx_looks_numeric(cell_of(line, i));
-        if (numeric && !expected)
-            return true;
+        const char *cell = cell_of(line, i);
+        bool numeric = mx_looks_numeric(cell);
+        leads = leads || (numeric && !expected);
         expected++;
         found += numeric;
+        words += !numeric && *cell;
     }
-    return !expected || 2 * found > expected;
+    if (words)
+        return (leads || 2 * found > expected) && has_value(line);
+    return !expected || leads || 2 * found >= expected;
 }
 
-/* As pandas writes columns that have no names: an empty corner, then 0, 1, 2, ... */
+/* Whether the cells from this one on are 0, 1, 2, ... or 1, 2, 3, ... */
+static bool counts_from(const row *line, size_t first) {
+    double start = value_of(cell_of(line, first));
+    for (size_t i = first; i < line->count; i++)
+        if (value_of(line->cells[i]) != start + (double)(i - first))
+            return false;
+    return start == 0 || start == 1;
+}
+
+/* As pandas writes columns that have no names, after an empty corner. */
 static bool numbers_the_columns(const sample *in, const row *line) {
-    double first = 0, value = 0;
-    bool counts = line->count > in->margin + 1 && !*line->cells[in->margin];
-    for (size_t i = in->margin + 1; counts && i < line->count; i++) {
-        counts = !mx_read_cell(line->cells[i], &(char){'.'}, &value);
-        first = i == in->margin + 1 ? value : first;
-        counts =
-            counts && (first == 0 || first == 1) && value == first + (double)(i - in->margin - 1);
-    }
-    return counts;
+    return !*cell_of(line, in->margin) && counts_from(line, in->margin + 1);
 }
 
-static bool is_header(const sample *in, const row *line, const char *known_name) {
+static bool is_quoted(const sample *in, const row *line) {
+    return *in->lines[line - in->rows].text == '"';
+}
+
+/* Whether the rows below begin with their names, as R and pandas write them: quoted, or counted. */
+static bool has_row_names(const sample *in, const row *header) {
+    const row *first = header + 1, *end = in->rows + in->count;
+    if (first == end || !is_data(in, first))
+        return false;
+    if (is_quoted(in, header) && is_quoted(in, first))
+        return true;
+    double start = value_of(cell_of(first, 0));
+    for (const row *line = first; line < end; line++)
+        if (value_of(cell_of(line, 0)) != start + (double)(line - first))
+            return false;
+    return in->hints.draws && header->count > 1 && (start == 0 || start == 1);
+}
+
+static bool is_header(const sample *in, const row *line) {
+    const char *known_name = in->hints.known_name;
     size_t length = in->typical->count;
     bool named = false, full = true;
     for (size_t i = in->margin; i < line->count; i++) {
         named = named || (known_name && strcasecmp(line->cells[i], known_name) == 0);
         full = full && (*line->cells[i] || i == in->margin);
     }
-    /* R leaves out the corner above its row names, and quotes both those and the header. */
-    const mx_sample_line *text = &in->lines[line - in->rows];
-    bool fits = line->count == length ||
-                (line->count + 1 == length && line + 1 < in->rows + in->count &&
-                 *text[0].text == '"' && *text[1].text == '"' && is_data(in, line + 1));
-    if (!fits || !full)
+    if (!full || !(line->count == length || (line->count + 1 == length && has_row_names(in, line))))
         return false;
     return (named && !mx_looks_numeric(known_name)) || !is_data(in, line) ||
            (line != in->typical && numbers_the_columns(in, line));
+}
+
+/* Between a header of words and the data, a line with a number is a row with a mistake in it. */
+static bool is_spoilt_row(const sample *in, const row *header, const row *line) {
+    return header && line == header + 1 && !has_value(header) && has_value(line) &&
+           line + 1 < in->rows + in->count && is_data(in, line + 1) &&
+           !numbers_the_columns(in, line);
 }
 
 /* Of two lines like headers, the second holds units; but a title too can fill a single column, or
@@ -150,13 +195,14 @@ static bool holds_units(const sample *in, const row *line, char separator) {
 
 /* The header above the first whole row of data, or NULL. `below` gets the line after it and any
    units. */
-static const row *find_header(const sample *in, const char *known_name, char separator,
-                              size_t *below) {
+static const row *find_header(const sample *in, char separator, size_t *below) {
     const row *header = NULL;
     bool has_numbers = numeric_cells(in->typical);
     *below = 0;
     for (const row *line = in->rows; line < in->rows + in->count; line++) {
-        if (is_header(in, line, known_name)) {
+        if (is_spoilt_row(in, header, line))
+            break;
+        if (is_header(in, line)) {
             if (!header || line != header + 1 || !holds_units(in, line, separator))
                 header = line;
             *below = (size_t)(line - in->rows) + 1;
@@ -174,8 +220,7 @@ static void name_from_comment(const sample *in, mx_layout *layout) {
     const char separators[] = {layout->separator, ' ', ','};
     for (size_t i = 0; comment && !layout->names && i < sizeof separators; i++) {
         row names = split(comment, separators[i], in->pool);
-        if (names.count == layout->columns && !numeric_cells(&names) &&
-            (i || !strchr(comment, '=')))
+        if (names.count == layout->columns && !has_value(&names) && (i || !strchr(comment, '=')))
             layout->names = names.cells;
     }
 }
@@ -193,14 +238,60 @@ static void split_rows(sample *in, char separator) {
     }
 }
 
-static void place_columns(const sample *in, const char *known_name, mx_layout *layout) {
-    const row *header = find_header(in, known_name, layout->separator, &layout->first_row);
-    while (!header &&
-           (!in->rows[layout->first_row].count || !is_data(in, &in->rows[layout->first_row])) &&
-           layout->first_row + 1 < in->count)
-        layout->first_row++;
+static bool is_whole(const char *cell) {
+    return !cell[strspn(cell + (*cell == '-'), "0123456789") + (*cell == '-')];
+}
+
+/* Rising whole numbers above nothing but fractions: sizes, a count of rows, or the 0, 1, 2, ... of
+   pandas without its index. */
+static bool is_whole_above_fractions(const sample *in, const row *line) {
+    for (size_t i = 0; i < line->count; i++) {
+        if (!is_whole(line->cells[i]) ||
+            !(value_of(line->cells[i]) > (i ? value_of(line->cells[i - 1]) : -1)))
+            return false;
+        for (const row *below = line + 1; below < in->rows + in->count; below++)
+            if (is_whole(cell_of(below, i)))
+                return false;
+    }
+    return true;
+}
+
+/* Whether what seems the first draw is a header of numbers. Losing a draw does no harm, and one
+   that is no draw can spoil every figure. */
+static bool is_numeric_header(const sample *in, const row *line, char separator) {
+    if (!in->hints.draws || line->count != in->typical->count || !has_value(line) ||
+        in->rows + in->count - line < FEWEST_DRAWS)
+        return false;
+    const char *corner = cell_of(line, in->margin);
+    bool word = *corner && !mx_looks_numeric(corner);
+    return (word && mx_looks_numeric(cell_of(in->typical, in->margin))) ||
+           (is_quoted(in, line) && !is_quoted(in, line + 1) && !word) ||
+           (separator == ',' && line->count > 2 && !strcmp(corner, "0") && counts_from(line, 0)) ||
+           is_whole_above_fractions(in, line);
+}
+
+/* Where no line is a plain header: one that lacks some names, or that holds numbers. */
+static const row *find_odd_header(const sample *in, mx_layout *layout) {
+    const row *line = in->rows;
+    while ((!line->count || !is_data(in, line)) && line + 1 < in->rows + in->count)
+        line++;
+    const row *header = NULL;
+    if (is_numeric_header(in, line, layout->separator))
+        header = line++;
+    else if (line > in->rows && line[-1].count == in->typical->count)
+        header = line - 1;
+    layout->first_row = (size_t)(line - in->rows);
+    return header && header->count > 1 ? header : NULL;
+}
+
+static void place_columns(const sample *in, mx_layout *layout) {
+    const row *header = find_header(in, layout->separator, &layout->first_row);
+    header = header ? header : find_odd_header(in, layout);
+    size_t margin = in->margin;
+    while (header && margin && *cell_of(header, margin - 1)) /* named, so its cells are missing */
+        margin--;
     bool no_corner = header && header->count < in->typical->count;
-    layout->skipped = in->margin + (no_corner || (header && !*cell_of(header, in->margin)));
+    layout->skipped = margin + (no_corner || (header && !*cell_of(header, margin)));
     layout->columns = in->typical->count - MX_MIN(layout->skipped, in->typical->count);
     layout->names = header ? header->cells + layout->skipped - no_corner : NULL;
     if (!header)
@@ -238,11 +329,11 @@ static char choose_mark(const sample *in, const mx_layout *layout) {
 }
 
 bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
-                    const char *known_name, mx_layout *layout, mx_pool *pool, mx_error *error) {
-    sample in = {lines, count, mx_new(pool, row, count), .pool = pool};
+                    mx_table_hints hints, mx_layout *layout, mx_pool *pool, mx_error *error) {
+    sample in = {lines, count, mx_new(pool, row, count), .hints = hints, .pool = pool};
     *layout = (mx_layout){.separator = choose_separator(&in)};
     split_rows(&in, layout->separator);
-    place_columns(&in, known_name, layout);
+    place_columns(&in, layout);
     size_t first = 0;
     if (layout->separator == ',' && !(layout->names && layout->columns == 2) &&
         may_be_one_column(&in, &first)) {
@@ -250,7 +341,7 @@ bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
         if (one_name) {
             *layout = (mx_layout){.separator = ' '};
             split_rows(&in, ' ');
-            place_columns(&in, known_name, layout);
+            place_columns(&in, layout);
         } else if (count - first > 2) {
             return mx_refuse_line(error, path, lines[first].number,
                                   "'%.40s' could be two columns or one with a decimal comma; name "

@@ -2,9 +2,7 @@
 #ifndef MX_READERS_LAYOUT_H
 #define MX_READERS_LAYOUT_H
 
-#include "base/pool.h"
-
-#include <stdint.h>
+#include "readers/table.h"
 
 typedef struct {
     const char *text;    /* neither blank nor a comment */
@@ -20,8 +18,8 @@ typedef struct {
     char **names;         /* of the columns; NULL without a header */
 } mx_layout;
 
-/* There is at least one line. `known_name` is as in mx_table_open. */
+/* There is at least one line. */
 bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
-                    const char *known_name, mx_layout *layout, mx_pool *pool, mx_error *error);
+                    mx_table_hints hints, mx_layout *layout, mx_pool *pool, mx_error *error);
 
 #endif

@@ -36,7 +36,7 @@ static bool read_rows(mx_table *table, const char *path, dense *out, mx_error *e
 }
 
 static bool read_dense(const char *path, dense *out, mx_error *error) {
-    mx_table *table = mx_table_open(path, NULL, error);
+    mx_table *table = mx_table_open(path, (mx_table_hints){0}, error);
     bool ok = table && read_rows(table, path, out, error);
     mx_table_close(table);
     return ok;

@@ -15,10 +15,21 @@ struct mx_table {
     mx_layout layout;
     mx_sample_line sample[SAMPLE_LINES];
     size_t sampled, next; /* the sample's lines are given out first */
-    int64_t line;
+    int64_t line, warmup_line;
     mx_bytes cells, comment;
     mx_pool pool;
 };
+
+static void note_comment(mx_table *table, const char *text) {
+    static const char fields[] = "! FIELDS "; /* PLUMED's header, above its other #! lines */
+    if (strcmp(text, " Adaptation terminated") == 0)
+        table->warmup_line = table->lines.number;
+    if (table->sampled == SAMPLE_LINES || strncmp(text, "! SET ", 6) == 0)
+        return;
+    table->comment.size = 0;
+    mx_bytes_print(&table->comment, "%s",
+                   text + (strncmp(text, fields, strlen(fields)) == 0 ? strlen(fields) : 0));
+}
 
 /* The next line that holds anything but separators and is no comment. */
 static int next_content(mx_table *table, char **line, mx_error *error) {
@@ -26,17 +37,20 @@ static int next_content(mx_table *table, char **line, mx_error *error) {
     while ((status = mx_lines_next(&table->lines, line, error)) > 0) {
         if (table->lines.beyond_ascii)
             mx_plain_punctuation(*line);
+        if (**line == '@' && !table->sampled) { /* the preamble of GROMACS and Grace */
+            table->comment.size = 0;
+            continue;
+        }
         if (**line >= '-' && **line != ';' && (**line | 0x20) != 's') /* most rows */
             break;
+        if (table->sampled && strcmp(*line, "\"\"") == 0) /* pandas' NaN in a single column */
+            break;
         const char *first = *line + strspn(*line, " \t,;\"");
-        if (*first != '#' || mx_is_spreadsheet_error(first) ||
-            (first > *line && strchr(",;", first[-1]))) {
-            if (*first && strncasecmp(first, "sep=", 4) != 0) /* Excel's hint */
-                break;
-        } else if (table->sampled < SAMPLE_LINES) {
-            table->comment.size = 0;
-            mx_bytes_print(&table->comment, "%s", first + strspn(first, "#"));
-        }
+        if (*first == '#' && !mx_is_spreadsheet_error(first) &&
+            !(first > *line && strchr(",;", first[-1])))
+            note_comment(table, first + strspn(first, "#"));
+        else if (*first && strncasecmp(first, "sep=", 4) != 0) /* Excel's hint */
+            break;
     }
     return status;
 }
@@ -60,13 +74,13 @@ static bool read_sample(mx_table *table, mx_error *error) {
             mx_refuse(error, NULL, "%s has no rows; give a table of numbers", table->lines.path));
 }
 
-mx_table *mx_table_open(const char *path, const char *known_name, mx_error *error) {
+mx_table *mx_table_open(const char *path, mx_table_hints hints, mx_error *error) {
     mx_pool pool = {0};
     mx_table *table = mx_new(&pool, mx_table, 1);
     table->pool = pool;
     if (mx_lines_open(&table->lines, mx_format(&table->pool, "%s", path), error) &&
         read_sample(table, error) &&
-        mx_find_layout(table->lines.path, table->sample, table->sampled, known_name, &table->layout,
+        mx_find_layout(table->lines.path, table->sample, table->sampled, hints, &table->layout,
                        &table->pool, error)) {
         table->next = table->layout.first_row;
         return table;
@@ -93,6 +107,15 @@ const char *mx_table_name(const mx_table *table, size_t column) {
     return table->layout.names ? table->layout.names[column] : NULL;
 }
 
+int64_t mx_table_title_line(const mx_table *table) {
+    const mx_layout *layout = &table->layout;
+    return layout->first_row && !layout->names ? table->sample[layout->first_row - 1].number : 0;
+}
+
+int64_t mx_table_warmup_line(const mx_table *table) {
+    return table->warmup_line;
+}
+
 int mx_table_next(mx_table *table, mx_error *error) {
     char *line;
     if (table->next < table->sampled) {
@@ -108,7 +131,7 @@ int mx_table_next(mx_table *table, mx_error *error) {
     size_t wanted = layout->skipped + layout->columns;
     size_t filled = mx_split_cells(line, layout->separator, &table->cells);
     /* An empty last cell is there if its separator is, and is refused where it is read. */
-    size_t present = layout->separator == ' ' ? filled : mx_count(&table->cells, char *);
+    size_t present = layout->separator == ' ' && filled ? filled : mx_count(&table->cells, char *);
     if (filled <= wanted && present >= wanted)
         return 1;
     mx_refuse_line(error, table->lines.path, table->line,
@@ -123,6 +146,11 @@ int64_t mx_table_line(const mx_table *table) {
 
 const char *mx_table_text(mx_table *table, size_t column) {
     return mx_items(&table->cells, char *)[table->layout.skipped + column];
+}
+
+const char *mx_table_row_name(mx_table *table) {
+    size_t skipped = table->layout.skipped;
+    return skipped ? mx_items(&table->cells, char *)[skipped - 1] : "";
 }
 
 bool mx_table_number(mx_table *table, size_t column, double *value, mx_error *error) {

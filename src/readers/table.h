@@ -10,21 +10,31 @@
 
 typedef struct mx_table mx_table;
 
-/* Opens a file, or standard input for "-", and finds its layout. NULL on an error. A table of
-   labels alone has no numbers by which to tell its header, so `known_name`, unless NULL, is a word
-   that marks the header where it appears. */
-mx_table *mx_table_open(const char *path, const char *known_name, mx_error *error);
+/* What helps to tell the header from the data. */
+typedef struct {
+    bool draws;             /* the rows are draws of the same quantities, so they look alike */
+    const char *known_name; /* of a column, or NULL; a table of labels has no other sign */
+} mx_table_hints;
+
+/* Opens a file, or standard input for "-", and finds its layout. NULL on an error. */
+mx_table *mx_table_open(const char *path, mx_table_hints hints, mx_error *error);
 void mx_table_close(mx_table *table); /* accepts NULL */
 
 size_t mx_table_columns(const mx_table *table);
 /* NULL if the table has no header. */
 const char *mx_table_name(const mx_table *table, size_t column);
+/* The line above the first row, if it was passed over and the columns have no names; or 0. */
+int64_t mx_table_title_line(const mx_table *table);
+/* The line of Stan's comment that ends the warm-up, once it has been read; or 0. */
+int64_t mx_table_warmup_line(const mx_table *table);
 
 /* Moves to the next row: 1 if there is one, 0 at the end, -1 on an error such as a ragged row. */
 int mx_table_next(mx_table *table, mx_error *error);
 int64_t mx_table_line(const mx_table *table);
 /* A cell of the current row, trimmed and unquoted. It lasts until the next row. */
 const char *mx_table_text(mx_table *table, size_t column);
+/* What stands before its first column, under a blank corner; "" if nothing does. */
+const char *mx_table_row_name(mx_table *table);
 /* Refuses text, an empty cell, NaN and infinity. */
 bool mx_table_number(mx_table *table, size_t column, double *value, mx_error *error);
 

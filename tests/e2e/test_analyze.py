@@ -232,6 +232,35 @@ def test_a_bad_cell_is_named_by_line(folder, cell):
     assert "data.csv:2" in folder.refusal(folder.text(f"a,b\n1,{cell}\n3,4\n5,6\n7,8\n"))
 
 
+def test_odd_headers_are_neither_draws_nor_lost(folder):
+    x, y = autoregression([0.5], (2, 40)).tolist()
+    for head, form, name in [
+            ("0,1", "{x},{y}", "1"), ("0", "{y}", "column_1"), ("40", "{y}", "column_1"),
+            ('"0.5","1.5"', "{x},{y}", "1.5"), ("step,0.5,1.5", "{i},{x},{y}", "1.5"),
+            ("2theta,e", "{x},{y}", "e"), ("Na,Cl", "{x},{y}", "Cl"), ("a,,e", "{x},{x},{y}", "e"),
+            ("a e", "{i} {x} {y}", "e"), ("#! FIELDS a e\n#! SET min_a -pi", "{x} {y}", "e"),
+            ('@TYPE xy\n@ legend length 2\n@ s0 legend "e"', "{x} {y}", "column_2")]:
+        rows = [form.format(i=i, x=x[i], y=y[i]) for i in range(40)]
+        row = folder.analyze(folder.text("\n".join([head, *rows])))
+        assert row["draws"] == 40 and folder.array(f"trace/{name}")[0].tolist() == y, head
+        assert ("Line 1 of data.csv" in row["advice"]) == (head in ("0", "40"))
+
+
+def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
+    rows = "".join(f"{i},{i % 7}.5\n" for i in range(70))
+    for text, message in [
+            (",1.5\n" + rows, ":1: ''"), ("a,b\n,1.5\n" + rows, ":2: ''"),
+            ("a,b\n*****,1.5\n" + rows, ":2: '*****'"), ("a,b\nerr,1.5\n" + rows, ":2: "),
+            ("a,b\n" + ",1.5\n" * 70 + rows, ":2: ''"), ('a\n1.5\n""\n2.5\n', ":3: ''"),
+            (f"step,a\n{rows}Total,9\n", ":72: the rows above"), (f",a\n{rows},9\n", ":72: "),
+            (f"step,a\n{rows}{rows}", ":72: the step goes from 69 to 0"),
+            ("walker,step,a\n0,0,1\n1,0,2\n0,1,3\n", "--chain"),
+            (f"lp__,a\n{rows}# Adaptation terminated\n{rows}", "--warmup 70")]:
+        assert message in folder.refusal(folder.text(text)), text
+    assert folder.analyze("data.csv", "--warmup", 70)["draws"] == 70
+    assert folder.analyze(folder.text(f"step,a\n{rows}69,1\n"))["draws"] == 71
+
+
 def test_refusals(folder):
     good = folder.columns(x=[1, 2, 3], s=["a", "b", "a"], t=[0, 1, 0])
     other = folder.columns("other.csv", y=[1, 2, 3])

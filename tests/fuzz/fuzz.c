@@ -11,7 +11,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool read_table(const char *path, mx_error *error) {
-    mx_table *table = mx_table_open(path, "state", error);
+    mx_table *table = mx_table_open(path, (mx_table_hints){true, "state"}, error);
     int status = -1;
     while (table && (status = mx_table_next(table, error)) > 0)
         for (size_t column = 0; column < mx_table_columns(table); column++)
@@ -52,8 +52,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     mx_error error = {0};
     bool ok = *data == 't'   ? read_table(path, &error)
               : *data == 'm' ? read_matrix(path, &pool, &error)
-              : *data == 'v' ? mx_read_vector(path, &(mx_vector){0}, &(const int64_t *){0}, &pool, &error)
-                             : read_config(path, &error);
+              : *data == 'v'
+                  ? mx_read_vector(path, &(mx_vector){0}, &(const int64_t *){0}, &pool, &error)
+                  : read_config(path, &error);
     if (!ok && (error.status != MX_BAD_INPUT || !*error.message))
         abort();
     mx_pool_free(&pool);

@@ -99,7 +99,8 @@ TEST(headers_are_found) {
         {"sun\nrain\n", "1", NULL, "sun"}};
     for (size_t i = 0; i < MX_COUNT_OF(cases); i++) {
         mx_error error = {0};
-        mx_table *table = mx_table_open(file_of(cases[i].text), cases[i].known, &error);
+        mx_table_hints hints = {true, cases[i].known};
+        mx_table *table = mx_table_open(file_of(cases[i].text), hints, &error);
         assert_string_equal(error.message, "");
         size_t last = mx_table_columns(table) - 1;
         const char *name = mx_table_name(table, last);
