@@ -150,9 +150,13 @@ static bool covers(const mx_correlation *all, mx_window window, double flat) {
            flat_draws(window) >= TAUS * tau_of(all->total, &all->total[window.level], window);
 }
 
+static bool can_widen(const mx_correlation *all, mx_window window) {
+    return draws_for(all, flat_draws(wider(window))) <= all->longest;
+}
+
 /* Widens the window until it covers `flat` draws, or the chains support no wider one. */
 static mx_window widen(const mx_correlation *all, mx_window window, double flat) {
-    while (!covers(all, window, flat) && draws_for(all, flat_draws(wider(window))) <= all->longest)
+    while (!covers(all, window, flat) && can_widen(all, window))
         window = wider(window);
     return window;
 }
@@ -163,6 +167,7 @@ mx_window mx_window_for(const mx_correlation *all, mx_memory memory) {
     mx_window window = widen(all, least, MEMORIES * MX_MAX(flat, memory.likely.draws));
     window.draws_wanted = draws_for(
         all, covers(all, least, flat) ? flat_draws(least) : MX_MAX(flat, flat_draws(wider(least))));
+    window.widest = !can_widen(all, window);
     return window;
 }
 
@@ -282,19 +287,25 @@ static bool changes_sign(const mx_lagged *level, const double *rho, int from, in
     return seen[0] && seen[1];
 }
 
+/* The integral of exp(-t / time) under 1 - the window's weight. */
+static double left_out(mx_window window, double time) {
+    double x = flat_draws(window) / time;
+    return time * exp(-x) * -expm1(-x) / x;
+}
+
 /* Averaging over blocks leaves exponentials as they are from lag 1 on, so any level gives the rate.
    A monotone tail is read from a third of the memory on, where it still stands well above noise. */
-double mx_tail_time(const mx_correlation *all, mx_reach memory, double *error) {
-    *error = 0;
+mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window) {
     if (!memory.lag)
-        return 0;
+        return (mx_tail){0};
     const mx_lagged *level = &all->total[memory.level];
     double rho[MX_LAGS];
     normalise(level, rho);
     int first = memory.level > 0, from = (memory.lag + first) / 3, width = MX_MAX(1, from);
     double near = band_sum(rho, from, width), far = band_sum(rho, from + width, width);
     double noise = band_noise(level, rho, from + width, width), rate, rate_error;
-    if (changes_sign(level, rho, first, memory.lag) || !(near / far > 1)) {
+    bool oscillates = changes_sign(level, rho, first, memory.lag);
+    if (oscillates || !(near / far > 1)) {
         int to = MX_MIN(memory.lag + 2, MX_LAGS - 1);
         rate = -log(two_mode_factor(rho, first, to));
         double amplitude = fmax(fabs(rho[from + width]), fabs(rho[from + width + 1]));
@@ -305,6 +316,11 @@ double mx_tail_time(const mx_correlation *all, mx_reach memory, double *error) {
     }
     /* A mode much slower than the memory would have been seen beyond it. */
     double time = fmin(rate > 0 ? 1 / rate : INFINITY, 2 * memory.lag);
-    *error = ldexp(time * time * rate_error, memory.level);
-    return ldexp(time, memory.level);
+    mx_tail tail = {ldexp(time, memory.level), ldexp(time * time * rate_error, memory.level), 0};
+    if (!oscillates && near > 0 && time >= 1) {
+        double share = mx_covariance(level, 0) / mx_covariance(all->total, 0);
+        double height = near / width * exp((from + (width - 1) / 2.0) / time);
+        tail.beyond = ldexp(share, -2 * memory.level) * height * left_out(window, tail.time);
+    }
+    return tail;
 }

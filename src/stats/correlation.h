@@ -38,6 +38,7 @@ mx_memory mx_memory_of(const mx_correlation *all);
 typedef struct {
     int level, flat;
     double draws_wanted; /* the least length of a chain for one that covers the certain memory */
+    bool widest;         /* that the chains support */
 } mx_window;
 
 /* The window that covers the memory or, if the chains are too short, the widest they support. */
@@ -52,8 +53,12 @@ typedef struct {
 /* `spread` is the measured relative variance of the estimated variance. */
 mx_integral mx_integrate(const mx_correlation *all, mx_window window, double spread);
 
-/* The decay time of the last stretch of correlations that stands above the noise; 0 if none does.
- */
-double mx_tail_time(const mx_correlation *all, mx_reach memory, double *error);
+/* The last stretch of correlations that stands above the noise; all zeros if none does. */
+typedef struct {
+    double time, error; /* of its decay */
+    double beyond; /* what the window leaves out of tau, if a monotone tail goes on decaying so */
+} mx_tail;
+
+mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window);
 
 #endif

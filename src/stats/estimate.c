@@ -11,8 +11,10 @@ enum { LEAST_DRAWS = 100, LEAST_VALUES = 32 };
 static const double WIDEST_VARIANCE = 1e120;
 /* The share of tau that the stride may leave uncertain. */
 static const double COARSEST = 0.05;
+/* The share of tau that a tail may leave beyond the window. */
+static const double MOST_BEYOND = 0.15;
 /* Standard errors by which a mean that symmetry makes zero may miss it. */
-static const double ASYMMETRY = 7;
+static const double ASYMMETRY = 5.5;
 
 static double common_mean(const mx_series *const *chains, size_t count) {
     double first = mx_series_mean(chains[0]), sum = 0, draws = 0;
@@ -62,20 +64,40 @@ static bool returns(const mx_correlation *all) {
     return false;
 }
 
+/* Rho at lag 0, as the polynomial through the next lags has it. */
+typedef struct {
+    double slope; /* of its fall */
+    double fast;  /* by how much it misses 1: the weight of the modes that die within a stride */
+} origin;
+
+/* Newton's forward series, from lag 1 back to 0. */
+static origin extrapolate(const mx_correlation *all, int lags) {
+    double differences[MX_LAGS], harmonic = 0;
+    for (int lag = 1; lag <= lags; lag++)
+        differences[lag - 1] = mx_covariance(all->total, lag) / mx_covariance(all->total, 0);
+    origin found = {.fast = 1};
+    for (int order = 0; order < lags; order++) {
+        found.fast -= differences[0];
+        found.slope += harmonic * differences[0];
+        harmonic += 1.0 / (order + 1);
+        for (int i = 0; i + order + 1 < lags; i++)
+            differences[i] -= differences[i + 1];
+    }
+    return found;
+}
+
 /* Turns the trapezoid sum over draws into the sum over steps, and returns the doubt that this adds.
-   A parabola through rho(1), rho(2) and rho(3) gives the slope at lag 0, for the Euler-Maclaurin
-   term, and the weight of the modes that die within a stride. The trapezoid counts half a draw for
-   those, of which 0.17 to 0.5 is too much, according to how fast they die. */
+   A parabola gives the slope for the Euler-Maclaurin term, and the weight of the fast modes. The
+   trapezoid counts half a draw for those, of which 0.17 to 0.5 is too much, according to how fast
+   they die. No decay makes that weight negative, but an oscillation does, and needs more lags. */
 static double sum_over_steps(const mx_correlation *all, mx_sampling sampling, double *tau) {
-    double rho[4];
-    for (int lag = 0; lag < 4; lag++)
-        rho[lag] = mx_covariance(all->total, lag) / mx_covariance(all->total, 0);
-    double slope = 2.5 * rho[1] - 4 * rho[2] + 1.5 * rho[3];
-    double fast = 1 - (3 * rho[1] - 3 * rho[2] + rho[3]);
+    origin start = extrapolate(all, 3), smoother = extrapolate(all, 6);
+    if (fabs(smoother.fast) < -start.fast)
+        start = smoother;
     double quantum = sampling.quantum > 0 ? sampling.quantum : 1;
     double step = sampling.continuous ? 0 : MX_MIN(1, quantum / sampling.stride);
-    *tau -= (1 - step * step) * slope / 12 + (1 - step) * fast / 3;
-    return (1 - step) * fabs(fast) / 10;
+    *tau -= (1 - step * step) * start.slope / 12 + (1 - step) * start.fast / 3;
+    return (1 - step) * fabs(start.fast) / 10;
 }
 
 static mx_flag judge(const mx_correlation *all, mx_agreement agreement, mx_window window,
@@ -95,6 +117,10 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
     mx_memory memory = mx_memory_of(all);
     mx_window window = mx_window_for(all, memory);
     mx_integral integral = mx_integrate(all, window, agreement.spread);
+    mx_tail tail = mx_tail_of(all, memory.certain, window);
+    /* Noise hides the far end of a slow tail first, and the memory then seems short enough. */
+    if (window.widest && tail.beyond > MOST_BEYOND * integral.tau)
+        window.draws_wanted = fmax(window.draws_wanted, 2 * all->longest);
     estimate->rhat = agreement.rhat;
     estimate->raw_tau = integral.tau * sampling.stride;
     estimate->memory = memory.certain.draws * sampling.stride;
@@ -117,9 +143,9 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
         return;
     }
     estimate->tau = integral.tau * sampling.stride;
-    estimate->tau_err = hypot(integral.tau_err, doubt) * sampling.stride;
-    estimate->tau_exp = mx_tail_time(all, memory.certain, &estimate->tau_exp_err) * sampling.stride;
-    estimate->tau_exp_err *= sampling.stride;
+    estimate->tau_err = hypot(integral.tau_err, doubt + tail.beyond) * sampling.stride;
+    estimate->tau_exp = tail.time * sampling.stride;
+    estimate->tau_exp_err = tail.error * sampling.stride;
 }
 
 /* A few equal draws are no evidence that an observable never changes. */

@@ -206,6 +206,25 @@ TEST(a_weak_slow_mode_counts_and_sets_the_tail) {
     mx_pool_free(&pool);
 }
 
+TEST(a_tail_that_outlasts_the_window_is_short) {
+    /* The run holds 20 decay times of the slow mode, which carries nearly all of tau. */
+    process p = {.weight = {0.75, 0.25}, .decay = {6, 2000}};
+    int passed = 0;
+    for (int seed = 1; seed <= 100; seed++)
+        passed += flag_of(&p, (trial){.chains = 4, .draws = 10000, .seed = seed}) == MX_FLAG_OK;
+    assert_in_range(passed, 0, 10);
+}
+
+TEST(an_oscillation_of_16_draws_is_not_coarse) {
+    process p = {.weight = {1}, .decay = {250}, .turn = {M_PI / 8}};
+    trial t = {.chains = 16, .draws = MOST_DRAWS, .sampling = {.stride = 4, .thinned = true}};
+    mx_pool pool = {0};
+    mx_estimate estimate = estimate_of(&p, t, &pool);
+    assert_int_equal(estimate.flag, MX_FLAG_OK);
+    assert_near(estimate.tau, exact_tau(&p, 4), 3 * estimate.tau_err);
+    mx_pool_free(&pool);
+}
+
 TEST(the_tail_of_an_oscillation_is_its_envelope) {
     process p = {.weight = {1}, .decay = {20}, .turn = {0.3}};
     mx_pool pool = {0};
@@ -282,6 +301,8 @@ int main(void) {
         cmocka_unit_test(every_level_holds_the_sums_of_its_definition),
         cmocka_unit_test(two_sigma_intervals_cover_92_to_98_percent),
         cmocka_unit_test(a_weak_slow_mode_counts_and_sets_the_tail),
+        cmocka_unit_test(a_tail_that_outlasts_the_window_is_short),
+        cmocka_unit_test(an_oscillation_of_16_draws_is_not_coarse),
         cmocka_unit_test(the_tail_of_an_oscillation_is_its_envelope),
         cmocka_unit_test(the_stride_does_not_bias_tau),
         cmocka_unit_test(a_large_mean_costs_no_digits),
