@@ -90,6 +90,12 @@ spins = 33
 beta = 1e12
 chains = 3
 draws = 200
+[quenched_alone]
+model = sk
+spins = 33
+beta = 1e12
+chains = 1
+draws = 200
 [locked]
 model = sk
 spins = 2
@@ -281,6 +287,35 @@ def test_the_equilibration_identity_fails_out_of_equilibrium(done):
 def test_trapped_chains_have_no_constant_overlap(done):
     row = done.summary("quenched_pair")
     assert row["energy_flag"] == row["q2_flag"] == "stuck" and np.isnan(row["q2_mean"])
+
+
+def test_a_lone_chain_is_not_trusted_where_those_of_the_pilot_disagree(done):
+    row = done.summary("quenched_alone")
+    assert row["energy_flag"] == "stuck" and np.isnan(row["energy_mean"])
+
+
+def test_errors_allow_for_the_bias_of_trapped_samples(job):
+    done = job("""
+        [run]
+        model = sk
+        spins = 18
+        beta = 4
+        couplings = pm1
+        samples = 800
+        [sampled]
+        order = sequential
+        stride = sweep
+        warmup = 300
+        draws = 1000
+        [exact]
+        task = exact
+        compute = means
+        """).run()
+    sampled, exact = done.summary("sampled"), done.summary("exact")
+    # Both studies meet the same samples, so they differ by the bias and a little thermal noise.
+    for value, error in ("q2_mean", "q2_err"), ("specific_heat", "specific_heat_err"):
+        allowance = np.sqrt(sampled[error] ** 2 - exact[error] ** 2)
+        assert abs(sampled[value] - exact[value]) < 2 * allowance
 
 
 def test_degenerate_points(done):

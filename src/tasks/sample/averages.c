@@ -2,12 +2,26 @@
 
 #include "stats/agreement.h"
 
-enum { FEWEST_PARTS = 16, CURVE_BYTES = 4096 };
+#include <gsl/gsl_cdf.h>
+
+enum { FEW_SAMPLES = 10, FEWEST_PARTS = 16, CURVE_BYTES = 4096 };
 
 #define FALSE_ALARMS 1e-6
 
 double mx_averages_bytes(const mx_traits *traits) {
     return mx_track_count(traits) * (CURVE_BYTES + MX_DISORDER_BYTES * (double)traits->samples);
+}
+
+/* A few chains may all stay in one valley, and then show nothing of what the pilot's chains saw. */
+static void heed_pilot(const mx_ensemble *ensemble, mx_estimate *estimates) {
+    const mx_traits *traits = &ensemble->point->traits;
+    for (int o = 0; o < traits->observable_count; o++) {
+        mx_unsettled seen = ensemble->schedule.unsettled[o];
+        mx_estimate *estimate = &estimates[seen.rung * traits->observable_count + o];
+        if (seen.scale > 0 && !isnan(estimate->mean) && !(estimate->memory > seen.scale))
+            mx_estimate_condemn(estimate, traits->observables[o].flags & MX_ODD ? MX_FLAG_FROZEN
+                                                                                : MX_FLAG_STUCK);
+    }
 }
 
 /* The jackknife leaves out pairs of chains, since overlaps tie them together. Where those are few
@@ -32,6 +46,7 @@ static void gather_thermal(mx_averages *total, const mx_series_record *record, m
                 parts[piece] = mx_part_join(parts[piece], mx_part_of(&blocks, piece, pieces));
         }
     }
+    heed_pilot(record->ensemble, total->estimates);
 }
 
 void mx_averages_gather(void *self, const void *series, mx_pool *pool) {
@@ -55,6 +70,23 @@ typedef struct {
     mx_derived_value derived[MX_MAX_DERIVED];
 } rung_results;
 
+static void add_doubts(const mx_disorder *disorder, const mx_point *point, int rung,
+                       rung_results *results) {
+    const mx_traits *traits = &point->traits;
+    double mean[MX_MAX_OBSERVABLES], variance[MX_MAX_OBSERVABLES];
+    for (int o = 0; o < traits->observable_count; o++) {
+        mx_part doubt = mx_disorder_doubt(disorder, rung * traits->observable_count + o);
+        mean[o] = results->whole[o].mean + doubt.mean;
+        variance[o] = results->whole[o].variance - doubt.variance;
+    }
+    for (int d = 0; d < traits->derived_count; d++) {
+        mx_derived_value *found = &results->derived[d];
+        double moved = traits->derived[d].value(point->parameters, rung, mean, variance);
+        if (!traits->derived[d].vanishes) /* which is there to detect just that */
+            found->error = hypot(found->error, moved - found->value);
+    }
+}
+
 static void estimate_rung(const mx_averages *total, const mx_point *point, int rung,
                           rung_results *results, mx_pool *pool) {
     const mx_traits *traits = &point->traits;
@@ -76,6 +108,8 @@ static void estimate_rung(const mx_averages *total, const mx_point *point, int r
     results->data.whole = results->whole;
     for (int d = 0; d < traits->derived_count; d++)
         results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->data);
+    if (total->disorder)
+        add_doubts(total->disorder, point, rung, results);
 }
 
 static mx_flag failed_test(const mx_traits *traits, const rung_results *results, mx_sink *sink) {
@@ -154,6 +188,10 @@ void mx_averages_put(const void *self, const mx_point *point, int rung, mx_sink 
         if (total->disorder)
             mx_disorder_put(total->disorder, point, rung, o, &results->estimates[o], sink, pool);
     }
+    if (total->disorder && results->data.count > 1 && results->data.count < FEW_SAMPLES)
+        mx_put_advice(
+            sink, "Errors from %zu samples are rough: 95%% intervals span %.1f of them, not 2.",
+            results->data.count, gsl_cdf_tdist_Pinv(0.975, (double)results->data.count - 1));
     mx_mark(sink, mx_format(pool, "%s_tau", traits->observables[0].name), MX_FIT);
     put_derived(traits, results, sink);
     /* A map has a relaxation time only through a partition, whose refinements delay the decay. */

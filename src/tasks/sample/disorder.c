@@ -9,6 +9,9 @@ enum { FEWEST_DRAWS = 8, DOUBLINGS = 2 };
 #define MOST_UNMIXED 0.25
 /* The share of samples that may lack a tau of their own if the average is to have one. */
 #define MOST_UNTIMED 0.05
+/* Trapped chains weigh the valleys by their basins, not by their energies. In enumerated glasses
+   that moves a mean by about this share of the scatter between the chains. */
+#define TRAP_BIAS 0.25
 
 /* What the samples so far say of one track. */
 typedef struct {
@@ -17,7 +20,8 @@ typedef struct {
     int64_t flagged, constant, untimed;
     mx_part any_tau, tau_exp, rhat; /* over the samples that have one */
     double ess, variance, unmixed_variance;
-    mx_part changes[DOUBLINGS]; /* over chains */
+    double trapped_scatter, trapped_variance; /* between half-chains, where those disagree */
+    mx_part changes[DOUBLINGS];               /* over chains */
     size_t lags;
     double *lag, *rho, varying;
 } track_tally;
@@ -94,7 +98,13 @@ void mx_disorder_add(mx_disorder *disorder, const mx_series_record *record, mx_p
         note_changes(tally, record, track);
         note_correlations(tally, &estimate, pool);
         tally->variance += moments.variance;
-        tally->unmixed_variance += moments.variance * mx_unmixed_share(record, &estimate);
+        double share = mx_unmixed_share(record, &estimate), unmixed = moments.variance * share;
+        tally->unmixed_variance += unmixed;
+        if (estimate.flag == MX_FLAG_STUCK || estimate.flag == MX_FLAG_DRIFT ||
+            share > 2 * MOST_UNMIXED) {
+            tally->trapped_scatter += sqrt(unmixed);
+            tally->trapped_variance += unmixed;
+        }
     }
 }
 
@@ -129,6 +139,13 @@ void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag) {
     estimate->tau = estimate->tau_err = estimate->tau_exp = estimate->tau_exp_err = NAN;
 }
 
+mx_part mx_disorder_doubt(const mx_disorder *disorder, int track) {
+    const track_tally *tally = &disorder->tracks[track];
+    double samples = (double)disorder->samples;
+    return (mx_part){1, TRAP_BIAS * tally->trapped_scatter / samples,
+                     tally->trapped_variance / samples};
+}
+
 mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part *whole,
                                  mx_pool *pool) {
     const track_tally *tally = &disorder->tracks[track];
@@ -142,18 +159,19 @@ mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part
     for (size_t i = 0; i < tally->lags; i++)
         rho[i] = tally->varying > 0 ? tally->rho[i] / tally->varying : NAN;
     bool timed = (double)tally->untimed <= MOST_UNTIMED * (double)disorder->samples;
-    mx_estimate estimate = {.mean = mx_part_mean(means),
-                            .mean_err = mx_part_error(means),
-                            .ess = timed ? tally->ess : NAN,
-                            .rhat = mx_part_mean(tally->rhat),
-                            .tau = timed ? mx_part_mean(tally->any_tau) : NAN,
-                            .tau_err = timed ? mx_part_error(tally->any_tau) : NAN,
-                            .tau_exp = timed ? mx_part_mean(tally->tau_exp) : NAN,
-                            .tau_exp_err = timed ? mx_part_error(tally->tau_exp) : NAN,
-                            .draws_wanted = FEWEST_DRAWS,
-                            .lags = tally->lags,
-                            .lag = tally->lag,
-                            .rho = rho};
+    mx_estimate estimate = {
+        .mean = mx_part_mean(means),
+        .mean_err = hypot(mx_part_error(means), mx_disorder_doubt(disorder, track).mean),
+        .ess = timed ? tally->ess : NAN,
+        .rhat = mx_part_mean(tally->rhat),
+        .tau = timed ? mx_part_mean(tally->any_tau) : NAN,
+        .tau_err = timed ? mx_part_error(tally->any_tau) : NAN,
+        .tau_exp = timed ? mx_part_mean(tally->tau_exp) : NAN,
+        .tau_exp_err = timed ? mx_part_error(tally->tau_exp) : NAN,
+        .draws_wanted = FEWEST_DRAWS,
+        .lags = tally->lags,
+        .lag = tally->lag,
+        .rho = rho};
     mx_flag flag = judge(disorder, track, means);
     if (flag != MX_FLAG_OK)
         mx_estimate_condemn(&estimate, flag);

@@ -18,6 +18,9 @@ void mx_disorder_add(mx_disorder *disorder, const mx_series_record *record, mx_p
    mean and variance, whatever the flag. */
 mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part *whole,
                                  mx_pool *pool);
+/* How far the samples whose chains disagree may have moved the averages of the thermal mean and
+   variance. More samples do not lessen this. The estimate's error includes it. */
+mx_part mx_disorder_doubt(const mx_disorder *disorder, int track);
 /* The samples as parts, for the rung that begins at `track`. `whole` is left to the caller. */
 mx_rung_parts mx_disorder_parts(const mx_disorder *disorder, int track);
 /* Puts an observable's arrays samples/..., and the count of its flagged samples. */

@@ -7,15 +7,19 @@
 #include "tasks/sample/runner.h"
 #include "tasks/sample/series.h"
 
+#include <string.h>
+
 enum {
     ROUND_DRAWS = 256,
     LADDER_CHAINS = 8,
-    FIRST_SWEEPS = 16,      /* the shortest round */
-    CONSTANT_SWEEPS = 1024, /* a round in which an observable that never changed never will */
-    MAIN_TIMES = 30,        /* a last round holds this many times of the main observable, */
-    OTHER_TIMES = 8,        /* and this many of each other one, */
-    FUTILE_TIMES = 1000,    /* unless it holds so many of the first as a whole default run */
-    DRAWS_PER_TAU = 10      /* for about 11, as ending at the first chance favours a low tau */
+    FIRST_SWEEPS = 16,       /* the shortest round */
+    CONSTANT_SWEEPS = 1024,  /* a round in which an observable that never changed never will */
+    MAIN_TIMES = 30,         /* a last round holds this many times of the main observable, */
+    OTHER_TIMES = 8,         /* and this many of each other one, */
+    FUTILE_TIMES = 1000,     /* unless it holds so many of the first as a whole default run */
+    DRAWS_PER_TAU = 10,      /* for about 11, as ending at the first chance favours a low tau */
+    MOST_PILOT_DRAWS = 1500, /* a longer pilot met a slower mode, so the stride grows with it, */
+    LEAST_DRAWS_PER_TAU = 3  /* as far as the main tau stays resolved */
 };
 
 /* Where the pilot is: the heading of its state until it ends. */
@@ -28,6 +32,9 @@ typedef struct {
 typedef struct {
     double tau;   /* sets the stride */
     double scale; /* the longest time seen, be it of correlation, drift or disagreement */
+    int rung;     /* on which that is */
+    bool varies;
+    bool excused; /* it is odd, and as near to equilibrium as a warm-up would bring it */
 } times;
 
 static int pilot_chains(const mx_traits *traits) {
@@ -47,7 +54,7 @@ static times track_times(const mx_series_record *record, int track) {
     mx_estimate estimate = mx_estimate_track(record, track, ensemble->pool);
     if (!(estimate.raw_variance > 0)) {
         bool for_good = length >= CONSTANT_SWEEPS * (double)traits->steps_per_sweep;
-        return (times){(double)traits->steps_per_sweep, for_good ? 0 : length};
+        return (times){.tau = (double)traits->steps_per_sweep, .scale = for_good ? 0 : length};
     }
     double unmixed = mx_unmixed_share(record, &estimate);
     double scale = fmax(fmax(estimate.raw_tau, unmixed * length / 4), estimate.memory / 4);
@@ -56,10 +63,11 @@ static times track_times(const mx_series_record *record, int track) {
 
     /* Chains that are frozen on both sides of a symmetry in equal numbers are warm enough. */
     double noise = sqrt(unmixed * estimate.raw_variance / ensemble->count);
-    if (mx_track_observable(traits, track)->flags & MX_ODD && track % traits->observable_count &&
-        (fabs(estimate.raw_mean) < 4 * noise || estimate.flag == MX_FLAG_FROZEN))
-        scale = 0;
-    return (times){fmax(estimate.raw_tau, scale / 3), scale};
+    bool balanced = fabs(estimate.raw_mean) < 4 * noise || estimate.flag == MX_FLAG_FROZEN;
+    return (times){.tau = fmax(estimate.raw_tau, scale / 3),
+                   .scale = scale,
+                   .varies = true,
+                   .excused = balanced && mx_track_observable(traits, track)->flags & MX_ODD};
 }
 
 static times observable_times(const mx_series_record *record, int observable) {
@@ -67,9 +75,27 @@ static times observable_times(const mx_series_record *record, int observable) {
     times slowest = {0};
     for (int rung = 0; rung < traits->rungs; rung++) {
         times found = track_times(record, rung * traits->observable_count + observable);
-        slowest = (times){fmax(slowest.tau, found.tau), fmax(slowest.scale, found.scale)};
+        found.rung = rung;
+        double tau = fmax(slowest.tau, found.tau);
+        slowest = found.scale > slowest.scale ? found : slowest;
+        slowest.tau = tau;
     }
     return slowest;
+}
+
+static void note_unsettled(const mx_series_record *record, double length, mx_pilot *pilot) {
+    const mx_traits *traits = &record->ensemble->point->traits;
+    for (int o = 0; o < traits->observable_count; o++) {
+        if (!mx_is_quantity(&traits->observables[o]))
+            continue;
+        times found = observable_times(record, o);
+        if (length >= OTHER_TIMES * found.scale)
+            continue;
+        if (found.varies)
+            pilot->unsettled[o] = (mx_unsettled){found.scale, found.rung};
+        if (!pilot->capped && !found.excused && !traits->starts_in_equilibrium)
+            pilot->capped = 1 + o;
+    }
 }
 
 /* Fills `pilot` from a round, and returns whether it is the last. */
@@ -78,14 +104,13 @@ static bool judge_round(const mx_runner *runner, mx_pilot *pilot) {
     const mx_series_record *record = runner->records.of[0];
     double length = (double)runner->steps;
     times first = observable_times(record, 0);
-    double stride = fmin(first.tau, length / MAIN_TIMES) / DRAWS_PER_TAU;
     *pilot = (mx_pilot){.steps = (int64_t)(runner->origin + runner->steps),
-                        .stride = mx_whole_quanta(traits, stride - (double)traits->quantum / 2),
                         .capped = length < MAIN_TIMES * first.scale};
-    for (int o = 1; o < traits->observable_count && !traits->starts_in_equilibrium; o++)
-        if (!pilot->capped && mx_is_quantity(&traits->observables[o]) &&
-            length < OTHER_TIMES * observable_times(record, o).scale)
-            pilot->capped = 1 + o;
+    note_unsettled(record, length, pilot);
+    double tau = fmin(first.tau, length / MAIN_TIMES);
+    double stride = fmax(tau / DRAWS_PER_TAU,
+                         fmin((double)pilot->steps / MOST_PILOT_DRAWS, tau / LEAST_DRAWS_PER_TAU));
+    pilot->stride = mx_whole_quanta(traits, stride - (double)traits->quantum / 2);
     bool futile = first.scale > 0 && length >= FUTILE_TIMES * first.scale;
     return !pilot->capped || futile || (double)pilot->steps >= pilot_cap(traits);
 }
@@ -202,6 +227,10 @@ static mx_schedule schedule_from(const mx_point *point, const mx_pilot *pilot) {
         schedule.stride = MX_MAX(pilot->stride, 1);
     if (schedule.warmup == MX_SAMPLE_AUTO)
         schedule.warmup = (pilot->steps + schedule.stride - 1) / schedule.stride;
+    /* As many chains as the pilot's see what it saw, and a much longer warm-up may outlast that. */
+    if (schedule.chains < pilot_chains(&point->traits) &&
+        (double)schedule.warmup * (double)schedule.stride < 4 * (double)pilot->steps)
+        memcpy(schedule.unsettled, pilot->unsettled, sizeof schedule.unsettled);
     return schedule;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     int64_t stride; /* the automatic one */
     int64_t capped; /* 1 + the observable that was still unsettled at the cap; or 0 */
     mx_bins bins;
+    mx_unsettled unsettled[MX_MAX_OBSERVABLES];
 } mx_pilot;
 
 bool mx_pilot_is_needed(const mx_point *point);

@@ -38,11 +38,18 @@ typedef struct {
     double edge[MX_MAX_BINS - 1];
 } mx_bins;
 
+/* An observable whose correlations outlasted the pilot. */
+typedef struct {
+    double scale; /* the least that its time scale can be, in steps; 0 if it settled */
+    int64_t rung; /* on which it was slowest */
+} mx_unsettled;
+
 /* What every chain does, with nothing left automatic. Draw d, from 0, follows step
    (warmup + d + 1) * stride. */
 typedef struct {
     int64_t chains, stride, warmup, draws;
     mx_bins bins;
+    mx_unsettled unsettled[MX_MAX_OBSERVABLES]; /* those that these chains could overlook */
 } mx_schedule;
 
 /* No run gets this far, so longer schedules are cut here. */
