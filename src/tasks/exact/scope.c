@@ -61,6 +61,7 @@ static void measure_chain(mx_scope *scope) {
     if (!transitions || !(scope->states > 0))
         return;
     scope->order = symmetry ? (int32_t)symmetry->order(point->parameters) : 1;
+    scope->widest = transitions->widest(point->parameters);
     scope->orbits = ceil(scope->states / scope->order);
     scope->factors = transitions->factors ? transitions->factors(point->parameters) : 1;
     scope->rate = transitions->rate ? transitions->rate(point->parameters) : 0;
@@ -69,8 +70,7 @@ static void measure_chain(mx_scope *scope) {
 }
 
 double mx_listing_seconds(const mx_scope *scope, double size) {
-    double widest = (double)scope->point->model->transitions->widest(scope->point->parameters);
-    double entries = fmin(widest * scope->factors, 8 * scope->row_moves);
+    double entries = fmin((double)scope->widest * scope->factors, 8 * scope->row_moves);
     return size * (1e-7 + 3e-8 * entries + scope->factors * scope->point->traits.row_seconds);
 }
 
@@ -85,7 +85,7 @@ double mx_product_limit(const mx_scope *scope, double terms) {
 /* The chain, an operator, the law and the tables of orbits, then so many real vectors. */
 static double matrix_bytes(const mx_scope *scope, double size, double vectors) {
     double per_move = scope->order > 1 ? 24 : 32;
-    double row = 48 * (double)scope->point->model->transitions->widest(scope->point->parameters);
+    double row = 48 * (double)scope->widest;
     return row + size * (scope->row_moves * per_move + scope->factors * 32 + 32 + 8 * vectors);
 }
 

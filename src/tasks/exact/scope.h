@@ -33,6 +33,7 @@ typedef struct {
 
     double states, orbits; /* the second is an estimate; `states` may be infinite */
     double row_moves;      /* an estimate of the moves a state, over all factors */
+    int64_t widest;        /* the most entries in a row */
     int32_t order;
     int factors;
     bool observes;    /* the observables can be measured on the numbered states */

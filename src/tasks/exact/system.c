@@ -105,7 +105,7 @@ const mx_view *mx_system_view(mx_system *system, mx_grain grain) {
         return system->views[grain];
     mx_system_instance(system);
     mx_pool scratch = {0};
-    int64_t widest = model_of(system)->transitions->widest(scope->point->parameters);
+    int64_t widest = scope->widest;
     row_source source = {system, NULL, mx_new(&scratch, int64_t, widest),
                          mx_new(&scratch, double, widest)};
     mx_view *view = mx_new(&system->pool, mx_view, 1);
