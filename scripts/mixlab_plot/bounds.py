@@ -9,7 +9,7 @@ from . import labels
 from .choosing import MOST_CURVES, MOST_PANELS, holding, panel_each, spread
 from .matching import exact_value, exact_with
 from .results import Row, Study
-from .sheet import EXACT_LINE, GUIDE, Sheet, logarithmic
+from .sheet import EXACT_LINE, GUIDE, MOST_MARKERS, Sheet, logarithmic
 from .sweeps import curves_against, label_key, values_of
 
 # The folders of random times whose tail bounds the distance from above.
@@ -19,14 +19,11 @@ QUANTILES = np.linspace(0, 0.995, 200)
 
 def brackets(study: Study) -> Iterator[Sheet]:
     place = next((name for name in ("relaxation", *WAITS) if holding(study.rows, name, 1)), "")
-    for sheet, rows in panel_each(study, place, "bounds"):
-        for axes, row in zip(sheet.axes, rows):
-            draw_bracket(sheet, axes, row)
-        sheet.note(f"The bounds hold with a confidence of {rows[0].get('confidence'):g}.")
-        yield sheet
+    return panel_each(study, place, "bounds", draw_bracket)
 
 
 def draw_bracket(sheet: Sheet, axes: Any, row: Row) -> None:
+    sheet.note(f"The bounds hold with a confidence of {row.get('confidence'):g}.")
     units = "steps"
     if row.has("relaxation"):
         folder = row.folder("relaxation")
@@ -88,7 +85,7 @@ def branches(study: Study) -> Iterator[Sheet]:
     sheet = Sheet(study, "branches", min(len(groups), MOST_PANELS))
     sheet.shown(len(sheet.axes), len(groups), "series of sizes")
     for axes, (title, every) in zip(sheet.axes, spread(groups, MOST_PANELS)):
-        rows = holding(every, "branches", 40)
+        rows = holding(every, "branches", MOST_MARKERS)
         sizes = values_of(rows, study.size_key)
         gaps = [dict(zip(row.folder("branches")["name"], row.folder("branches")["gap"]))
                 for row in rows]

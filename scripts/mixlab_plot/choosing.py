@@ -1,7 +1,7 @@
 """Chooses what a figure shows, so that a sweep of any length stays readable."""
 from __future__ import annotations
 
-from typing import Iterator, Sequence, TypeVar
+from typing import Any, Callable, Iterator, Sequence, TypeVar
 
 from . import labels
 from .results import Row, Study
@@ -34,8 +34,8 @@ def holding(rows: Sequence[Row], folder: str, most: int) -> list[Row]:
     return spread([row for row in spread(rows, MOST_OPENED) if row.has(folder)], most)
 
 
-def panel_each(study: Study, folder: str, kind: str, size: tuple[float, float] | None = None
-               ) -> Iterator[tuple[Sheet, list[Row]]]:
+def panel_each(study: Study, folder: str, kind: str, draw: Callable[[Sheet, Any, Row], None],
+               size: tuple[float, float] | None = None) -> Iterator[Sheet]:
     """A sheet with a titled panel for each of a few rows that have the folder, if any has."""
     rows = holding(study.rows, folder, 6)
     if rows:
@@ -43,7 +43,8 @@ def panel_each(study: Study, folder: str, kind: str, size: tuple[float, float] |
         sheet.shown(len(rows), len(study.rows), "points")
         for axes, row in zip(sheet.axes, rows):
             axes.set_title(labels.point(row))
-        yield sheet, rows
+            draw(sheet, axes, row)
+        yield sheet
 
 
 def curve_each(study: Study, folder: str, kind: str, key: str = ""

@@ -12,10 +12,7 @@ from .sheet import GUIDE, Sheet, logarithmic
 
 
 def distances(study: Study) -> Iterator[Sheet]:
-    for sheet, rows in panel_each(study, "distance", "distance"):
-        for axes, row in zip(sheet.axes, rows):
-            draw_distances(sheet, axes, row)
-        yield sheet
+    return panel_each(study, "distance", "distance", draw_distances)
 
 
 def draw_distances(sheet: Sheet, axes: Any, row: Row) -> None:

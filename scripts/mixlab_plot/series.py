@@ -11,7 +11,7 @@ from . import labels
 from .choosing import MOST_CURVES, curve_each, holding, panel_each, spread
 from .matching import exact_value, exact_with
 from .results import Row, Study
-from .sheet import EXACT_LINE, GUIDE, SQUARE, Sheet, logarithmic, whole_ticks
+from .sheet import EXACT_LINE, GUIDE, MOST_MARKERS, SQUARE, Sheet, logarithmic, whole_ticks
 
 MOST_OBSERVABLES, MOST_CHAINS, FEWEST_DRAWS, MOST_DRAWS = 12, 4, 400, 10000
 
@@ -127,10 +127,7 @@ def draw_histogram(sheet: Sheet, axes: Any, series: str, row: Row) -> None:
 
 
 def diagrams(study: Study) -> Iterator[Sheet]:
-    for sheet, rows in panel_each(study, "diagram", "space-time", SQUARE):
-        for axes, row in zip(sheet.axes, rows):
-            draw_diagram(sheet, axes, row)
-        yield sheet
+    return panel_each(study, "diagram", "space-time", draw_diagram, SQUARE)
 
 
 def draw_diagram(sheet: Sheet, axes: Any, row: Row) -> None:
@@ -152,22 +149,20 @@ def draw_diagram(sheet: Sheet, axes: Any, row: Row) -> None:
 
 
 def disorder_samples(study: Study) -> Iterator[Sheet]:
-    if not study.observables:
-        return
-    name = study.observables[0]
-    for sheet, rows in panel_each(study, "samples", "samples"):
-        for axes, row in zip(sheet.axes, rows):
-            folder = row.folder("samples")
-            means = folder.read(f"{name}_mean")
-            shown = np.array(spread(range(len(means.values)), 40))
-            errors = folder[f"{name}_err"][shown] if f"{name}_err" in folder else None
-            sheet.points(axes, "sample", shown, means.values[shown], errors, linestyle="",
-                         markersize=3)
-            sheet.line(axes, "average", shown[[0, -1]], [row.get(f"{name}_mean")] * 2)
-            match = exact_with(row, "samples", static=True)
-            if match:
-                sheet.exact(axes, shown, match.folder("samples")[f"{name}_mean"][shown])
-            sheet.shown(len(shown), len(means.values), "samples")
-            axes.set(xlabel="disorder sample", ylabel=labels.quantity(f"{name}_mean", means.units))
-            whole_ticks(axes.xaxis)
-        yield sheet
+    if study.observables:
+        yield from panel_each(study, "samples", "samples", draw_samples)
+
+
+def draw_samples(sheet: Sheet, axes: Any, row: Row) -> None:
+    name, folder = row.study.observables[0], row.folder("samples")
+    means, errors = folder.read(f"{name}_mean"), folder.errors(name)
+    shown = np.array(spread(range(len(means.values)), MOST_MARKERS))
+    sheet.points(axes, "sample", shown, means.values[shown],
+                 None if errors is None else errors[shown], linestyle="", markersize=3)
+    sheet.line(axes, "average", shown[[0, -1]], [row.get(f"{name}_mean")] * 2)
+    match = exact_with(row, "samples", static=True)
+    if match and match.folder("samples").shape(f"{name}_mean")[0] > shown[-1]:
+        sheet.exact(axes, shown, match.folder("samples")[f"{name}_mean"][shown])
+    sheet.shown(len(shown), len(means.values), "samples")
+    axes.set(xlabel="disorder sample", ylabel=labels.quantity(f"{name}_mean", means.units))
+    whole_ticks(axes.xaxis)

@@ -23,10 +23,7 @@ MATRICES = {
 
 
 def spectra(study: Study) -> Iterator[Sheet]:
-    for sheet, rows in panel_each(study, "spectrum", "spectrum", SQUARE):
-        for axes, row in zip(sheet.axes, rows):
-            draw_spectrum(sheet, axes, row)
-        yield sheet
+    return panel_each(study, "spectrum", "spectrum", draw_spectrum, SQUARE)
 
 
 def draw_spectrum(sheet: Sheet, axes: Any, row: Row) -> None:

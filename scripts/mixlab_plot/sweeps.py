@@ -11,7 +11,7 @@ from . import labels
 from .choosing import MOST_CURVES, MOST_PANELS, grouped, spread
 from .matching import EXACT_TASKS, exact_value
 from .results import HEADLINE, PARAMETER, Array, Result, Row, Study
-from .sheet import Sheet, logarithmic, spans_decades
+from .sheet import MOST_MARKERS, Sheet, logarithmic, spans_decades
 
 # Printed columns that are not worth a panel.
 MINOR = ("states", "cells", "level", "round_trips", "t_inf", "least_beta_ratio",
@@ -44,7 +44,7 @@ def note_gaps(sheet: Sheet, rows: Sequence[Row], column: str) -> None:
 def draw_column(sheet: Sheet, axes: Any, series: str, x: Any, rows: Sequence[Row], column: str,
                 **style: Any) -> None:
     sheet.points(axes, series, x, values_of(rows, column), errors_of(rows, column), **style)
-    marked = spread(range(len(rows)), 40)
+    marked = spread(range(len(rows)), MOST_MARKERS)
     sheet.exact(axes, [x[i] for i in marked], [exact_value(rows[i], column) for i in marked])
 
 

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import Any, Iterator
 
 import numpy as np
@@ -12,34 +13,30 @@ from .matching import exact_value
 from .results import Row, Study
 from .sheet import EXACT_LINE, EXACT_MARK, MOST_MARKERS, Sheet
 from .sheet import logarithmic, spans_decades, whole_ticks
+from .sweeps import varies
 
 MOST_CELLS = 4096
 
 
 def occupations(study: Study) -> Iterator[Sheet]:
-    for sheet, rows in panel_each(study, "cells", "cells"):
-        for axes, row in zip(sheet.axes, rows):
-            draw_law(sheet, axes, row, "cells", "p", "cell")
-        yield sheet
+    return panel_each(study, "cells", "cells", partial(draw_law, "cells", "p", "cell"))
 
 
 def stationary_laws(study: Study) -> Iterator[Sheet]:
-    if any(np.ptp(np.log(row.folder("stationary")["probability"] + 1e-300)) > 1e-6
-           for row in holding(study.rows, "stationary", 6)
-           if "probability" in row.folder("stationary")):
-        for sheet, rows in panel_each(study, "stationary", "stationary"):
-            for axes, row in zip(sheet.axes, rows):
-                if "probability" in row.folder("stationary"):
-                    draw_law(sheet, axes, row, "stationary", "probability", "state")
-            yield sheet
+    """Unless they are all uniform."""
+    folders = [row.folder("stationary") for row in holding(study.rows, "stationary", 6)]
+    if any(varies(folder["probability"]) for folder in folders if "probability" in folder):
+        yield from panel_each(study, "stationary", "stationary",
+                              partial(draw_law, "stationary", "probability", "state"))
 
 
-def draw_law(sheet: Sheet, axes: Any, row: Row, place: str, name: str, item: str) -> None:
+def draw_law(place: str, name: str, item: str, sheet: Sheet, axes: Any, row: Row) -> None:
     folder = row.folder(place)
     law, names, errors, exact = (
         folder.read(column, slice(MOST_CELLS)).values if column in folder else None
         for column in (name, item, f"{name}_err", "exact"))
-    assert law is not None
+    if law is None:
+        return
     sheet.shown(len(law), folder.shape(name)[0], f"{item}s")
     places = np.arange(len(law))
     few = len(law) <= MOST_MARKERS
