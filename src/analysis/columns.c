@@ -2,6 +2,7 @@
 
 #include "config/names.h"
 #include "readers/cells.h"
+#include "readers/number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,11 +60,12 @@ bool mx_holds_number(mx_table *table, size_t column) {
     return mx_table_number(table, column, &value, &ignored);
 }
 
-/* An empty cell, NaN and the like are missing numbers, and must be refused. */
+/* An empty cell, NaN and the like are missing numbers, and must be refused, as must 1,234. */
 static bool holds_text(mx_table *table, size_t column) {
     const char *cell = mx_table_text(table, column);
     bool missing = !*cell || (mx_looks_numeric(cell) && !strpbrk(cell, "0123456789"));
-    return !missing && !mx_holds_number(table, column);
+    bool ambiguous = mx_has_thousands(cell, ',') || mx_has_thousands(cell, '.');
+    return !missing && !ambiguous && !mx_holds_number(table, column);
 }
 
 /* Every column without a role, but for counters and text. */

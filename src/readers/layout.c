@@ -13,7 +13,7 @@ enum { FEWEST_DRAWS = 16 };
 
 typedef struct {
     char **cells;
-    size_t count; /* up to the last that is not empty */
+    size_t count, present; /* up to the last that is not empty, and all */
 } row;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 static row split(const char *text, char separator, mx_pool *pool) {
     mx_bytes cells = {0};
     size_t count = mx_split_cells(mx_copy(pool, text, strlen(text)), separator, &cells);
-    row made = {mx_copy(pool, cells.data, cells.size), count};
+    row made = {mx_copy(pool, cells.data, cells.size), count, mx_count(&cells, char *)};
     mx_bytes_free(&cells);
     return made;
 }
@@ -193,6 +193,14 @@ static bool holds_units(const sample *in, const row *line, char separator) {
     return units;
 }
 
+/* A row of units may have gaps. It has no number, and a word above some numbers. */
+static bool holds_some_units(const sample *in, const row *line) {
+    bool word = false;
+    for (size_t i = 0; i < line->count; i++)
+        word = word || (*line->cells[i] && mx_looks_numeric(cell_of(in->typical, i)));
+    return word && line->count <= in->typical->count && !numeric_cells(line);
+}
+
 /* The header above the first whole row of data, or NULL. `below` gets the line after it and any
    units. */
 static const row *find_header(const sample *in, char separator, size_t *below) {
@@ -206,6 +214,8 @@ static const row *find_header(const sample *in, char separator, size_t *below) {
             if (!header || line != header + 1 || !holds_units(in, line, separator))
                 header = line;
             *below = (size_t)(line - in->rows) + 1;
+        } else if (header && line == header + 1 && separator != ' ' && holds_some_units(in, line)) {
+            ++*below;
         } else if (line->count == in->typical->count && is_data(in, line) &&
                    (has_numbers || header)) {
             break;
@@ -225,10 +235,24 @@ static void name_from_comment(const sample *in, mx_layout *layout) {
     }
 }
 
+/* A last column that has a name and no values is a column still, or the header would not fit. */
+static const row *widen_to_header(const sample *in, const row *typical) {
+    for (const row *line = in->rows; line < typical && !has_value(line); line++) {
+        if (line->count > typical->count && line->count <= typical->present) {
+            row *wider = mx_copy(in->pool, typical, sizeof *typical);
+            wider->count = line->count;
+            return wider;
+        }
+    }
+    return typical;
+}
+
 static void split_rows(sample *in, char separator) {
     for (size_t i = 0; i < in->count; i++)
         in->rows[i] = split(in->lines[i].text, separator, in->pool);
     in->typical = find_typical(in);
+    if (in->hints.draws && separator != ' ')
+        in->typical = widen_to_header(in, in->typical);
     in->margin = in->typical->count;
     for (size_t i = in->count / 2; i < in->count; i++) {
         size_t empty = 0;

@@ -238,6 +238,7 @@ def test_odd_headers_are_neither_draws_nor_lost(folder):
             ("0,1", "{x},{y}", "1"), ("0", "{y}", "column_1"), ("40", "{y}", "column_1"),
             ('"0.5","1.5"', "{x},{y}", "1.5"), ("step,0.5,1.5", "{i},{x},{y}", "1.5"),
             ("2theta,e", "{x},{y}", "e"), ("Na,Cl", "{x},{y}", "Cl"), ("a,,e", "{x},{x},{y}", "e"),
+            ("step,a,e\n,,eV", "{i},{x},{y}", "e"),
             ("a e", "{i} {x} {y}", "e"), ("#! FIELDS a e\n#! SET min_a -pi", "{x} {y}", "e"),
             ('@TYPE xy\n@ legend length 2\n@ s0 legend "e"', "{x} {y}", "column_2")]:
         rows = [form.format(i=i, x=x[i], y=y[i]) for i in range(40)]
@@ -252,6 +253,7 @@ def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
             (",1.5\n" + rows, ":1: ''"), ("a,b\n,1.5\n" + rows, ":2: ''"),
             ("a,b\n*****,1.5\n" + rows, ":2: '*****'"), ("a,b\nerr,1.5\n" + rows, ":2: "),
             ("a,b\n" + ",1.5\n" * 70 + rows, ":2: ''"), ('a\n1.5\n""\n2.5\n', ":3: ''"),
+            ("a,b\n" + "1.5,\n" * 70, ":2: '' in column 2"), ('a,b\n1.5,"1,234"\n', "thousands"),
             (f"step,a\n{rows}Total,9\n", ":72: the rows above"), (f",a\n{rows},9\n", ":72: "),
             (f"step,a\n{rows}{rows}", ":72: the step goes from 69 to 0"),
             ("walker,step,a\n0,0,1\n1,0,2\n0,1,3\n", "--chain"),
