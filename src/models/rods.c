@@ -120,6 +120,12 @@ static void measure(const void *instance, const void *state, double *values) {
     values[1] = squares / (double)model->rods;
 }
 
+/* The contacts and pullbacks in an event chain's longest step. */
+static double most_events(const rods *model) {
+    return model->step_size *
+           ((double)model->rods / free_length(model) + fmax(model->factor_field, 0));
+}
+
 static bool resolve(void *parameters, int64_t seed, mx_error *error) {
     (void)seed;
     rods *model = parameters;
@@ -141,7 +147,7 @@ static bool resolve(void *parameters, int64_t seed, mx_error *error) {
         model->redraw = NAN;
     else if (isnan(model->redraw))
         model->redraw = model->factor_field > 0 ? 0 : 1 / count;
-    return model->step_size * fmax(count / free, model->factor_field) <= 1e5 ||
+    return most_events(model) <= 1e5 ||
            mx_refuse(error, "step_size",
                      "a step would span over 1e5 gaps or pullbacks; lower "
                      "step_size or factor_field");
@@ -159,7 +165,7 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->no_acceptance = model->algorithm >= EVENT_CHAIN;
     traits->starts_in_equilibrium = model->start == EQUILIBRIUM;
     traits->relaxation_steps = count * count * (model->algorithm <= FORWARD ? 1 + count / 20 : 1);
-    traits->seconds_per_step = traits->no_acceptance ? 2e-8 : 4e-9;
+    traits->seconds_per_step = traits->no_acceptance ? 1e-8 + 5e-9 * most_events(model) : 4e-9;
     traits->width = 8;
     if (model->algorithm >= LIFTED && model->redraw == 0 && !(model->factor_field > 0)) {
         traits->cannot_mix_key = "redraw";

@@ -70,6 +70,11 @@ def test_sampled_walks_agree_with_exact_ones(job, keys):
     assert_within_errors(sampled, "position_tau", "position_tau_err", exact["position_tau"])
 
 
+def test_a_step_of_many_events_does_not_outlast_the_time_limit(job):
+    job("[run]\ntime_limit = 0.5s\n[s]\nmodel = rods\nrods = 100\nalgorithm = event-chain\n"
+        "step_size = 9e4")("run", status=75, timeout=60)
+
+
 @pytest.mark.parametrize("keys, cause", [
     ("model = lifted-walk\nsites = 8\nreversal = 0", "cycle"),
     ("model = rods\nrods = 8\nlength = 8", "fill the ring"),

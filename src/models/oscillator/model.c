@@ -73,6 +73,18 @@ static double natural_step(const mx_oscillator *model) {
     return width_of(model) * (model->algorithm == MX_THERMOSTAT ? sqrt(model->beta) : 1);
 }
 
+/* Roughly how many events or trials a step takes. A bound's slope is at least 2, however cold. */
+static double events_per_step(const mx_oscillator *model) {
+    if (model->algorithm == MX_DIRECT)
+        return fmax(1, 1 / sqrt(model->beta) / width_of(model));
+    if (model->algorithm < MX_ZIG_ZAG || model->algorithm == MX_THERMOSTAT)
+        return 1;
+    double rate = 1 / width_of(model);
+    if (model->algorithm >= MX_BOUNDED_ZIG_ZAG)
+        rate += 1 + model->beta;
+    return fmax(1, rate * model->step_size);
+}
+
 static bool resolve(void *parameters, int64_t seed, mx_error *error) {
     (void)seed;
     mx_oscillator *model = parameters;
@@ -101,7 +113,7 @@ static void describe(const void *parameters, mx_traits *traits) {
     double steps = model->algorithm == MX_DIRECT ? 1 : natural_step(model) / model->step_size;
     traits->relaxation_steps =
         2 * (model->algorithm < MX_LIFTED ? steps * steps : steps) + 1 / steps;
-    traits->seconds_per_step = 1.5e-9;
+    traits->seconds_per_step = 1.5e-9 * events_per_step(model);
     traits->narrowest = 16;
 }
 
