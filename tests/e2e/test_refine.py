@@ -137,6 +137,7 @@ def test_geodesic_greedy_rounds(refined, genus):
     assert found[np.searchsorted(found[:, 0], powers[:, 0])] == pytest.approx(powers, rel=1e-10)
     doublings, last = table(refined.output, f"{point}/doublings"), refined.summary("octave")
     names = ("mean_beta_ratio", "least_beta_ratio", "greatest_beta_ratio")
+    assert 2 ** doublings["log2_cells"][0] >= found[0, 0]
     for start, *figures in known["doublings"][:3]:
         row = list(doublings["log2_cells"]).index(start)
         assert [doublings[name][row] for name in names] == pytest.approx(figures, abs=5e-4)

@@ -106,6 +106,7 @@ void mx_levels_put_swings(const mx_levels *levels, bool complete, mx_sink *sink)
                                         "greatest_beta_ratio"};
     static const char *const meanings[] = {"Mean, uniform in ln(cells),", "Least value",
                                            "Greatest value"};
+    double start = levels->swings.size ? mx_items(&levels->swings, mx_swing)->band : 0;
     double end = levels->swings.size ? last_swing(levels)->band + 1 : 0;
     size_t whole = (size_t)(end / BANDS);
     mx_pool pool = {0};
@@ -119,7 +120,7 @@ void mx_levels_put_swings(const mx_levels *levels, bool complete, mx_sink *sink)
         figures[0][rows] = swing.weight > 0 ? swing.sum / swing.weight : swing.least;
         figures[1][rows] = swing.least;
         figures[2][rows] = swing.greatest;
-        rows += k < whole && swing.weight > 0;
+        rows += k < whole && swing.weight > 0 && swing.band >= start;
     }
     mx_put_curve(sink, "doublings/log2_cells", "log2_cells", starts, rows, NULL,
                  "The doubling runs from 2^log2_cells cells to twice as many");
