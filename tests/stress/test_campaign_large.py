@@ -8,19 +8,31 @@ from driver import assert_same
 from interruptions import STUDIES, kill, run_with_kills, wait_for, work_files
 
 
+def kill_a_hundred_times(fresh_job, reference):
+    """A fast machine finishes a job between the kills, so they may take several jobs."""
+    hits = reductions = 0
+    for seed in range(10):
+        counts = run_with_kills(fresh_job(), reference, 55, longest=0.15, seed=seed)
+        hits, reductions = hits + counts[0], reductions + counts[1]
+        if hits >= 100 and reductions >= 10:
+            return
+    pytest.fail(f"only {hits} kills met a live job, {reductions} of them in a reduction")
+
+
 def test_a_hundred_kills_change_no_bit(job):
     text = STUDIES.format(draws=60000)
-    hits, reductions = run_with_kills(job(text), job(text).run(), 100, longest=0.15, seed=1)
-    assert hits >= 90 and reductions >= 10
+    kill_a_hundred_times(lambda: job(text), job(text).run())
 
 
 def test_a_hundred_kills_during_an_extension_change_no_bit(job):
     text = STUDIES.replace("sites = 30, 90", "sites = 30, 90, 1500")
-    extended = job(text.format(draws=1000)).run()
-    extended.config.write_text(text.format(draws=3000))
-    reference = job(text.format(draws=3000)).run()
-    hits, reductions = run_with_kills(extended, reference, 100, longest=0.15, seed=2)
-    assert hits >= 90 and reductions >= 10
+
+    def extended():
+        short = job(text.format(draws=1000)).run()
+        short.config.write_text(text.format(draws=3000))
+        return short
+
+    kill_a_hundred_times(extended, job(text.format(draws=3000)).run())
 
 
 def test_64_ranks_give_the_same_bits(job):
