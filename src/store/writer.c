@@ -26,7 +26,7 @@ typedef struct {
 
 struct mx_writer {
     const char *path, *scratch;
-    hid_t file, group, any_text, scalar;
+    hid_t file, group, scalar;
     mx_bytes group_path; /* of `group`, which stays open for the next array */
     stream current;
     mx_error error;
@@ -55,6 +55,14 @@ static void put_attribute(mx_writer *writer, hid_t object, const char *name, hid
     H5Aclose(attribute);
 }
 
+/* Of fixed length, so that it lies in the object's header, under its checksum. */
+static void put_text_attribute(mx_writer *writer, hid_t object, const char *name,
+                               const char *text) {
+    hid_t type = mx_hdf5_text(strlen(text) + 1);
+    put_attribute(writer, object, name, type, text);
+    H5Tclose(type);
+}
+
 /* Properties that keep links in the order written, and times out of the file. */
 static hid_t group_properties(hid_t class) {
     hid_t properties = H5Pcreate(class);
@@ -70,7 +78,6 @@ mx_writer *mx_writer_create(const char *path, const char *scratch, mx_error *err
     writer->scratch = mx_format(&pool, "%s", scratch);
     writer->pool = pool;
     hid_t access = mx_hdf5_access(), creation = group_properties(H5P_FILE_CREATE);
-    writer->any_text = mx_hdf5_text(H5T_VARIABLE);
     writer->scalar = H5Screate(H5S_SCALAR);
     writer->group = -1;
     writer->file = checked(writer, H5Fcreate(scratch, H5F_ACC_TRUNC, creation, access));
@@ -152,8 +159,8 @@ static void create_dataset(mx_writer *writer, stream *out, const char *name, con
     H5Sclose(space);
     H5Pclose(properties);
     const char *units = array->units ? array->units : "1";
-    put_attribute(writer, out->dataset, "description", writer->any_text, &array->description);
-    put_attribute(writer, out->dataset, "units", writer->any_text, &units);
+    put_text_attribute(writer, out->dataset, "description", array->description);
+    put_text_attribute(writer, out->dataset, "units", units);
 }
 
 static void append(mx_writer *writer, stream *out, const char *data, size_t count) {
@@ -338,7 +345,6 @@ void mx_writer_discard(mx_writer *writer) {
         return;
     close_file(writer);
     unlink(writer->scratch);
-    H5Tclose(writer->any_text);
     H5Sclose(writer->scalar);
     mx_bytes_free(&writer->group_path);
     mx_bytes_free(&writer->current.pending);
