@@ -56,6 +56,18 @@ def saved_bytes(job):
     return sum(path.stat().st_size for path in work_files(job, "journal.*"))
 
 
+def wait_until_computing(job, process):
+    """Until rank 0 has spent more CPU time than it needs to begin a unit."""
+    lock, = work_files(job, "lock.*")
+    status = Path(f"/proc/{lock.read_text().split()[1]}/stat")
+
+    def seconds():
+        return int(status.read_text().rpartition(")")[2].split()[11]) / os.sysconf("SC_CLK_TCK")
+
+    enough = seconds() + 0.2
+    wait_for(lambda: seconds() > enough, process)
+
+
 def working(job, *arguments, **options):
     """A run that has made a few checkpoints."""
     process = job.start(*arguments, **options)
@@ -101,7 +113,7 @@ def run_with_kills(job, reference, kills, longest, seed):
         # The last kills wait for the reduction, which a random moment would seldom hit.
         late = attempt >= 0.8 * kills
         wait_for(fresh("result.*" if late else "lock.*"), process)
-        time.sleep(chance.uniform(0, 0.02 if late else longest))
+        time.sleep(chance.uniform(0, 0.02 if late else longest) if attempt else 0)
         assert process.poll() in (None, 0), process.communicate()
         hits += process.poll() is None
         kill(process)

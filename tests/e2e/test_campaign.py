@@ -11,7 +11,7 @@ import pytest
 
 from driver import ROOT, assert_same, mixlab
 from interruptions import (ENDLESS, RING, STUDIES, kill, run_with_kills, saved_bytes,
-                           stopped_early, wait_for, work_files, working)
+                           stopped_early, wait_for, wait_until_computing, work_files, working)
 
 GLASS = "[s]\nmodel = sk\nspins = 14\nbeta = 0.5\ndraws = 400\nchains = 3\ntrace = yes\n"
 
@@ -32,7 +32,7 @@ def test_a_signal_saves_even_inside_a_huge_stride(job, number, ranks):
     huge = job("[s]\nmodel = ssep\nsites = 16\nstride = 1e12\nwarmup = 0\ndraws = 10\nchains = 4")
     process = huge.start(ranks=ranks)
     wait_for(lambda: saved_bytes(huge) > 0, process)
-    time.sleep(0.3)
+    wait_until_computing(huge, process)
     before = saved_bytes(huge)
     process.send_signal(number)
     if not ranks:
@@ -45,13 +45,14 @@ def test_a_signal_saves_even_inside_a_huge_stride(job, number, ranks):
 def test_time_limits_carry_a_job_to_the_same_end(job):
     text = STUDIES.format(draws=4000)
     limited = job(text)
-    stops = 0
-    while limited("run", "--set", f"run.time_limit={0.05 + stops / 20}s", status=None).returncode:
-        stops += 1
-        assert stops < 100
-    assert stops > 0
+    for stops in range(100):
+        done = limited("run", "--set", f"run.time_limit={0.001 + stops / 20}s", status=None)
+        if done.returncode != 75:
+            break
+    assert done.returncode == 0 and stops > 0, done.stderr
     assert_same(limited.output, job(text).run().output)
-    assert len(limited.read("provenance/segments/ranks")) == stops + 1
+    # A last start that only had to fold the journals is no segment.
+    assert len(limited.read("provenance/segments/ranks")) in (stops, stops + 1)
 
 
 @pytest.mark.parametrize("text, change", [

@@ -4,6 +4,7 @@ import io
 import os
 import pty
 import re
+import select
 import subprocess
 
 import h5py
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 from driver import assert_same, command, environment, isas, mixlab
+from interruptions import kill
 
 STUDIES = """
 [run]
@@ -107,12 +109,16 @@ def test_check_lists_the_points_and_writes_nothing(job):
 
 
 def test_a_terminal_gets_a_progress_bar(job):
-    slow = job("[run]\ntime_limit = 2s\n[s]\nmodel = ssep\nsites = 64\ndraws = 1e9")
+    slow = job("[s]\nmodel = ssep\nsites = 64\ndraws = 1e9")
     ours, theirs = pty.openpty()
-    subprocess.run(command("run", slow.config, ranks=2), env=environment(), cwd=slow.folder,
-                   stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=theirs)
-    shown = os.read(ours, 1 << 16).decode()
-    assert "\r[" in shown and "0 of 1 points" in shown
+    process = subprocess.Popen(command("run", slow.config, ranks=2), env=environment(),
+                               cwd=slow.folder, stdin=subprocess.DEVNULL,
+                               stdout=subprocess.DEVNULL, stderr=theirs)
+    shown = b""
+    while b"points" not in shown and select.select([ours], [], [], 120)[0]:
+        shown += os.read(ours, 1 << 16)
+    kill(process)
+    assert b"\r[" in shown and b"0 of 1 points" in shown
 
 
 @pytest.mark.parametrize("arguments, cause", [
