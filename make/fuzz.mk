@@ -12,6 +12,11 @@ fuzz:
 	$(BUILD)-fuzz/fuzz -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=$(BUILD)-fuzz/ $(BUILD)-fuzz/corpus tests/fuzz/seeds
 
+# No parser runs a vector kernel, and instrumenting those takes minutes.
+ifneq ($(findstring fuzzer,$(CFLAGS)),)
+$(foreach isa,$(ISAS),$(BUILD)/%.$(isa).o): override CFLAGS := -O0
+endif
+
 $(BUILD)/fuzz: $(BUILD)/tests/fuzz/fuzz.o $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
 
