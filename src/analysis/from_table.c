@@ -140,9 +140,11 @@ static bool check_numbering(reading *r, mx_error *error) {
 /* Several chains read as one would give a wrong tau, and only their steps show them. A run that
    was continued may repeat a step, but not its first. */
 static bool check_steps(const reading *r, chain *c, mx_error *error) {
+    if (!r->columns.counts_steps)
+        return true;
     double count, last = c->last_count;
-    if (!r->columns.counts_steps ||
-        !mx_scan_number(mx_table_text(r->table, r->columns.counter), '.', &count))
+    const char *end = mx_scan_number(mx_table_text(r->table, r->columns.counter), '.', &count);
+    if (!end || *end)
         return true;
     c->last_count = count;
     return ++c->counted == 1 || count > last || (count == last && c->counted > 2) ||
