@@ -84,7 +84,8 @@ static void store_array(mx_sink *sink, const mx_array *array) {
         mx_writer_array(writer, "data/point", array);
 }
 
-static void put_results(const mx_data *data, mx_writer *writer, mx_analysis *analysis) {
+void mx_analysis_put(mx_analysis *analysis, mx_writer *writer) {
+    const mx_data *data = analysis->data;
     file_sink out = {{.summary = &analysis->summary, .array = store_array}, writer};
     mx_clock clock = clock_of(data);
     mx_summary_add_row(&analysis->summary);
@@ -99,15 +100,15 @@ static void put_results(const mx_data *data, mx_writer *writer, mx_analysis *ana
     }
 }
 
-bool mx_analyze(const mx_request *request, mx_writer *writer, mx_analysis *analysis,
-                mx_error *error) {
-    mx_pool pool = {0};
-    mx_data *data = mx_new(&pool, mx_data, 1);
-    mx_data_start(data, request);
-    bool ok = read_sources(data, error);
-    if (ok)
-        put_results(data, writer, analysis);
-    mx_data_free(data);
-    mx_pool_free(&pool);
-    return ok;
+bool mx_analysis_read(mx_analysis *analysis, const mx_request *request, mx_error *error) {
+    analysis->data = mx_new(&analysis->pool, mx_data, 1);
+    mx_data_start(analysis->data, request);
+    return read_sources(analysis->data, error);
+}
+
+void mx_analysis_free(mx_analysis *analysis) {
+    mx_summary_free(&analysis->summary);
+    mx_summary_free(&analysis->windows);
+    mx_data_free(analysis->data);
+    mx_pool_free(&analysis->pool);
 }

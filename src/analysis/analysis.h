@@ -21,12 +21,15 @@ typedef struct {
 typedef struct {
     mx_summary summary; /* one row */
     mx_summary windows; /* a row for each */
+    struct mx_data *data;
+    mx_pool pool;
 } mx_analysis;
 
-/* Reads the sources and fills the tables, which the caller frees even on failure. Unless `writer`
-   is NULL, it gets the study `data`. */
-bool mx_analyze(const mx_request *request, mx_writer *writer, mx_analysis *analysis,
-                mx_error *error);
+/* Reads the sources. The caller frees the analysis even on failure. */
+bool mx_analysis_read(mx_analysis *analysis, const mx_request *request, mx_error *error);
+/* Fills the tables. Unless `writer` is NULL, it gets the study `data`. */
+void mx_analysis_put(mx_analysis *analysis, mx_writer *writer);
+void mx_analysis_free(mx_analysis *analysis);
 
 /* The file that a source names. `dataset` gets the rest, or NULL if the source is a table. */
 const char *mx_source_file(const char *source, const char **dataset, mx_pool *pool);

@@ -27,7 +27,7 @@ typedef struct {
     mx_bytes windows; /* the saved counts of each full one */
 } mx_feed;
 
-typedef struct {
+typedef struct mx_data {
     const mx_request *request;
     mx_dictionary names;                       /* of the observables, as the sources spell them */
     mx_bytes observables[MX_MOST_OBSERVABLES]; /* each of mx_feed *, one a chain */

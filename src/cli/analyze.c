@@ -214,24 +214,28 @@ static void print_analysis(const mx_analysis *analysis, const char *output) {
         mx_print_study("windows", &analysis->windows, NULL, NULL);
 }
 
+static bool put_results(arguments *given, mx_analysis *analysis, mx_error *error) {
+    mx_writer *writer = NULL;
+    if (given->values[OUTPUT] && !(writer = create_output(given, error)))
+        return false;
+    mx_analysis_put(analysis, writer);
+    if (writer)
+        put_origin(given, writer);
+    return !writer || mx_writer_commit(writer, true, error);
+}
+
 static bool analyze(arguments *given, mx_error *error) {
     mx_request request;
-    mx_writer *writer = NULL;
+    mx_writer *trial = NULL;
     if (!read_request(given, &request, error) ||
-        (given->values[OUTPUT] && !(writer = create_output(given, error))))
+        (given->values[OUTPUT] && !(trial = create_output(given, error))))
         return false;
+    mx_writer_discard(trial); /* so that a long read that is interrupted leaves no file behind */
     mx_analysis analysis = {0};
-    bool ok = mx_analyze(&request, writer, &analysis, error);
-    if (ok && writer) {
-        put_origin(given, writer);
-        ok = mx_writer_commit(writer, true, error);
-    } else {
-        mx_writer_discard(writer);
-    }
+    bool ok = mx_analysis_read(&analysis, &request, error) && put_results(given, &analysis, error);
     if (ok)
         print_analysis(&analysis, given->values[OUTPUT]);
-    mx_summary_free(&analysis.summary);
-    mx_summary_free(&analysis.windows);
+    mx_analysis_free(&analysis);
     return ok;
 }
 

@@ -1,10 +1,12 @@
 """mixlab analyze on series whose answers are known, and on the input that people really have."""
+import subprocess
+
 import h5py
 import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from driver import assert_same, isas, mixlab, read, table
+from driver import assert_same, command, isas, mixlab, read, table
 
 MATRIX = np.array([[0.8, 0.15, 0.05], [0.2, 0.7, 0.1], [0.3, 0.2, 0.5]])
 
@@ -261,6 +263,16 @@ def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
         assert message in folder.refusal(folder.text(text)), text
     assert folder.analyze("data.csv", "--warmup", 70)["draws"] == 70
     assert folder.analyze(folder.text(f"step,a\n{rows}69,1\n"))["draws"] == 71
+
+
+def test_an_interrupted_read_leaves_no_file(folder):
+    with subprocess.Popen(command("analyze", "-", "-o", folder.output),
+                          stdin=subprocess.PIPE) as process:
+        process.stdin.write(b"1.5\n" * 500000)  # more than a pipe holds, so the read has begun
+        process.stdin.flush()
+        process.terminate()
+        process.wait()
+    assert not list(folder.path.iterdir())
 
 
 def test_refusals(folder):
