@@ -20,7 +20,7 @@ static bool read_rows(mx_table *table, const char *path, dense *out, mx_error *e
             labels = mx_table_columns(table) > 1 && *corner && !mx_looks_numeric(corner);
             out->columns = mx_table_columns(table) - labels;
         }
-        if (mx_count(&out->values, double) + out->columns > MX_MAX_MATRIX_ENTRIES)
+        if (mx_count(&out->values, double) + out->columns > (size_t)MX_MAX_MATRIX_ENTRIES)
             return mx_refuse_line(
                 error, path, mx_table_line(table),
                 "a table may have %.0e entries; use Matrix Market for a sparse one",

@@ -45,8 +45,8 @@ TEST(every_form_of_a_matrix_reads_the_same) {
         "3 2\n1 2 1.5\n3 1 -2\n",
         "A graph\n3;2\n1;2;1,5\n1;3;-2\n",
         "%%MatrixMarket matrix coordinate real symmetric\n% c\n3 3 2\n2 1 15e-1\n3 1 -2\n",
-        "%%matrixmarket matrix coordinate real general\n3 3 5\n1 2 1.5\n2 1 1.5\n1 3 -2\n3 1 -2\n2 "
-        "2 0\n",
+        ("%%matrixmarket matrix coordinate real general\n"
+         "3 3 5\n1 2 1.5\n2 1 1.5\n1 3 -2\n3 1 -2\n2 2 0\n"),
         "%%MatrixMarket matrix array real symmetric\n3 3\n0\n1.5\n-2\n0\n0\n0\n",
         "%%MatrixMarket matrix array real general\n3 3\n0\n1,5\n-2\n1,5\n0\n0\n-2\n0\n0\n"};
     uint64_t clean = digest_of("0 1.5 -2\n1.5 0 0\n-2 0 0\n");
