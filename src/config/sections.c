@@ -93,7 +93,7 @@ static bool keep_name(parser *p, char *line) {
     for (size_t i = 0; i < length; i++)
         if (iscntrl((unsigned char)name[i]) || name[i] == ';')
             return REFUSE(p, "the name '%s' has a control character or ';'; remove it", name);
-    memmove(line + p->heading, name, length);
+    memmove(line + p->heading, name, length + 1);
     memcpy(line + p->heading + length, p->heading ? "]" : "=", 2);
     return true;
 }
