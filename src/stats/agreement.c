@@ -9,8 +9,6 @@ enum {
     QUARTERS = 4
 };
 
-static const double FALSE_ALARMS = 1e-6;
-
 /* Paulson's normal approximation to the cube root of F. With few degrees of freedom below, it errs
    on the side of chance. */
 bool mx_f_is_rare(double ratio, double freedom_above, double freedom_below, double rate) {
@@ -138,7 +136,7 @@ static bool drifts(const evidence *e) {
         if (chains >= MANY_CHAINS) /* whose scatter guards against rare, large values */
             noise = MX_MAX(noise, variance_of_mean(change));
         double t = unskewed(e, mean_of(change)) / sqrt(noise);
-        if (mx_t_is_rare(t, freedom, FALSE_ALARMS / BEGINNINGS))
+        if (mx_t_is_rare(t, freedom, MX_FALSE_ALARMS / BEGINNINGS))
             return true;
     }
     return false;
@@ -147,7 +145,7 @@ static bool drifts(const evidence *e) {
 static bool disagree(const evidence *e) {
     double between = e->chains.count - 1, within = e->chains.count * (QUARTERS - 1);
     double ratio = scatter(&e->chains) / between / (e->quarter_scatter / within);
-    return mx_f_is_rare(ratio, between, within, FALSE_ALARMS);
+    return mx_f_is_rare(ratio, between, within, MX_FALSE_ALARMS);
 }
 
 static double split_rhat(const evidence *e) {

@@ -5,6 +5,10 @@
 
 #include "stats/series.h"
 
+/* The rate at which a test may condemn good chains: low enough for sweeps of thousands of points.
+ */
+#define MX_FALSE_ALARMS 1e-6
+
 typedef struct {
     double rhat;   /* split R-hat; NaN if no chain has four draws */
     bool drifts;   /* the beginnings differ from the second halves */

@@ -23,7 +23,7 @@ typedef struct {
 
 static const thresholds CERTAIN = {4, 6, 6}, LIKELY = {2.5, 4, 5};
 /* A window's flat part covers this many memories, and this many taus. */
-static const double MEMORIES = 2, TAUS = 3;
+static const double MEMORIES = 3, TAUS = 3;
 
 static void add_lagged(mx_lagged *sum, const mx_lagged *part, double sign) {
     for (int lag = 0; lag < MX_LAGS; lag++) {
@@ -264,10 +264,11 @@ mx_integral mx_integrate(const mx_correlation *all, mx_window window, double spr
 }
 
 /* The larger modulus of the roots of rho[j] = a rho[j - 1] + b rho[j - 2], fitted from lag `from`
-   to `to`. Where one mode explains them, it is fitted alone. */
-static double two_mode_factor(const double *rho, int from, int to) {
+   to two past the `last` that stands above the noise. One mode is fitted alone if it explains them,
+   or if the other would decay so slowly that only noise can have produced it. */
+static double two_mode_factor(const double *rho, int from, int last) {
     double xx = 0, xy = 0, yy = 0, xz = 0, yz = 0;
-    for (int j = from + 2; j <= to; j++) {
+    for (int j = from + 2; j <= MX_MIN(last + 2, MX_LAGS - 1); j++) {
         double x = rho[j - 1], y = rho[j - 2], z = rho[j];
         xx += x * x, xy += x * y, yy += y * y, xz += x * z, yz += y * z;
     }
@@ -276,7 +277,10 @@ static double two_mode_factor(const double *rho, int from, int to) {
         return fabs(xz / xx);
     double a = (xz * yy - yz * xy) / determinant, b = (yz * xx - xz * xy) / determinant;
     double discriminant = a * a + 4 * b;
-    return discriminant < 0 ? sqrt(-b) : (fabs(a) + sqrt(discriminant)) / 2;
+    if (discriminant < 0)
+        return sqrt(-b);
+    double larger = (fabs(a) + sqrt(discriminant)) / 2;
+    return larger < 1 - 1.0 / last ? larger : fabs(xz / xx);
 }
 
 static bool changes_sign(const mx_lagged *level, const double *rho, int from, int to) {
@@ -294,7 +298,7 @@ static double left_out(mx_window window, double time) {
 }
 
 /* Averaging over blocks leaves exponentials as they are from lag 1 on, so any level gives the rate.
-   A monotone tail is read from a third of the memory on, where it still stands well above noise. */
+   The tail is read from a third of the memory on, where it still stands well above noise. */
 mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window) {
     if (!memory.lag)
         return (mx_tail){0};
@@ -306,14 +310,18 @@ mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window)
     double noise = band_noise(level, rho, from + width, width), rate, rate_error;
     bool oscillates = changes_sign(level, rho, first, memory.lag);
     if (oscillates || !(near / far > 1)) {
-        int to = MX_MIN(memory.lag + 2, MX_LAGS - 1);
-        rate = -log(two_mode_factor(rho, first, to));
+        /* Further modes mislead a fit from either start, but seldom both towards too slow a decay.
+         */
+        rate = -log(
+            fmin(two_mode_factor(rho, first, memory.lag), two_mode_factor(rho, from, memory.lag)));
         double amplitude = fmax(fabs(rho[from + width]), fabs(rho[from + width + 1]));
-        rate_error = hypot(band_noise(level, rho, to, 1) / (amplitude * width), rate / 10);
+        rate_error = hypot(band_noise(level, rho, memory.lag, 1) / (amplitude * width), rate / 10);
     } else {
         rate = log(near / far) / width;
         rate_error = noise / (fabs(far) * width);
     }
+    /* Over a few lags, modes that cancel can pass for a slower one. */
+    rate_error = hypot(rate_error, rate / (2 * memory.draws));
     /* A mode much slower than the memory would have been seen beyond it. */
     double time = fmin(rate > 0 ? 1 / rate : INFINITY, 2 * memory.lag);
     mx_tail tail = {ldexp(time, memory.level), ldexp(time * time * rate_error, memory.level), 0};

@@ -184,12 +184,19 @@ static void estimate_started(mx_estimate *estimate, const mx_series *const *chai
         estimate->flag = MX_FLAG_UNRESOLVED;
 }
 
+void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag) {
+    estimate->flag = flag;
+    if (flag != MX_FLAG_CONSTANT)
+        estimate->mean = NAN;
+    estimate->mean_err = estimate->ess = NAN;
+    estimate->tau = estimate->tau_err = estimate->tau_exp = estimate->tau_exp_err = NAN;
+}
+
 mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_sampling sampling,
                                mx_pool *pool) {
-    mx_estimate estimate = {.flag = MX_FLAG_SHORT, .draws_wanted = LEAST_DRAWS};
-    estimate.mean = estimate.mean_err = estimate.ess = estimate.rhat = NAN;
-    estimate.tau = estimate.tau_err = estimate.tau_exp = estimate.tau_exp_err = NAN;
-    estimate.raw_mean = estimate.raw_variance = estimate.raw_tau = NAN;
+    mx_estimate estimate = {.draws_wanted = LEAST_DRAWS};
+    mx_estimate_condemn(&estimate, MX_FLAG_SHORT);
+    estimate.rhat = estimate.raw_mean = estimate.raw_variance = estimate.raw_tau = NAN;
     mx_pool scratch = {0};
     const mx_series **started = mx_new(&scratch, const mx_series *, count);
     size_t used = 0;

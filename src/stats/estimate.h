@@ -36,6 +36,9 @@ typedef struct {
 mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_sampling sampling,
                                mx_pool *pool);
 
+/* Sets a flag, and blanks the figures that then cannot be trusted. */
+void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag);
+
 /* Puts the columns <name>_mean, _err, _ess, _rhat, _tau, _tau_err, _tau_exp and _flag in the
    current row, and advice on what to change if the flag is not ok. */
 void mx_estimate_put(const mx_estimate *estimate, const char *name, const char *units,

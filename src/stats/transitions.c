@@ -5,7 +5,7 @@
 
 enum { LEAST_VISITS = 20, LEAST_EXPECTED = 5 };
 
-static const double FALSE_ALARMS = 1e-6, MIXED = 0.25;
+static const double MIXED = 0.25;
 
 static double *pairs_at(const mx_cell_counts *counts, int l) {
     return counts->pairs + l * counts->cells * counts->cells;
@@ -82,7 +82,7 @@ static bool contradicts(const double *pairs, const double *predicted, size_t n) 
             }
         }
     }
-    return mx_f_is_rare(chi_square / freedom, freedom, INFINITY, FALSE_ALARMS / MX_CELL_LAGS);
+    return mx_f_is_rare(chi_square / freedom, freedom, INFINITY, MX_FALSE_ALARMS / MX_CELL_LAGS);
 }
 
 /* Chapman and Kolmogorov: the matrix at each lag must be that power of the one-draw matrix. */

@@ -1,28 +1,20 @@
-"""Over 1000 seeds of a real chain, two-sigma intervals cover the exact values as they should."""
-import numpy as np
+"""Errors are honest. The density mode travels round the ring, so its autocorrelation oscillates."""
+import pytest
+
+from intervals import assert_coverage
 
 
-def test_means_and_taus_of_a_thinned_tasep(job):
-    """The density mode travels round the ring, so its autocorrelation oscillates."""
-    done = job("""
-        [sampled]
-        model = tasep
-        sites = 12
-        seed = 1:1000:1
-        chains = 16
-        draws = 2000
-        stride = 4
-        warmup = 0
-        trace = no
-        [exact]
-        model = tasep
-        sites = 12
-        task = exact
-        """).run()
-    sampled, exact = done.summary("sampled"), done.summary("exact")
-    for name in "structure_factor", "density_mode":
-        assert set(sampled[f"{name}_flag"]) == {"ok"}
-        for value, error in ("mean", "err"), ("tau", "tau_err"):
-            miss = sampled[f"{name}_{value}"] - exact[f"{name}_{value}"]
-            covered = np.mean(abs(miss) < 2 * sampled[f"{name}_{error}"])
-            assert 0.92 <= covered <= 0.98, (name, value)
+@pytest.mark.parametrize("model, settings", [
+    ("model=tasep sites=12", "chains=16 draws=2000 stride=4"),
+    ("model=lifted-tasep sites=12", "chains=2 start=packed")])
+def test_intervals_cover_the_exact_values(job, model, settings):
+    assert_coverage(job, model, settings, ["structure_factor", "density_mode"])
+
+
+@pytest.mark.parametrize("keys", ["spins = 7\ncouplings = pm1",
+                                  "spins = 6\nbeta = 0.5\nkernel = zdnam"])
+def test_the_relaxation_bound_holds_for_fast_irreversible_sweeps(job, keys):
+    done = job(f"[run]\nmodel = sk\n{keys}\norder = sequential\ninstance_seed = 1\n"
+               "[exact]\ntask = exact\n[sampled]\nchains = 8\nseed = 1:40:1\n").run()
+    bounds = done.summary("sampled")["relaxation_time_lower"]
+    assert min(bounds) > 0 and sum(bounds > done.summary("exact")["relaxation_time"]) <= 2

@@ -6,8 +6,6 @@
 
 enum { FEW_SAMPLES = 10, FEWEST_PARTS = 16, CURVE_BYTES = 4096 };
 
-#define FALSE_ALARMS 1e-6
-
 double mx_averages_bytes(const mx_traits *traits) {
     return mx_track_count(traits) * (CURVE_BYTES + MX_DISORDER_BYTES * (double)traits->samples);
 }
@@ -116,7 +114,7 @@ static mx_flag failed_test(const mx_traits *traits, const rung_results *results,
     for (int d = 0; results->data.disorder && d < traits->derived_count; d++) {
         double sigmas = results->derived[d].value / results->derived[d].error;
         if (traits->derived[d].vanishes &&
-            mx_t_is_rare(sigmas, (double)results->data.count - 1, FALSE_ALARMS)) {
+            mx_t_is_rare(sigmas, (double)results->data.count - 1, MX_FALSE_ALARMS)) {
             mx_put_advice(sink,
                           "%s vanishes in equilibrium, but is %.1f standard errors from zero.",
                           traits->derived[d].name, fabs(sigmas));

@@ -4,7 +4,6 @@
 
 enum { FEWEST_DRAWS = 8, DOUBLINGS = 2 };
 
-#define FALSE_ALARMS 1e-6
 /* The most of the variance that may lie between half-chains: 4 tau / n for chains of length n. */
 #define MOST_UNMIXED 0.25
 /* The share of samples that may lack a tau of their own if the average is to have one. */
@@ -121,7 +120,7 @@ static mx_flag judge(const mx_disorder *disorder, int track, mx_part means) {
     for (int i = 0; i < DOUBLINGS; i++) {
         mx_part change = tally->changes[i];
         if (mx_t_is_rare(change.mean / mx_part_error(change), change.weight - 1,
-                         FALSE_ALARMS / DOUBLINGS))
+                         MX_FALSE_ALARMS / DOUBLINGS))
             return MX_FLAG_DRIFT;
     }
     /* Chains that are trapped for good show no drift, but neither do they agree. */
@@ -129,14 +128,6 @@ static mx_flag judge(const mx_disorder *disorder, int track, mx_part means) {
         return mx_track_observable(disorder->traits, track)->flags & MX_ODD ? MX_FLAG_FROZEN
                                                                             : MX_FLAG_STUCK;
     return MX_FLAG_OK;
-}
-
-void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag) {
-    estimate->flag = flag;
-    if (flag != MX_FLAG_CONSTANT)
-        estimate->mean = NAN;
-    estimate->mean_err = estimate->ess = NAN;
-    estimate->tau = estimate->tau_err = estimate->tau_exp = estimate->tau_exp_err = NAN;
 }
 
 mx_part mx_disorder_doubt(const mx_disorder *disorder, int track) {

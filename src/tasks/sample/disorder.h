@@ -27,7 +27,4 @@ mx_rung_parts mx_disorder_parts(const mx_disorder *disorder, int track);
 void mx_disorder_put(const mx_disorder *disorder, const mx_point *point, int rung, int observable,
                      const mx_estimate *average, mx_sink *sink, mx_pool *pool);
 
-/* Sets a flag, and blanks the figures that then cannot be trusted. */
-void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag);
-
 #endif

@@ -1,0 +1,17 @@
+"""How often two-sigma intervals cover the exact values, over 1000 seeds of a real chain."""
+import numpy as np
+
+
+def assert_coverage(job, model, settings, observables, short=0):
+    """`model` and `settings` are keys, separated by spaces; `short` runs may be flagged."""
+    done = job("\n".join(["[run]", *model.split(), "[exact]", "task = exact", "[sampled]",
+                          "seed = 1:1000:1", "trace = no", "distance_steps = 0",
+                          *settings.split()])).run()
+    sampled, exact = done.summary("sampled"), done.summary("exact")
+    for name in observables:
+        assert np.sum(sampled[f"{name}_flag"] != "ok") <= short, name
+        for value, error in ("mean", "err"), ("tau", "tau_err"):
+            miss = sampled[f"{name}_{value}"] - exact[f"{name}_{value}"]
+            covered = np.mean(abs(miss) < 2 * sampled[f"{name}_{error}"])
+            assert 0.92 <= covered <= 0.98, (name, value, covered)
+    assert np.mean(sampled["relaxation_time_lower"] > exact["relaxation_time"]) < 0.025
