@@ -22,8 +22,9 @@ typedef struct {
 } thresholds;
 
 static const thresholds CERTAIN = {4, 6, 6}, LIKELY = {2.5, 4, 5};
-/* A window's flat part covers this many memories, and this many taus. */
-static const double MEMORIES = 3, TAUS = 3;
+/* A window's flat part covers this many taus. It also covers the memory twice, or up to three times
+   if that is needed to go this many decay times of a faint tail beyond it. */
+static const double TAUS = 3, TAIL_TIMES = 4;
 
 static void add_lagged(mx_lagged *sum, const mx_lagged *part, double sign) {
     for (int lag = 0; lag < MX_LAGS; lag++) {
@@ -161,14 +162,20 @@ static mx_window widen(const mx_correlation *all, mx_window window, double flat)
     return window;
 }
 
-mx_window mx_window_for(const mx_correlation *all, mx_memory memory) {
-    double flat = memory.certain.draws;
+mx_window mx_window_for(const mx_correlation *all, mx_memory memory, mx_tail tail) {
+    double flat = memory.certain.draws, reach = MX_MAX(flat, memory.likely.draws);
+    double margin = fmin(fmax(TAIL_TIMES * tail.time, reach), 2 * reach);
     mx_window least = widen(all, (mx_window){.flat = NARROWEST}, flat);
-    mx_window window = widen(all, least, MEMORIES * MX_MAX(flat, memory.likely.draws));
+    mx_window window = widen(all, least, reach + margin);
     window.draws_wanted = draws_for(
         all, covers(all, least, flat) ? flat_draws(least) : MX_MAX(flat, flat_draws(wider(least))));
     window.widest = !can_widen(all, window);
     return window;
+}
+
+double mx_beyond(mx_window window, mx_tail tail) {
+    double x = flat_draws(window) / tail.time;
+    return tail.height ? tail.height * tail.time * exp(-x) * -expm1(-x) / x : 0;
 }
 
 /* The variance of windowed_sum for a Gaussian series: 2/n times the sum of squares of the
@@ -291,15 +298,9 @@ static bool changes_sign(const mx_lagged *level, const double *rho, int from, in
     return seen[0] && seen[1];
 }
 
-/* The integral of exp(-t / time) under 1 - the window's weight. */
-static double left_out(mx_window window, double time) {
-    double x = flat_draws(window) / time;
-    return time * exp(-x) * -expm1(-x) / x;
-}
-
 /* Averaging over blocks leaves exponentials as they are from lag 1 on, so any level gives the rate.
    The tail is read from a third of the memory on, where it still stands well above noise. */
-mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window) {
+mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory) {
     if (!memory.lag)
         return (mx_tail){0};
     const mx_lagged *level = &all->total[memory.level];
@@ -327,8 +328,8 @@ mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window)
     mx_tail tail = {ldexp(time, memory.level), ldexp(time * time * rate_error, memory.level), 0};
     if (!oscillates && near > 0 && time >= 1) {
         double share = mx_covariance(level, 0) / mx_covariance(all->total, 0);
-        double height = near / width * exp((from + (width - 1) / 2.0) / time);
-        tail.beyond = ldexp(share, -2 * memory.level) * height * left_out(window, tail.time);
+        tail.height =
+            ldexp(share, -2 * memory.level) * near / width * exp((from + (width - 1) / 2.0) / time);
     }
     return tail;
 }

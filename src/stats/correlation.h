@@ -34,6 +34,14 @@ typedef struct {
 
 mx_memory mx_memory_of(const mx_correlation *all);
 
+/* The last stretch of correlations that stands above the noise; all zeros if none does. */
+typedef struct {
+    double time, error; /* of its decay */
+    double height;      /* rho = height exp(-lag / time) there; 0 if it oscillates */
+} mx_tail;
+
+mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory);
+
 /* Weights on the lags of one level: 1 up to `flat`, then falling linearly to 0 at twice that. */
 typedef struct {
     int level, flat;
@@ -42,7 +50,9 @@ typedef struct {
 } mx_window;
 
 /* The window that covers the memory or, if the chains are too short, the widest they support. */
-mx_window mx_window_for(const mx_correlation *all, mx_memory memory);
+mx_window mx_window_for(const mx_correlation *all, mx_memory memory, mx_tail tail);
+/* What the window leaves out of tau, if the tail goes on as it began. */
+double mx_beyond(mx_window window, mx_tail tail);
 
 typedef struct {
     double tau, tau_err; /* 1/2 + the sum of rho over draws */
@@ -52,13 +62,5 @@ typedef struct {
 
 /* `spread` is the measured relative variance of the estimated variance. */
 mx_integral mx_integrate(const mx_correlation *all, mx_window window, double spread);
-
-/* The last stretch of correlations that stands above the noise; all zeros if none does. */
-typedef struct {
-    double time, error; /* of its decay */
-    double beyond; /* what the window leaves out of tau, if a monotone tail goes on decaying so */
-} mx_tail;
-
-mx_tail mx_tail_of(const mx_correlation *all, mx_reach memory, mx_window window);
 
 #endif

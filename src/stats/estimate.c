@@ -115,11 +115,12 @@ static mx_flag judge(const mx_correlation *all, mx_agreement agreement, mx_windo
 static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
                              mx_agreement agreement, mx_sampling sampling) {
     mx_memory memory = mx_memory_of(all);
-    mx_window window = mx_window_for(all, memory);
+    mx_tail tail = mx_tail_of(all, memory.certain);
+    mx_window window = mx_window_for(all, memory, tail);
     mx_integral integral = mx_integrate(all, window, agreement.spread);
-    mx_tail tail = mx_tail_of(all, memory.certain, window);
+    double beyond = mx_beyond(window, tail);
     /* Noise hides the far end of a slow tail first, and the memory then seems short enough. */
-    if (window.widest && tail.beyond > MOST_BEYOND * integral.tau)
+    if (window.widest && beyond > MOST_BEYOND * integral.tau)
         window.draws_wanted = fmax(window.draws_wanted, 2 * all->longest);
     estimate->rhat = agreement.rhat;
     estimate->raw_tau = integral.tau * sampling.stride;
@@ -143,7 +144,7 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
         return;
     }
     estimate->tau = integral.tau * sampling.stride;
-    estimate->tau_err = hypot(integral.tau_err, doubt + tail.beyond) * sampling.stride;
+    estimate->tau_err = hypot(integral.tau_err, doubt + beyond) * sampling.stride;
     estimate->tau_exp = tail.time * sampling.stride;
     estimate->tau_exp_err = tail.error * sampling.stride;
 }
