@@ -15,7 +15,8 @@ def assert_ising_is_right(output):
     sampled, exact = table(output, "sampled/summary"), table(output, "exact/summary")
     double = 2 * 0.3
     modulus = 2 * np.sinh(double) / np.cosh(double) ** 2
-    onsager = -(1 + 2 / np.pi * (2 * np.tanh(double) ** 2 - 1) * ellipk(modulus ** 2)) / np.tanh(double)
+    slope = np.tanh(double)
+    onsager = -(1 + 2 / np.pi * (2 * slope ** 2 - 1) * ellipk(modulus ** 2)) / slope
     for column, error, row, value in (("energy_mean", "energy_err", 1, onsager),
                                       ("energy_mean", "energy_err", 0, exact["energy_mean"][0]),
                                       ("energy_tau", "energy_tau_err", 0, exact["energy_tau"][0])):

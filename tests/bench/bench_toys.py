@@ -17,7 +17,8 @@ def main():
         plain = baseline("toys", name, parameter, 1e8) / 1e6
         row(f"{name}, 64 chains", rate(keys, 64, steps), plain, least=4)
         for chains, isa in ((1, None), (3, None), (17, None), (64, "avx2"), (64, "baseline")):
-            row(f"{name}, {chains} chains {isa or ''}", rate(keys, chains, steps / 4, isa), plain, 1)
+            ours = rate(keys, chains, steps / 4, isa)
+            row(f"{name}, {chains} chains {isa or ''}", ours, plain, least=1)
     for rods in (11, 300):
-        row(f"{rods} rods, metropolis", rate(f"model = rods\nrods = {rods}", 64, 1e8, stride=16 * rods),
-            baseline("toys", "rods", rods, 1e8) / 1e6, least=1)
+        ours = rate(f"model = rods\nrods = {rods}", 64, 1e8, stride=16 * rods)
+        row(f"{rods} rods, metropolis", ours, baseline("toys", "rods", rods, 1e8) / 1e6, least=1)

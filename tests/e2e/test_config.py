@@ -44,7 +44,8 @@ def test_sweeps_multiply_with_the_last_key_fastest(job):
 
 def test_an_override_replaces_or_adds_a_key(job):
     changed = CLEAN.replace("16, 32, 64", "10") + "seed = 4\n"
-    assert listing(job, CLEAN, "--set", "ring.sites=10", "--set", "run.seed=4") == listing(job, changed)
+    overrides = ("--set", "ring.sites=10", "--set", "run.seed=4")
+    assert listing(job, CLEAN, *overrides) == listing(job, changed)
 
 
 @pytest.mark.parametrize("text, line, words", [

@@ -15,7 +15,8 @@ def plugin(tmp_path):
     def build(old="", new=""):
         assert old in SOURCE
         (tmp_path / "ising.c").write_text(SOURCE.replace(old, new))
-        build_plugin(tmp_path / "ising.c", tmp_path / "ising.so", f"-I{Path(MIXLAB).parent}/include")
+        include = Path(MIXLAB).parent / "include"
+        build_plugin(tmp_path / "ising.c", tmp_path / "ising.so", f"-I{include}")
         return tmp_path / "ising.so"
     return build
 
