@@ -1,7 +1,9 @@
 #include "markov/equilibrium.h"
 
+#include "base/pcg.h"
 #include "markov/linear.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -105,30 +107,24 @@ static bool balance_a_tree(const mx_markov *chain, double *log_weights, mx_pulse
     return reached == chain->size;
 }
 
-/* Corrects the uniform law u by x, where (I - P') x = P' u - u. That gets the large masses right.
-   Lazy steps then carry their accuracy to the small ones, until each is balanced to 11 digits. */
-static bool iterate_masses(const mx_markov *chain, double *masses, mx_pool *pool, mx_pulse *pulse) {
-    mx_operator *op = mx_operator_on_laws(chain, 1, pool, pulse);
-    double *later = mx_new(pool, double, chain->size), *x = mx_new(pool, double, chain->size);
-    for (int32_t i = 0; i < chain->size; i++)
-        masses[i] = mx_orbit_length(chain, i);
-    if (!op || !mx_operator_power(op, 1, masses, later, pulse))
-        return false;
-    bool uniform = true;
-    for (int32_t i = 0; i < chain->size; i++) {
-        later[i] -= masses[i];
-        uniform &= fabs(later[i]) <= 1e-14 * masses[i];
-    }
+/* Corrects a guess u by x, where (I - P') x = P' u - u. That gets the large masses right. Lazy
+   steps then carry their accuracy to the small ones, until each is balanced to 11 digits. */
+static bool settle(mx_operator *op, double *masses, mx_pool *pool, mx_pulse *pulse) {
+    double *later = mx_new(pool, double, op->size), *x = mx_new(pool, double, op->size);
     double products = fmax(1e3, 3e10 / op->terms);
-    if (uniform || !mx_iterate(op, false, later, x, products, pulse))
-        return uniform;
-    for (int32_t i = 0; i < chain->size; i++)
+    if (!mx_operator_power(op, 1, masses, later, pulse))
+        return false;
+    for (int32_t i = 0; i < op->size; i++)
+        later[i] -= masses[i];
+    if (!mx_iterate(op, false, later, x, products, pulse))
+        return false;
+    for (int32_t i = 0; i < op->size; i++)
         masses[i] = fmax(masses[i] + x[i], 0);
     for (int64_t round = 0; round < products / 8; round++) {
         if (!mx_operator_power(op, 1, masses, later, pulse))
             break;
         bool balanced = true;
-        for (int32_t i = 0; i < chain->size; i++) {
+        for (int32_t i = 0; i < op->size; i++) {
             balanced &= fabs(later[i] - masses[i]) <= 1e-11 * masses[i] + 1e-300;
             masses[i] = (masses[i] + later[i]) / 2;
         }
@@ -138,13 +134,48 @@ static bool iterate_masses(const mx_markov *chain, double *masses, mx_pool *pool
     return false;
 }
 
+/* Whether a step keeps the masses, with no move so rare that rounding could hide its flow. */
+static bool plainly_kept(const mx_markov *chain, const double *masses, mx_pool *pool,
+                         mx_pulse *pulse) {
+    const double *later = stepped(chain, masses, pool, pulse);
+    bool kept = true;
+    for (int32_t i = 0; i < chain->size; i++)
+        kept &= fabs(later[i] - masses[i]) <= 1e-14 * masses[i];
+    for (int64_t at = 0; kept && at < mx_markov_moves(chain); at++)
+        kept = chain->moves[at].probability >= 1e-6;
+    return kept;
+}
+
+/* Parts that the chain hardly ever leaves are balanced whatever their weights, and keep those of
+   the guess. So the law stands only if a uniform guess and a random one both lead to it. */
+static bool iterate_masses(const mx_markov *chain, const mx_structure *structure, double *masses,
+                           mx_pool *pool, mx_pulse *pulse) {
+    double *other = mx_new(pool, double, chain->size);
+    mx_pcg stream = mx_pcg_stream(0, "law", 0, 0);
+    for (int32_t i = 0; i < chain->size; i++) {
+        masses[i] = mx_orbit_length(chain, i);
+        other[i] = masses[i] * mx_pcg_uniform(&stream) * (i + 1) / chain->size;
+    }
+    if (structure->classes == 1 && plainly_kept(chain, masses, pool, pulse))
+        return true;
+    mx_operator *op = mx_operator_on_laws(chain, 1, pool, pulse);
+    if (!op || !settle(op, masses, pool, pulse) || !settle(op, other, pool, pulse))
+        return false;
+    double scale = cblas_dasum(chain->size, masses, 1) / cblas_dasum(chain->size, other, 1);
+    bool agree = true;
+    for (int32_t i = 0; i < chain->size; i++)
+        agree &= fabs(scale * other[i] - masses[i]) <= 1e-6 * masses[i] + 1e-280;
+    return agree;
+}
+
 static bool solve_masses(const mx_markov *chain, const mx_structure *structure, double *masses,
                          mx_pulse *pulse) {
     mx_pool pool = {0};
     mx_elimination elimination;
-    bool solved = chain->size > MX_DENSE_LIMIT ? iterate_masses(chain, masses, &pool, pulse)
-                                               : mx_eliminate(chain, (int32_t)structure->recurrent,
-                                                              &elimination, &pool, pulse);
+    bool solved =
+        chain->size > MX_DENSE_LIMIT
+            ? iterate_masses(chain, structure, masses, &pool, pulse)
+            : mx_eliminate(chain, (int32_t)structure->recurrent, &elimination, &pool, pulse);
     if (solved && chain->size <= MX_DENSE_LIMIT)
         mx_eliminated_law(&elimination, masses);
     mx_pool_free(&pool);

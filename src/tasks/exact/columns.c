@@ -1,6 +1,8 @@
 /* One sample's summary row. */
 #include "tasks/exact/findings.h"
 
+#include "markov/linear.h"
+
 #include <inttypes.h>
 
 static void put_marked(mx_sink *sink, const char *name, double value, unsigned marks,
@@ -44,8 +46,14 @@ static void put_structure(const mx_findings *found, mx_sink *sink) {
                       "The chain does not keep the law that the model intends, as global_balance "
                       "shows. The figures use the law that it does keep.");
     if (!survey->has_law && structure->closed == 1)
-        mx_put_advice(sink,
-                      "The iteration for the stationary law did not converge; use task = sample.");
+        mx_put_advice(
+            sink,
+            "The stationary law could not be resolved: the chain is too slow for iteration, "
+            "and elimination takes at most %d states. Use a smaller system.",
+            MX_DENSE_LIMIT);
+    else if (survey->law_underflows && structure->classes == 1)
+        mx_put_advice(sink, "Some states have probabilities below 1e-280, so the separation and L2 "
+                            "distances are missing, and so may the temperature be.");
 }
 
 /* The gap of one step, of which the matrix makes several; or the rate of a generator. */
@@ -199,6 +207,8 @@ static double put_temperature(const mx_findings *found, int rung, double states,
     if (row.t_inf == 0)
         mx_put_advice(sink, "The chain forgets its start at once, so it sets no time scale; give "
                             "t_inf to get beta_eff.");
+    else if (isnan(row.t_inf) && found->obstacle && !isnan(row.beta_ratio))
+        mx_put_advice(sink, "Without a relaxation time, give t_inf to get beta_eff.");
     else if (isnan(row.t_inf) && !isnan(found->relaxation_time) && !found->unfinished)
         mx_put_advice(sink,
                       "The L2 time of an irreversible chain needs at most %d states, none of them "

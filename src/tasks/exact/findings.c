@@ -127,6 +127,7 @@ void mx_findings_read(const mx_reader *reader, mx_findings *found) {
     found->system.distrusts_weights = found->survey.distrusts_weights;
     if (scope->formulas.known)
         survey_formula(scope, found);
+    found->system.lacks_law = scope->matrix && !found->survey.has_law;
     found->gap_flag = found->distances.flag = found->obstacle = obstacle_of(scope, found);
     mx_outline outline = mx_outline_for(reader, MX_STARTS);
     if (found->surveyed && scope->wanted != MX_WANT_MEANS) {

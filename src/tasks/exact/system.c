@@ -83,6 +83,8 @@ static const int64_t *divide(mx_system *system, mx_markov *chain, mx_pool *scrat
 static bool find_law(mx_system *system, const int64_t *representatives, mx_view *view) {
     const mx_markov *chain = &view->chain;
     const mx_transitions *transitions = model_of(system)->transitions;
+    if (system->lacks_law)
+        return true;
     if (!transitions->log_weight || system->distrusts_weights) {
         mx_structure structure;
         return mx_structure_of(chain, &structure, NULL, system->pulse) &&
@@ -149,6 +151,6 @@ void mx_spread_add(mx_spread *spread, double value, double weight) {
 }
 
 double mx_spread_variance(const mx_spread *spread) {
-    bool constant = spread->most - spread->least <= 1e-13 * fmax(fabs(spread->most), 1);
+    bool constant = spread->most - spread->least <= 1e-13 * fabs(spread->most);
     return constant ? 0 : spread->squares / spread->weight;
 }

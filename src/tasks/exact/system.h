@@ -16,6 +16,7 @@ typedef struct {
     int64_t sample;
     mx_pulse *pulse;
     bool distrusts_weights; /* the chain does not keep the law that the model intends */
+    bool lacks_law;         /* the survey found none, so it is not sought again */
 
     mx_pool pool;
     const void *instance, *tables;

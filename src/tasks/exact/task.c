@@ -60,6 +60,7 @@ static bool run_details(mx_item *item) {
 static bool run_item(mx_item *item, int stage) {
     const mx_scope *scope = item->system->scope;
     item->system->distrusts_weights = item->outline.distrusts_weights;
+    item->system->lacks_law = item->outline.orbits > 0 && !item->outline.has_law;
     switch (stage) {
     case MX_SURVEY:
         return item->member ? mx_run_census(item, item->member - 1)
