@@ -1,6 +1,7 @@
 """`task = exact` against reference values, NumPy, and `task = sample`."""
 import math
 import random
+import resource
 import signal
 import time
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from driver import assert_same, isas, table
+from driver import SANITIZED, assert_same, isas, table
 from exact_reference import (REFERENCE, check_lifted_mixing, check_lifted_spectra, near, only,
                              run_rows, study)
 
@@ -182,6 +183,15 @@ def test_chains_that_do_not_mix_say_why(job):
 def test_what_cannot_be_done_is_refused(job, text, words):
     message = job(text)("check", status=2).stderr
     assert all(word in message for word in words), message
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer reserves terabytes of address space")
+def test_a_lack_of_memory_is_refused_with_the_states_and_another_task(job):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+    message = job(study("s", "lifted-tasep", sites=28))("check", status=2, preexec_fn=limit).stderr
+    assert all(word in message for word in ("of memory", "5.616e+08 states", "task = sample"))
 
 
 def test_results_do_not_depend_on_ranks_kernels_stops_or_extension(job):

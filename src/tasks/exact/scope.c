@@ -5,13 +5,14 @@
 #include "markov/spectrum.h"
 #include "models/batch.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 const mx_key mx_exact_keys[] = {
     {MX_KEY(mx_exact_settings, compute, MX_SET), .role = MX_SETTING, .flags = MX_OPTIONAL,
      .words = MX_WORDS("gap", "tau", "t_mix", "means"),
-     .help = "What to compute, however long it takes; by default whatever takes under a minute or "
-             "so, with the rest flagged"},
+     .help = "What to compute, however long it takes; by default whatever takes under 30 s or so "
+             "for each disorder sample, with the rest flagged"},
     {MX_KEY(mx_exact_settings, epsilon, MX_REAL), .role = MX_SETTING, .flags = MX_BELOW,
      .fallback = 0.25, .least = 1e-9, .most = 1,
      .help = "The distance from equilibrium that defines t_mix"},
@@ -155,11 +156,12 @@ static const char *size_key(const mx_model *model) {
     return "task";
 }
 
+#define OTHER_TASKS "use task = sample for means and tau, or task = mixing for bounds on t_mix"
+
 static bool refuse_size(const mx_scope *scope, const char *what, const char *remedy,
                         mx_error *error) {
     return mx_refuse(error, size_key(scope->point->model),
-                     "the chain has %s%.4g states, too many for %s; %suse task = sample for means "
-                     "and tau, or task = mixing for bounds on t_mix",
+                     "the chain has %s%.4g states, too many for %s; %s" OTHER_TASKS,
                      isfinite(scope->states) ? "" : "over ", fmin(scope->states, 1e308), what,
                      remedy);
 }
@@ -172,9 +174,18 @@ static double worst_start_seconds(const mx_scope *scope) {
         mx_squaring_seconds(scope->states, scope->orbits, time, 4));
 }
 
+static void word_memory_remedy(const mx_scope *scope, mx_exact_settings *settings) {
+    bool gap_is_smaller = scope->whole && whole_bytes(scope) > spectrum_bytes(scope);
+    snprintf(settings->memory_remedy, sizeof settings->memory_remedy,
+             "%s%s" OTHER_TASKS " (the chain has %.4g states)",
+             scope->point->traits.samples > 1 ? "lower samples, " : "",
+             gap_is_smaller ? "set compute = gap, " : "",
+             fmax(scope->states, scope->census.states));
+}
+
 bool mx_exact_resolve(const mx_point *point, void *settings, mx_error *error) {
-    (void)settings;
     mx_scope scope = mx_scope_of(point);
+    word_memory_remedy(&scope, settings);
     bool needs_matrix = !scope.census.parts || (is_named(&scope) && scope.wanted != MX_WANT_MEANS);
     if (scope.formulas.known || !needs_matrix)
         return true;
@@ -238,7 +249,6 @@ mx_needs mx_exact_needs(const mx_point *point) {
                       .disk = 3e5 + samples * saved + 16 * fmin(scope.states, 0x1p16),
                       .items = samples * items,
                       .seconds = samples * (seconds + 1e-4),
-                      .memory_remedy = "the chain has too many states: use a smaller system or "
-                                       "compute = gap, or else task = sample or mixing",
+                      .memory_remedy = ((const mx_exact_settings *)point->settings)->memory_remedy,
                       .disk_remedy = "lower samples, or leave t_mix out of compute"};
 }

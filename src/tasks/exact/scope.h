@@ -12,6 +12,7 @@ enum { MX_WANT_GAP = 1, MX_WANT_TAU = 2, MX_WANT_T_MIX = 4, MX_WANT_MEANS = 8 };
 typedef struct {
     int64_t compute; /* a set of MX_WANT_*, or MX_UNSET for whatever is feasible */
     double epsilon;
+    char memory_remedy[160]; /* not a key: the text to which mx_needs points */
 } mx_exact_settings;
 
 extern const mx_key mx_exact_keys[];
