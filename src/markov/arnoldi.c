@@ -3,7 +3,10 @@
    It is therefore asked for six eigenvalues, with 30 vectors, of a filter that spreads the leading
    ones apart: P^m, or exp(m (P - I)) to order them by real part. A Rayleigh-Ritz step with P itself
    then gives the eigenvalues, and each is kept only if its residual is small and it accounts for
-   the filter's eigenvalue of the same rank. */
+   the filter's eigenvalue of the same rank.
+
+   A small residual still proves little for a matrix that is far from normal: rounding scatters a
+   defective eigenvalue, and each copy has one. A second solve from another start shows that. */
 #include "markov/spectrum.h"
 
 #include "base/pcg.h"
@@ -15,13 +18,15 @@
 #include <string.h>
 
 enum { WANTED = 6, VECTORS = MX_ARNOLDI_VECTORS, MOST = WANTED + 1 /* with a conjugate */ };
-enum { WORK = 3 * VECTORS * VECTORS + 6 * VECTORS, RESTARTS = 12, LONGEST_FILTER = 20000 };
+enum { WORK = 3 * VECTORS * VECTORS + 6 * VECTORS, RESTARTS = 12 };
+enum { FIRST_FILTER = 100, LONGEST_FILTER = 20000 }; /* the largest m at first, and in the end */
 
 static const double DECAY = 3.4;     /* the filter shrinks the leading mode by exp(-DECAY) */
 static const double RESIDUAL = 1e-9; /* the largest that is accepted */
 /* ARPACK's tolerances, which the last of the six just meets. The loose one is tried first, as it
    mostly spares a restart and still leaves the leading values exact to rounding. */
 static const double LOOSE = 1e-2, TIGHT = 1e-10;
+static const double SENSITIVE = 1e-3; /* an overlap that calls for a second solve */
 
 typedef struct {
     mx_operator *op;
@@ -35,6 +40,7 @@ typedef struct {
     double *start, *basis, *work;
     int found;             /* vectors at the front of the basis that span the leading modes */
     double filtered[MOST]; /* the moduli of the filter's eigenvalues there */
+    double overlap;        /* the least between a verified value's left and right vectors there */
 } arnoldi;
 
 static double *vector_at(const arnoldi *a, int index) {
@@ -70,7 +76,6 @@ static int64_t next_prime(int64_t n) {
 /* Chooses m from how fast the filter shrinks a random vector, which becomes the start. A chain
    with a few very slow modes needs no long filter, so m grows further only if ARPACK is slow. */
 static bool choose_filter(arnoldi *a) {
-    const double longest = 100;
     randomize(a, a->start);
     for (a->power = 7;;) {
         double before = cblas_dnrm2(a->doubles, a->start, 1);
@@ -84,7 +89,7 @@ static bool choose_filter(arnoldi *a) {
         }
         for (int i = 0; i < a->doubles; i++)
             a->start[i] = a->work[i] / after;
-        double wanted = fmin(DECAY / decay * (double)a->power, longest);
+        double wanted = fmin(DECAY / decay * (double)a->power, FIRST_FILTER);
         bool settled = wanted < 1.5 * (double)a->power;
         a->power = next_prime((int64_t)fmin(wanted, 4.0 * (double)a->power));
         a->tolerance = decay > DECAY / 8 ? LOOSE : TIGHT;
@@ -205,12 +210,18 @@ static size_t verified_values(arnoldi *a, mx_eigenvalue *values) {
                        n, &low, &high, scale, &norm, conditions, unused))
         return 0;
     double doubtful = -INFINITY; /* how high a value that has not converged may yet rise */
+    a->overlap = 1;
+    for (int i = 0; i < n; i++)
+        values[i] = (mx_eigenvalue){creal(ritz[i]), cimag(ritz[i]), 1, INFINITY};
     for (int i = 0; i < n; i++) {
         double residual = residual_of(a, right + i * n) + 2e-15;
-        values[i] = (mx_eigenvalue){creal(ritz[i]), cimag(ritz[i]), 1,
-                                    residual <= RESIDUAL ? residual / conditions[i] : INFINITY};
-        if (residual > RESIDUAL && a->tolerance == LOOSE)
+        if (residual <= RESIDUAL) {
+            values[i].error = residual / conditions[i];
+            mx_cap_error(values, n, i, residual);
+            a->overlap = fmin(a->overlap, conditions[i]);
+        } else if (a->tolerance == LOOSE) {
             doubtful = fmax(doubtful, mx_eigenvalue_key(&values[i], a->ordering) + residual);
+        }
     }
     mx_sort_eigenvalues(values, (size_t)n, a->ordering);
     if (a->tolerance == LOOSE && values[0].error > 2e-12)
@@ -226,32 +237,60 @@ static size_t verified_values(arnoldi *a, mx_eigenvalue *values) {
     return mx_merge_eigenvalues(values, (size_t)kept);
 }
 
-mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, double products,
+/* Once a filter leaves nothing but rounding of the start, a longer one is of no use. */
+static bool outlasts_filter(arnoldi *a) {
+    return filter(a, a->start, a->work) &&
+           cblas_dnrm2(a->doubles, a->work, 1) > 1e-14 * cblas_dnrm2(a->doubles, a->start, 1);
+}
+
+/* Returns the number of verified values, from a new random start. */
+static size_t solve(arnoldi *a, double products, mx_eigenvalue *values, mx_pool *pool) {
+    a->products = products;
+    a->tolerance = TIGHT;
+    if (!choose_filter(a))
+        return 0;
+    for (int restarts = RESTARTS;; restarts += RESTARTS / 2) {
+        size_t count = run_arpack(a, restarts, pool) ? verified_values(a, values) : 0;
+        a->power = next_prime(a->tolerance == LOOSE ? a->power * 3 / 2 : 3 * a->power);
+        a->tolerance = TIGHT;
+        if (count || a->products <= 0 || a->power >= LONGEST_FILTER || mx_stopping(a->pulse))
+            return count;
+        randomize(a, a->start);
+        if (a->power > FIRST_FILTER && !outlasts_filter(a))
+            return 0;
+    }
+}
+
+/* Scattered copies lie on a circle, whose radius varies between solves by a small part of itself.
+ */
+static bool confirm(arnoldi *a, double products, mx_spectrum *spectrum, mx_pool *pool) {
+    mx_eigenvalue again[MOST];
+    size_t count = solve(a, products, again, pool);
+    mx_edge first = mx_edge_of(spectrum->values, spectrum->count, a->ordering);
+    mx_edge second = mx_edge_of(again, count, a->ordering);
+    double shift = fabs(first.key - second.key);
+    for (size_t i = 0; shift > 4 * (first.error + second.error) && i < spectrum->count; i++)
+        spectrum->values[i].error = fmax(spectrum->values[i].error, 100 * shift);
+    return count > 0;
+}
+
+mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, bool twice, double products,
                                 mx_pool *pool, mx_pulse *pulse) {
     mx_pool scratch = {0};
     size_t doubles = mx_operator_doubles(op);
     arnoldi a = {.op = op,
                  .ordering = ordering,
                  .doubles = (int)doubles,
-                 .products = products,
-                 .tolerance = TIGHT,
                  .stream = mx_pcg_stream(0, "arnoldi", 0, 0),
                  .pulse = pulse,
                  .start = mx_new(&scratch, double, doubles),
                  .basis = mx_new(&scratch, double, (VECTORS * doubles)),
                  .work = mx_new(&scratch, double, 3 * doubles)};
     mx_spectrum spectrum = {.values = mx_new(pool, mx_eigenvalue, MOST)};
-    bool going = choose_filter(&a);
-    for (int restarts = RESTARTS; going; restarts += RESTARTS / 2) {
-        if (run_arpack(&a, restarts, &scratch))
-            spectrum.count = verified_values(&a, spectrum.values);
-        a.power = next_prime(a.tolerance == LOOSE ? a.power * 3 / 2 : 3 * a.power);
-        a.tolerance = TIGHT;
-        going =
-            !spectrum.count && a.products > 0 && a.power < LONGEST_FILTER && !mx_stopping(pulse);
-        if (going)
-            randomize(&a, a.start);
-    }
+    spectrum.count = solve(&a, products, spectrum.values, &scratch);
+    if (spectrum.count && (twice || a.overlap < SENSITIVE) &&
+        !confirm(&a, products, &spectrum, &scratch))
+        spectrum.count = 0;
     spectrum.coverage = spectrum.count ? MX_LEADING_VALUES : MX_NO_SPECTRUM;
     mx_pool_free(&scratch);
     return spectrum;

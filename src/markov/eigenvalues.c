@@ -30,6 +30,13 @@ static double apart(const mx_eigenvalue *a, const mx_eigenvalue *b) {
     return sqrt(x * x + y * y);
 }
 
+void mx_cap_error(mx_eigenvalue *values, int count, int which, double least) {
+    double error = values[which].error;
+    for (int j = 0; j < count; j++)
+        error = j == which ? error : fmin(error, apart(&values[which], &values[j]));
+    values[which].error = fmax(least, error);
+}
+
 static size_t root_of(size_t *parents, size_t i) {
     while (parents[i] != i)
         i = parents[i] = parents[parents[i]];

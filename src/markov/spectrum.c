@@ -29,20 +29,6 @@ static bool hermitian_values(double *matrix, int n, bool is_complex, mx_eigenval
     return !failure;
 }
 
-/* A first-order error estimate is far too large for a defective eigenvalue. Its copies then lie on
-   a small circle around it, and the distance to the nearest one is the better measure. */
-static void cap_errors(mx_eigenvalue *values, int n, double rounding) {
-    for (int i = 0; i < n; i++) {
-        double nearest = INFINITY; /* squared */
-        for (int j = 0; j < n; j++) {
-            double x = values[i].real - values[j].real;
-            double y = values[i].imaginary - values[j].imaginary;
-            nearest = j == i ? nearest : MX_MIN(nearest, x * x + y * y);
-        }
-        values[i].error = fmax(rounding, fmin(values[i].error, sqrt(nearest)));
-    }
-}
-
 static bool general_values(double *matrix, int n, bool is_complex, mx_eigenvalue *values,
                            mx_pool *pool) {
     size_t doubles = (size_t)n * n * (is_complex ? 2 : 1);
@@ -61,7 +47,8 @@ static bool general_values(double *matrix, int n, bool is_complex, mx_eigenvalue
         values[i] =
             (mx_eigenvalue){parts[is_complex ? 2 * i : i], parts[is_complex ? 2 * i + 1 : n + i], 1,
                             rounding / conditions[i]};
-    cap_errors(values, n, rounding);
+    for (int i = 0; i < n; i++)
+        mx_cap_error(values, n, i, rounding);
     return !failure;
 }
 
@@ -102,9 +89,10 @@ mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermiti
     mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
     /* Up to twice the usual size LAPACK is slow, but better than no answer. */
     bool has_fallback = op->size <= 2 * largest_whole(chain, hermitian);
+    bool twice = !hermitian && chain->order == 1; /* it may be any matrix at all */
     if (!mx_spectrum_is_whole(chain, hermitian) && op->size > 2 * MX_ARNOLDI_VECTORS)
-        spectrum = mx_leading_spectrum(op, ordering, has_fallback ? 1e9 / op->terms : products,
-                                       pool, pulse);
+        spectrum = mx_leading_spectrum(op, ordering, twice,
+                                       has_fallback ? 1e9 / op->terms : products, pool, pulse);
     if (!spectrum.coverage && has_fallback)
         spectrum = mx_whole_spectrum(op, hermitian, pool, pulse);
     mx_sort_eigenvalues(spectrum.values, spectrum.count, ordering);

@@ -35,12 +35,16 @@ bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible);
    products with P. MX_NO_SPECTRUM means a stop, or that no value could be verified. */
 mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
                            mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse);
-/* Its two methods. */
+/* Its two methods. The second confirms its errors by solving again, if the values look sensitive or
+   `twice` is set. */
 mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx_pulse *pulse);
-mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, double products,
+mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, bool twice, double products,
                                 mx_pool *pool, mx_pulse *pulse);
 
 void mx_sort_eigenvalues(mx_eigenvalue *values, size_t count, mx_ordering ordering);
+/* A first-order error estimate is far too large for a defective eigenvalue. Its copies then lie on
+   a small circle around it, and the distance to the nearest one is the better measure. */
+void mx_cap_error(mx_eigenvalue *values, int count, int which, double least);
 /* Replaces values that their errors cannot tell apart by their mean. Rounding scatters a defective
    eigenvalue of multiplicity m by its m-th root, yet leaves the mean in place. Returns the count.
  */

@@ -75,3 +75,44 @@ def test_bad_matrices_are_refused(job, tmp_path, text, keys, words):
     (tmp_path / "p.txt").write_text(text)
     message = job(study("s", "matrix", file="p.txt", **keys))("check", status=2).stderr
     assert all(word in message for word in words), message
+
+
+def lazy_shift(bits, one, stay):
+    """A register that takes in a random bit. Every eigenvalue but 1 is `stay`, in Jordan blocks."""
+    n = 2**bits
+    states = np.arange(n)
+    moves = np.r_[states, states], np.r_[2 * states % n, (2 * states + 1) % n]
+    shift = scipy.sparse.csr_matrix(([1 - one] * n + [one] * n, moves))
+    return stay * scipy.sparse.eye(n) + (1 - stay) * shift
+
+
+def test_a_scattered_eigenvalue_is_not_taken_for_the_gap(job, tmp_path):
+    _, got = exact(job, tmp_path, lazy_shift(13, 0.6, 0.9), compute="gap")
+    assert math.isnan(got["gap"]) and got["gap_flag"] == "unresolved"
+
+
+def test_a_short_jordan_block_keeps_its_gap(job, tmp_path):
+    random = np.random.default_rng(1)
+    fast = np.roll(np.eye(500), 1, axis=1)
+    np.add.at(fast, (np.arange(4000) % 500, random.integers(500, size=4000)), random.random(4000))
+    streak = 0.9 * np.eye(3) + 0.05 * np.array([[1, 1, 0], [1, 0, 1], [1, 0, 1]])
+    _, got = exact(job, tmp_path, np.kron(streak, fast / fast.sum(axis=1)[:, None]), compute="gap")
+    assert got["gap"] == approx(0.1, rel=1e-6)
+
+
+def test_iteration_does_not_guess_the_weights_of_parts_that_hardly_meet(job, tmp_path):
+    """Each half is balanced to rounding under the uniform law, but their weights are 3 to 1."""
+    def solve(leak):
+        halves = [[1 - leak, leak], [3 * leak, 1 - 3 * leak]]
+        matrix = scipy.sparse.kron(halves, lazy_shift(12, 0.5, 0))
+        return exact(job, tmp_path, matrix, compute="means")[1]
+
+    assert solve(1e-6)["state_mean"] == near(4095 / 2 + 4096 / 4)
+    hidden = solve(1e-17)
+    assert math.isnan(hidden["state_mean"]) and hidden["state_flag"] == "unresolved"
+
+
+def test_values_in_small_units_are_not_constant(job, tmp_path):
+    _, got = exact(job, tmp_path, [[0.9, 0.1], [0.1, 0.9]], values="-1e-21 1e-21")
+    assert got["value_variance"] == approx(1e-42, rel=1e-9, abs=0)
+    assert got["value_tau"] == near(4.5)

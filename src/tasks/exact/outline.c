@@ -13,9 +13,11 @@ bool mx_survey_read(const mx_reader *reader, mx_survey_result *survey) {
            mx_take(&state, survey, sizeof *survey);
 }
 
-/* Squaring a large matrix is slow, so there it serves only gaps that would keep few digits. */
+/* Squaring a large matrix is slow, so there it serves only gaps that would keep few digits. A
+   wide gap is blurred by a defective eigenvalue, which a power of P has too. */
 static bool needs_squaring(const mx_scope *scope, mx_edge edge) {
-    if (scope->formulas.spectrum || scope->states > MX_DENSE_LIMIT || !mx_edge_is_blurred(edge))
+    if (scope->formulas.spectrum || scope->states > MX_DENSE_LIMIT || !mx_edge_is_blurred(edge) ||
+        edge.key < 0.99)
         return false;
     return scope->states <= 1024 || !(edge.error <= 1e-7 * (1 - edge.key));
 }
