@@ -11,12 +11,12 @@ include make/libraries.mk
 # Contraction to fused multiply-adds would make results depend on the instruction set.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -DMX_VERSION='"$(VERSION)"' -Isrc -ffp-contract=off \
 	-fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wformat=2 $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed) $(LIBRARY_CFLAGS)
+	-Wformat=2 $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-Wno-pass-failed) $(LIBRARY_CFLAGS)
 COMPILE = $(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
 # A file named *.isa.c is compiled once per instruction set; see src/base/isa.h.
-ISAS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISAS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 := -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl
 

@@ -110,8 +110,10 @@ static void draw_lanes(void *work, int64_t stride, int64_t draws, double *values
     lanes *all = work;
     for (int64_t draw = 0; draw < draws; draw++) {
         advance_lanes(all, stride);
-        for (size_t c = 0; c < (size_t)all->chains->count; c++)
-            values[c * pitch + draw] = LANE(position, c);
+        for (size_t c = 0; c < (size_t)all->chains->count; c++) {
+            int32_t position = LANE(position, c);
+            values[c * pitch + draw] = position;
+        }
     }
 }
 
