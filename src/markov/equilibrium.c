@@ -148,15 +148,14 @@ static bool plainly_kept(const mx_markov *chain, const double *masses, mx_pool *
 
 /* Parts that the chain hardly ever leaves are balanced whatever their weights, and keep those of
    the guess. So the law stands only if a uniform guess and a random one both lead to it. */
-static bool iterate_masses(const mx_markov *chain, const mx_structure *structure, double *masses,
-                           mx_pool *pool, mx_pulse *pulse) {
+static bool iterate_masses(const mx_markov *chain, double *masses, mx_pool *pool, mx_pulse *pulse) {
     double *other = mx_new(pool, double, chain->size);
     mx_pcg stream = mx_pcg_stream(0, "law", 0, 0);
     for (int32_t i = 0; i < chain->size; i++) {
         masses[i] = mx_orbit_length(chain, i);
         other[i] = masses[i] * mx_pcg_uniform(&stream) * (i + 1) / chain->size;
     }
-    if (structure->classes == 1 && plainly_kept(chain, masses, pool, pulse))
+    if (plainly_kept(chain, masses, pool, pulse))
         return true;
     mx_operator *op = mx_operator_on_laws(chain, 1, pool, pulse);
     if (!op || !settle(op, masses, pool, pulse) || !settle(op, other, pool, pulse))
@@ -172,10 +171,9 @@ static bool solve_masses(const mx_markov *chain, const mx_structure *structure, 
                          mx_pulse *pulse) {
     mx_pool pool = {0};
     mx_elimination elimination;
-    bool solved =
-        chain->size > MX_DENSE_LIMIT
-            ? iterate_masses(chain, structure, masses, &pool, pulse)
-            : mx_eliminate(chain, (int32_t)structure->recurrent, &elimination, &pool, pulse);
+    bool solved = chain->size > MX_DENSE_LIMIT ? iterate_masses(chain, masses, &pool, pulse)
+                                               : mx_eliminate(chain, (int32_t)structure->recurrent,
+                                                              &elimination, &pool, pulse);
     if (solved && chain->size <= MX_DENSE_LIMIT)
         mx_eliminated_law(&elimination, masses);
     mx_pool_free(&pool);

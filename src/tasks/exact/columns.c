@@ -207,7 +207,8 @@ static double put_temperature(const mx_findings *found, int rung, double states,
     if (row.t_inf == 0)
         mx_put_advice(sink, "The chain forgets its start at once, so it sets no time scale; give "
                             "t_inf to get beta_eff.");
-    else if (isnan(row.t_inf) && found->obstacle && !isnan(row.beta_ratio))
+    else if (isnan(row.t_inf) && isnan(found->relaxation_time) && !isnan(row.beta_ratio) &&
+             !found->unfinished)
         mx_put_advice(sink, "Without a relaxation time, give t_inf to get beta_eff.");
     else if (isnan(row.t_inf) && !isnan(found->relaxation_time) && !found->unfinished)
         mx_put_advice(sink,
