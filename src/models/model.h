@@ -64,6 +64,9 @@ typedef struct {
     double t_inf;            /* 0: a conventional time scale that replaces the relaxation time */
     const char *t_inf_units; /* of that or a given time scale, if they are not steps */
 
+    /* 0: the steps that a rare state is known to hold a chain, which a pilot might never meet. */
+    double holding_steps;
+
     /* Set if the chain is reducible or periodic: the cause and remedy, and the key to change. */
     const char *cannot_mix, *cannot_mix_key;
 

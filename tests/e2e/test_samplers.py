@@ -158,3 +158,11 @@ def test_hops_leads_homs_and_homs_hobs(job):
 def test_refusals(job, tmp_path, text, words):
     (tmp_path / "negative.txt").write_text("1\n-2\n3\n")
     assert words in job(f"[s]\n{text}\n")("check", status=2).stderr
+
+
+def test_a_rare_heavy_state_is_weighed(job, tmp_path):
+    weights = np.r_[2000, np.ones(200000)]
+    np.savetxt(tmp_path / "rare.txt", weights, fmt="%d")
+    row = job("[s]\nmodel = weights\nfile = rare.txt\nseed = 1:6:1\n").run().summary("s")
+    p = weights / weights.sum()
+    assert np.all(abs(row["energy_mean"] + p @ np.log(p)) < 4 * row["energy_err"])

@@ -120,7 +120,7 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->seconds_per_step = mx_pick_seconds(&p->sampler);
     traits->row_seconds =
         mx_subsets(states - 1, p->sampler.candidates) * mx_block_row_seconds(&p->sampler);
-    traits->relaxation_steps = p->holding;
+    traits->relaxation_steps = traits->holding_steps = p->holding;
     traits->starts_in_equilibrium = true;
     traits->instance_bytes = 2 * states * sizeof(double);
     traits->narrowest = p->sampler.kernel == MX_HOPS_LP ? 1 : 8;

@@ -18,6 +18,7 @@ enum {
     OTHER_TIMES = 8,         /* and this many of each other one, */
     FUTILE_TIMES = 1000,     /* unless it holds so many of the first as a whole default run */
     DRAWS_PER_TAU = 10,      /* for about 11, as ending at the first chance favours a low tau */
+    DRAWS_PER_HOLDING = 30,  /* at most, so that a default run meets a rare state often */
     MOST_PILOT_DRAWS = 1500, /* a longer pilot met a slower mode, so the stride grows with it, */
     LEAST_DRAWS_PER_TAU = 3  /* as far as the main tau stays resolved */
 };
@@ -110,6 +111,7 @@ static bool judge_round(const mx_runner *runner, mx_pilot *pilot) {
     double tau = fmin(first.tau, length / MAIN_TIMES);
     double stride = fmax(tau / DRAWS_PER_TAU,
                          fmin((double)pilot->steps / MOST_PILOT_DRAWS, tau / LEAST_DRAWS_PER_TAU));
+    stride = fmax(stride, traits->holding_steps / DRAWS_PER_HOLDING);
     pilot->stride = mx_whole_quanta(traits, stride - (double)traits->quantum / 2);
     bool futile = first.scale > 0 && length >= FUTILE_TIMES * first.scale;
     return !pilot->capped || futile || (double)pilot->steps >= pilot_cap(traits);
