@@ -159,7 +159,10 @@ bool mx_queue_take(mx_queue *queue, mx_demand demand, mx_bytes *orders, double *
         heap_pop(&queue->ready);
     *seconds += order.seconds;
     mx_bytes_add(orders, &order, sizeof order);
-    mx_bytes_add_sized(orders, layout->brief.data, layout->brief.size);
+    size_t size = layout->brief.size / (layout->brief_by_group ? (size_t)layout->groups : 1);
+    mx_cursor brief = mx_cursor_over(&layout->brief);
+    mx_take_part(&brief, layout->brief_by_group ? (size_t)order.group * size : 0);
+    mx_bytes_add_sized(orders, brief.data, size);
     return order.progress == 0 || add_states(queue, &order, orders, error);
 }
 

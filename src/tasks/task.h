@@ -43,6 +43,7 @@ typedef struct {
     uint64_t goal;
     double seconds; /* a rough cost of one item, for scheduling and the progress bar */
     mx_bytes brief; /* whatever the units need from earlier stages; small. The caller frees it */
+    bool brief_by_group; /* the brief has an equal part for each group; a unit gets only its own */
 } mx_stage;
 
 /* One point's stored items. */

@@ -32,6 +32,7 @@ static void plan(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *la
     }
     /* Sectors of one unit share the listing of the matrix. */
     layout->width = layout->seconds < 0.05 ? MX_SECTOR_ITEMS : 4;
+    layout->brief_by_group = true;
     for (int64_t sample = 0; sample < layout->groups; sample++) {
         mx_outline outline = mx_outline_for(&(mx_reader){&scope, shelf, sample, NULL}, stage);
         int64_t members = mx_members_of(&scope, &outline, stage);
@@ -158,7 +159,6 @@ static bool run(const mx_point *point, const mx_unit *unit, mx_worker *worker, m
                 .states = mx_new(&system.pool, mx_bytes, unit->count),
                 .progress = unit->progress};
     mx_cursor brief = unit->brief;
-    mx_take_part(&brief, (size_t)unit->group * sizeof(mx_outline));
     mx_take(&brief, &r.item.outline, sizeof(mx_outline));
     for (int64_t i = 0; unit->states && i < unit->count; i++)
         mx_bytes_add(&r.states[i], unit->states[i].data, unit->states[i].size);

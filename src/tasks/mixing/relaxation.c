@@ -47,7 +47,6 @@ static void restore(relaxation *r, const mx_unit *unit) {
 static void begin(relaxation *r, const mx_point *point, const mx_unit *unit) {
     int64_t horizon;
     mx_cursor brief = unit->brief;
-    mx_take_part(&brief, (size_t)unit->group * sizeof horizon);
     mx_take(&brief, &horizon, sizeof horizon);
     mx_trials_begin(&r->trials, point, "relaxation", unit->group, unit->first, (int)unit->count);
     r->times = mx_times_to(&point->traits, horizon);

@@ -75,6 +75,7 @@ static void plan(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *la
     }
     layout->groups = stage == MX_CFTP_STAGE ? 1 : traits->samples;
     layout->members = trials;
+    layout->brief_by_group = true;
     layout->width = width_of(point, stage);
     layout->narrowest = MX_MIN(traits->narrowest, layout->width);
     layout->goal = relaxes ? MX_RELAXATION_GOAL : MX_FINISHED;
