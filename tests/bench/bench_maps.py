@@ -53,6 +53,10 @@ def orbits(start_up):
             row(f"{name}, {chains} chains, {isa or isas()[-1]}",
                 chains * draws / (timing.cpu - start_up.cpu), plain,
                 least=3 if chains == 64 and isa != "baseline" else 1)
+        # With few draws the estimators cost little, and the orbit itself shows.
+        _, timing = run(f"[s]\nmodel = {model}\nstride = 64\ndraws = {int(steps / 1024)}\n")
+        row(f"{name}, 64 chains, a draw every 64 steps", 4 * steps / (timing.cpu - start_up.cpu),
+            plain)
 
 
 def main():

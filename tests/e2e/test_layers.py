@@ -17,6 +17,12 @@ def test_folders_depend_one_way():
     assert not upward
 
 
+def test_no_task_uses_another():
+    assert not [(str(path), used) for path, text in SOURCES.items()
+                for used in re.findall(r'#include "tasks/(\w+)/', text)
+                if path.parts[:2] != ("tasks", used)]
+
+
 def test_each_large_library_has_one_folder():
     strays = [(str(path), used) for path, text in SOURCES.items()
               for used in re.findall(r"#include <(\w+)\.h>", text)

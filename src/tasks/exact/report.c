@@ -3,8 +3,8 @@
 #include "tasks/exact/report.h"
 
 #include "markov/blas.h"
+#include "tasks/derived.h"
 #include "tasks/exact/findings.h"
-#include "tasks/sample/derived.h"
 #include "tasks/sample/recorder.h"
 
 #include <inttypes.h>

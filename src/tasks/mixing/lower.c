@@ -1,11 +1,11 @@
 /* The lower bound. The worst distance from equilibrium, d(t), never rises, and is at least what any
    statistic shows of the distance from one start, or half of that between two starts. So t_mix lies
    beyond the last time at which a statistic shows more than epsilon. */
+#include "stats/part.h"
 #include "tasks/mixing/confidence.h"
 #include "tasks/mixing/horizon.h"
 #include "tasks/mixing/relaxation.h"
 #include "tasks/mixing/report.h"
-#include "tasks/sample/part.h"
 
 typedef struct {
     double mean[MX_MOST_TIMES], error[MX_MOST_TIMES];

@@ -1,8 +1,8 @@
 /* The samples that coupling from the past made, of the first disorder sample. */
 #include "models/batch.h"
 #include "stats/flag.h"
+#include "stats/part.h"
 #include "tasks/mixing/report.h"
-#include "tasks/sample/part.h"
 
 typedef struct {
     size_t count, sites;

@@ -3,7 +3,7 @@
 #ifndef MX_SAMPLE_AVERAGES_H
 #define MX_SAMPLE_AVERAGES_H
 
-#include "tasks/sample/derived.h"
+#include "tasks/derived.h"
 #include "tasks/sample/disorder.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef MX_SAMPLE_DISORDER_H
 #define MX_SAMPLE_DISORDER_H
 
-#include "tasks/sample/derived.h"
+#include "tasks/derived.h"
 #include "tasks/sample/series.h"
 
 enum { MX_DISORDER_BYTES = 80 }; /* held or stored for each sample on each track, at most */

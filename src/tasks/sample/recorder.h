@@ -50,12 +50,6 @@ static inline bool mx_chain_has(const mx_ensemble *ensemble, int chain, int trac
            (member % 2 == 0 && member + 1 < ensemble->schedule.chains);
 }
 
-/* The label of a rung, or NaN if the model has no ladder. */
-double mx_rung_value(const mx_point *point, int rung);
-/* The path "folder/name" of a rung's array; in a ladder, "beta=0.5/folder/name". */
-const char *mx_rung_path(const mx_point *point, int rung, const char *folder, const char *name,
-                         mx_pool *pool);
-
 /* Only `open` is needed. */
 typedef struct {
     /* Returns an empty record, or NULL if there is nothing to record of these chains. The ensemble

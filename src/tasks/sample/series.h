@@ -3,7 +3,7 @@
 #define MX_SAMPLE_SERIES_H
 
 #include "stats/estimate.h"
-#include "tasks/sample/part.h"
+#include "stats/part.h"
 #include "tasks/sample/recorder.h"
 
 typedef struct {

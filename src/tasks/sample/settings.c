@@ -39,10 +39,6 @@ const mx_key mx_sample_keys[] = {
          "The rising edges between those bins; by default equally spaced over the pilot's draws"},
     {0}};
 
-int64_t mx_whole_quanta(const mx_traits *traits, double steps) {
-    return (int64_t)fmax(1, ceil(steps / (double)traits->quantum)) * traits->quantum;
-}
-
 static void resolve_schedule(const mx_traits *traits, mx_sample_settings *settings) {
     if (settings->chains == MX_UNSET)
         settings->chains =

@@ -2,7 +2,7 @@
 #ifndef MX_SAMPLE_SETTINGS_H
 #define MX_SAMPLE_SETTINGS_H
 
-#include "tasks/task.h"
+#include "tasks/point.h"
 
 enum { MX_SAMPLE_AUTO = MX_WORD(0), MX_STRIDE_SWEEP = MX_WORD(1) };
 enum { MX_TRACE_AUTO, MX_TRACE_YES, MX_TRACE_NO };
@@ -59,8 +59,5 @@ typedef struct {
 uint64_t mx_schedule_steps(const mx_schedule *schedule, int64_t draws);
 /* The inverse: the draws that a chain has made after `steps`. */
 int64_t mx_schedule_draws(const mx_schedule *schedule, uint64_t steps);
-
-/* The least whole number of quanta, one at least, that holds `steps`; in steps. */
-int64_t mx_whole_quanta(const mx_traits *traits, double steps);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tasks/sample/part.h"
+#include "stats/part.h"
 
 #include <math.h>
 

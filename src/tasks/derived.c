@@ -1,4 +1,4 @@
-#include "tasks/sample/derived.h"
+#include "tasks/derived.h"
 
 /* Weighted sums of the means and mean squares of parts, about the mean of the whole. */
 typedef struct {

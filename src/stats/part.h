@@ -1,6 +1,6 @@
 /* The weight, mean and variance of a set of values, in a form that can be joined. */
-#ifndef MX_SAMPLE_PART_H
-#define MX_SAMPLE_PART_H
+#ifndef MX_PART_H
+#define MX_PART_H
 
 #include "stats/series.h"
 

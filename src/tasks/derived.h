@@ -1,8 +1,8 @@
 /* Functions of averages, with errors from the jackknife. */
-#ifndef MX_SAMPLE_DERIVED_H
-#define MX_SAMPLE_DERIVED_H
+#ifndef MX_DERIVED_H
+#define MX_DERIVED_H
 
-#include "tasks/sample/part.h"
+#include "stats/part.h"
 #include "tasks/task.h"
 
 /* The observables of one rung, as a whole and in independent parts. */

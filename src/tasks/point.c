@@ -1,0 +1,24 @@
+#include "tasks/point.h"
+
+int64_t mx_whole_quanta(const mx_traits *traits, double steps) {
+    return (int64_t)fmax(1, ceil(steps / (double)traits->quantum)) * traits->quantum;
+}
+
+double mx_rung_value(const mx_point *point, int rung) {
+    if (!point->traits.rung_key)
+        return NAN;
+    const mx_key *key = mx_keys_find(point->model->keys, point->traits.rung_key);
+    return ((const mx_vector *)mx_key_field(key, point->parameters))->values[rung];
+}
+
+const char *mx_rung_path(const mx_point *point, int rung, const char *folder, const char *name,
+                         mx_pool *pool) {
+    if (point->traits.rungs == 1)
+        return mx_format(pool, "%s/%s", folder, name);
+    mx_bytes value = {0};
+    mx_print_real(&value, mx_rung_value(point, rung));
+    const char *path =
+        mx_format(pool, "%s=%s/%s/%s", point->traits.rung_key, value.data, folder, name);
+    mx_bytes_free(&value);
+    return path;
+}
