@@ -124,12 +124,14 @@ static bool add_timed(reading *r, chain *c, double time, mx_error *error) {
 
 /* A spreadsheet's totals under the draws show by a word, or a gap, where the rows were numbered. */
 static bool check_numbering(reading *r, mx_error *error) {
+    if (r->numbered_rows < r->rows)
+        return true;
     size_t column = r->columns.counter;
     const char *name =
         column == MX_NO_COLUMN ? mx_table_row_name(r->table) : mx_table_text(r->table, column);
     if (mx_is_digit(*name) || mx_looks_numeric(name))
         r->numbered_rows++;
-    else if (r->numbered_rows == r->rows && r->rows >= FEWEST_NUMBERED)
+    else if (r->rows >= FEWEST_NUMBERED)
         return mx_refuse(
             error, NULL,
             "the rows above are numbered, and this one has '%.40s'; remove it if it is no draw",
