@@ -1,6 +1,7 @@
 #include "analysis/dictionary.h"
 
 #include "base/hash.h"
+#include "base/lanes.h"
 
 enum { SLOTS_PER_TEXT = 4 };
 
@@ -11,15 +12,16 @@ struct mx_slot {
     size_t entry; /* the text's number plus 1, or 0 */
 };
 
-/* Most labels are short, and are then their own key. */
+/* Most labels are short, and are then their own key. A branch on their length would be
+   guesswork, so the loop marks time at the end. */
 static uint64_t key_of(const char *text) {
     uint64_t key = 0;
-    for (size_t i = 0; i < sizeof key; i++) {
-        if (!text[i])
-            return key;
-        key = key << 8 | (unsigned char)text[i];
+    const char *at = text;
+    MX_UNROLL for (size_t i = 1; i < sizeof key; i++) {
+        key = key << 8 | (unsigned char)*at;
+        at += *at != 0;
     }
-    return mx_hash_text(0, text) | LONG_TEXT;
+    return !*at ? key : mx_hash_text(0, text) | LONG_TEXT;
 }
 
 static struct mx_slot *slot_of(const mx_dictionary *dictionary, const char *text, uint64_t key) {

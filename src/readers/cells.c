@@ -1,9 +1,9 @@
 #include "readers/cells.h"
 
 #include "base/pool.h"
-#include "readers/lines.h"
 #include "readers/number.h"
 
+#include <endian.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -68,6 +68,46 @@ size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
         filled = *cell ? mx_count(cells, char *) : filled;
     }
     return filled;
+}
+
+typedef signed char chunk __attribute__((vector_size(16)));
+
+/* The first byte that parts cells or may need care: controls, blanks, quotes, `#`, the `=` of
+   Excel's hint, and all beyond ASCII. NULL near the limit. Taking a chunk at a time spares the
+   branch on a cell's length, which cannot be predicted. */
+static char *end_of_plain(char *at, const char *limit, signed char separator) {
+    for (chunk text; limit - at > (ptrdiff_t)sizeof text; at += sizeof text) {
+        memcpy(&text, at, sizeof text);
+        chunk stops = (text <= '\'') | (text == '=') | (text == separator);
+        uint64_t halves[2];
+        memcpy(halves, &stops, sizeof halves);
+        if (halves[0] | halves[1]) {
+            size_t half = !halves[0];
+            return at + 8 * half + __builtin_ctzll(le64toh(halves[half])) / 8;
+        }
+    }
+    return NULL;
+}
+
+bool mx_take_plain_row(mx_lines *lines, char separator, char **cells, size_t count) {
+    char *at = lines->buffer.data + lines->at, *end = NULL;
+    const char *limit = lines->buffer.data + lines->buffer.size;
+    if (at == limit || *at == ',' || *at == ';') /* perhaps an empty row */
+        return false;
+    for (size_t i = 0; i < count; i++, at = end + 1) {
+        cells[i] = at;
+        end = end_of_plain(at, limit, (signed char)separator);
+        if (!end || end == at || (i + 1 < count && *end != separator))
+            return false;
+    }
+    if (!end || end[*end == '\r'] != '\n')
+        return false;
+    lines->at = (size_t)(at + (*end == '\r') - lines->buffer.data);
+    lines->number++;
+    for (size_t i = 1; i < count; i++)
+        cells[i][-1] = '\0';
+    *end = '\0';
+    return true;
 }
 
 bool mx_looks_numeric(const char *cell) {

@@ -2,12 +2,16 @@
 #ifndef MX_READERS_CELLS_H
 #define MX_READERS_CELLS_H
 
-#include "base/bytes.h"
+#include "readers/lines.h"
 
 /* Splits a line in place, and replaces `cells` (of char *) by its trimmed, unquoted cells. The
    separator ' ' stands for any run of blanks. A `#` after a blank begins a comment. Returns the
    number of cells up to the last that is not empty. */
 size_t mx_split_cells(char *line, char separator, mx_bytes *cells);
+
+/* The quick way for what programs write. If the next line has `count` cells, with none empty and no
+   padding, quotes or comment, takes it and splits it in place. Otherwise the line stays unread. */
+bool mx_take_plain_row(mx_lines *lines, char separator, char **cells, size_t count);
 
 /* Whether text begins with an error value such as #DIV/0!, which is no comment. */
 bool mx_is_spreadsheet_error(const char *text);

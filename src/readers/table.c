@@ -74,6 +74,10 @@ static bool read_sample(mx_table *table, mx_error *error) {
             mx_refuse(error, NULL, "%s has no rows; give a table of numbers", table->lines.path));
 }
 
+static size_t row_length(const mx_table *table) {
+    return table->layout.skipped + table->layout.columns;
+}
+
 mx_table *mx_table_open(const char *path, mx_table_hints hints, mx_error *error) {
     mx_pool pool = {0};
     mx_table *table = mx_new(&pool, mx_table, 1);
@@ -83,6 +87,7 @@ mx_table *mx_table_open(const char *path, mx_table_hints hints, mx_error *error)
         mx_find_layout(table->lines.path, table->sample, table->sampled, hints, &table->layout,
                        &table->pool, error)) {
         table->next = table->layout.first_row;
+        mx_bytes_add(&table->cells, NULL, row_length(table) * sizeof(char *));
         return table;
     }
     mx_table_close(table);
@@ -117,18 +122,22 @@ int64_t mx_table_warmup_line(const mx_table *table) {
 }
 
 int mx_table_next(mx_table *table, mx_error *error) {
+    const mx_layout *layout = &table->layout;
+    size_t wanted = row_length(table);
     char *line;
     if (table->next < table->sampled) {
         line = (char *)table->sample[table->next].text;
         table->line = table->sample[table->next++].number;
+    } else if (mx_take_plain_row(&table->lines, layout->separator, mx_items(&table->cells, char *),
+                                 wanted)) {
+        table->line = table->lines.number;
+        return 1;
     } else {
         int status = next_content(table, &line, error);
         if (status <= 0)
             return status;
         table->line = table->lines.number;
     }
-    const mx_layout *layout = &table->layout;
-    size_t wanted = layout->skipped + layout->columns;
     size_t filled = mx_split_cells(line, layout->separator, &table->cells);
     /* An empty last cell is there if its separator is, and is refused where it is read. */
     size_t present = layout->separator == ' ' && filled ? filled : mx_count(&table->cells, char *);

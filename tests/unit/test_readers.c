@@ -111,6 +111,49 @@ TEST(headers_are_found) {
     }
 }
 
+/* Sound rows that fix the layout, then odd ones, each followed by `padding`. */
+static void write_odd_table(char separator, const char *padding, mx_bytes *text) {
+    const char *cells[] = {"1",   "-2.5", "+3",   "sun",  "12345678", "0.1234567890123456",
+                           "(a)", "",     ",",    ";",    " 4",       "\"q\"",
+                           "'q'", "#c",   "#N/A", "sep=", "@",        "\u22121"};
+    const char *ends[] = {"\n", "\r\n", "\r\r\n"};
+    mx_pcg stream = mx_pcg_stream(1, "test", 0, 0);
+    for (int row = 0; row < 70; row++)
+        mx_bytes_print(text, "1.5%c2.5\n", separator);
+    for (int row = 0; row < 20000; row++) {
+        for (int left = (int)mx_pcg_below(&stream, 3); left >= 0; left--)
+            mx_bytes_print(text, "%s%.*s", cells[mx_pcg_below(&stream, MX_COUNT_OF(cells))],
+                           left > 0, (char[]){separator, 0});
+        mx_bytes_print(text, "%s%s", padding, ends[mx_pcg_below(&stream, MX_COUNT_OF(ends))]);
+    }
+}
+
+static mx_bytes transcript_of(char separator, const char *padding) {
+    mx_bytes text = {0}, transcript = {0};
+    mx_error error;
+    write_odd_table(separator, padding, &text);
+    mx_table *table = mx_table_open(file_of(text.data), (mx_table_hints){0}, &error);
+    assert_int_equal(mx_table_columns(table), 2);
+    for (int status; (status = mx_table_next(table, &error));)
+        mx_bytes_print(&transcript, "%lld [%s] [%s]\n", (long long)mx_table_line(table),
+                       status > 0 ? mx_table_text(table, 0) : "refused",
+                       status > 0 ? mx_table_text(table, 1) : "");
+    mx_table_close(table);
+    mx_bytes_free(&text);
+    return transcript;
+}
+
+/* A blank at its end keeps a row from the quick way. */
+TEST(plain_rows_read_as_padded_ones_do) {
+    for (const char *separator = ",;\t| "; *separator; separator++) {
+        mx_bytes plain = transcript_of(*separator, ""), padded = transcript_of(*separator, " ");
+        assert_int_equal(plain.size, padded.size);
+        assert_memory_equal(plain.data, padded.data, plain.size);
+        mx_bytes_free(&plain);
+        mx_bytes_free(&padded);
+    }
+}
+
 TEST(numbers_are_correctly_rounded) {
     mx_pcg stream = mx_pcg_stream(1, "test", 0, 0);
     for (int i = 0; i < 200000; i++) {
@@ -126,6 +169,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_of_a_matrix_reads_the_same),
                                        cmocka_unit_test(a_fault_is_named_by_line),
                                        cmocka_unit_test(headers_are_found),
+                                       cmocka_unit_test(plain_rows_read_as_padded_ones_do),
                                        cmocka_unit_test(numbers_are_correctly_rounded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
