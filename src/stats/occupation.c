@@ -1,5 +1,6 @@
 #include "stats/occupation.h"
 
+#include "stats/occupation_kernel.h"
 #include "stats/series.h"
 
 #include <stdlib.h>
@@ -26,6 +27,7 @@ struct mx_occupation {
     size_t size, capacity;
     uint32_t *pending; /* labels not yet counted, with the last HISTORY counted ones in front */
     size_t waiting, room;
+    uint32_t any; /* the bits that are set in any of those waiting */
 };
 
 static uint64_t table_of(uint64_t key) {
@@ -155,19 +157,17 @@ static size_t densest(size_t count) {
 static inline void tally(workshop *w, uint64_t prefix, const uint32_t *labels, size_t count,
                          size_t step, size_t lag) {
     int bits = lag ? 2 * w->bits : w->bits;
-    uint32_t scale = lag ? 1u << w->bits : 0, *table = w->table;
-    const uint32_t *earlier = labels - lag;
+    uint32_t *table = w->table;
+    mx_codes codes = {labels, count, step, lag, .scale = lag ? 1u << w->bits : 0};
     if ((size_t)1 << bits <= densest(count)) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count * step; i += step)
-            table[earlier[i] * scale + labels[i]]++;
+        MX_ISA_PICK(mx_occupation_kernel)->count(codes, 1u << bits, table);
         for (uint32_t code = 0; code < 1u << bits; code++)
             note(w, prefix, code, table[code]);
         memset(table, 0, sizeof *table << bits);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        w->codes[i] = earlier[i * step] * scale + labels[i * step];
+        w->codes[i] = mx_code(codes, i);
     if (count > 1)
         radix_sort(w, count, bits);
     for (size_t start = 0, end = 0; start < count; start = end) {
@@ -194,12 +194,9 @@ static void count_stretch(mx_occupation *o, workshop *w, uint64_t block, const u
 }
 
 static workshop open_workshop(mx_occupation *o, mx_pool *scratch) {
-    uint32_t any = 1;
-    const uint32_t *label = o->pending - HISTORY, *end = o->pending + o->waiting;
-    for (; label + 4 <= end; label += 4)
-        any |= (label[0] | label[1]) | (label[2] | label[3]);
-    while (label < end)
-        any |= *label++;
+    uint32_t any = o->any | 1;
+    for (int i = -HISTORY; i < 0; i++)
+        any |= o->pending[i];
     if (any >= MX_MAX_LINKED_CELLS && o->transitions)
         forget_transitions(o, scratch);
     workshop w = {.bits = 32 - __builtin_clz(any)};
@@ -227,18 +224,8 @@ static void flush(mx_occupation *o) {
         done += count;
     }
     memmove(o->pending - HISTORY, o->pending + o->waiting - HISTORY, HISTORY * sizeof *o->pending);
-    o->waiting = 0;
+    o->waiting = o->any = 0;
     mx_pool_free(&scratch);
-}
-
-/* In fours, which compilers turn into vector instructions. */
-static void convert(const double *restrict labels, size_t count, uint32_t *restrict out) {
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4)
-        for (int j = 0; j < 4; j++)
-            out[i + j] = (uint32_t)(int32_t)labels[i + j];
-    for (; i < count; i++)
-        out[i] = (uint32_t)labels[i];
 }
 
 /* A flush costs as much as the last block has entries, so many times more labels wait for it. */
@@ -252,7 +239,8 @@ void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t c
                 make_room(o, MX_MAX(2 * o->room, MX_MIN(count, LEAST_PENDING)));
         }
         size_t taken = MX_MIN(count, o->room - o->waiting);
-        convert(labels, taken, o->pending + o->waiting);
+        o->any |=
+            MX_ISA_PICK(mx_occupation_kernel)->convert(labels, taken, o->pending + o->waiting);
         o->waiting += taken;
         labels += taken;
         count -= taken;

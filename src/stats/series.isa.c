@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WIDTH = MX_LANES / 2, CHUNK = 512, MARGIN = 24 };
+enum { WIDTH = MX_LANES / 2, CHUNK = 2048, MARGIN = 24 };
 
 #if MX_LANES == 16
 #define EVENS 0, 2, 4, 6, 8, 10, 12, 14
@@ -115,9 +115,17 @@ MX_INLINE void shift_and_square(const double *draws, size_t count, double shift,
     }
 }
 
+/* Between two calls, the draws of the other series push this one out of the cache. */
+MX_INLINE void fetch_levels(const mx_series *series, size_t count) {
+    for (unsigned k = 0; k < series->depth && count >> k; k++)
+        for (size_t byte = 0; byte < sizeof(mx_level); byte += 64)
+            __builtin_prefetch((const char *)series->levels[k] + byte);
+}
+
 static void add(mx_series *series, const double *draws, size_t count) {
     _Alignas(64) double room[2][MARGIN + CHUNK];
     double *sums = room[0] + MARGIN, *squares = room[1] + MARGIN;
+    fetch_levels(series, count);
     while (count) {
         uint64_t until_full = ((uint64_t)(MX_MAX_BLOCKS + 1) << series->depth) - series->count;
         size_t taken = MX_MIN(MX_MIN(count, CHUNK), until_full), fresh = taken;

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/isa.h"
 #include "stats/occupation.h"
 
 #include <string.h>
@@ -81,7 +82,7 @@ static void assert_counts(mx_occupation *occupation, const double *labels, int d
 
 TEST(counts_are_exact_however_the_labels_arrive) {
     static double labels[MOST_DRAWS];
-    const uint32_t cells[] = {1, 5, 200, 100000};
+    const uint32_t cells[] = {1, 2, 3, 5, 200, 100000};
     const int lengths[] = {0, 1, 17, 100, 5000, MOST_DRAWS};
     mx_pcg stream = mx_pcg_stream(1, "cells", 0, 0);
     for (size_t test = 0; test < MX_COUNT_OF(cells) * MX_COUNT_OF(lengths); test++) {
@@ -99,6 +100,8 @@ TEST(counts_are_exact_however_the_labels_arrive) {
         for (int done = 0; done < draws;) {
             int piece = (int)mx_pcg_below(&stream, 1u << mx_pcg_below(&stream, 15));
             piece = MX_MIN(piece, draws - done);
+            mx_isa isa = mx_pcg_below(&stream, mx_isa_best() + 1);
+            assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
             mx_occupation_add(occupation, labels + done, piece);
             done += piece;
             pieces.size = 0;

@@ -362,8 +362,8 @@ TEST(steps_and_moves_are_counted_around_the_warmup) {
 }
 
 TEST(a_draw_that_is_not_finite_fails) {
-    for (int64_t age = 1; age <= 5; age++) {
-        bench *b = clock_bench(&age, 1, 0, 5);
+    for (int64_t age = 1; age <= 21; age++) {
+        bench *b = clock_bench(&age, 1, 0, 21);
         run_stage(b, MX_CHAIN_STAGE);
         assert_int_equal(b->error.status, MX_FAILED);
         assert_non_null(strstr(b->error.message, "age of chain 0"));

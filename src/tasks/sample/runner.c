@@ -6,13 +6,18 @@
 #define SLICE_SECONDS 0.005
 
 enum {
-    BUFFER_VALUES = 1 << 16, /* small enough to stay in the second-level cache */
+    BUFFER_VALUES = 1 << 19, /* small enough to stay in the last-level cache */
     FEWEST_DRAWS = 128,      /* but long enough rows for the recorders to work on */
+    MOST_DRAWS = 2048,       /* longer ones gain nothing */
     MOST_QUEUED = 16 << 20
 };
 
+/* A power of two, since a series adds up its draws in pairs, pairs of pairs and so on. */
 static int64_t buffer_draws(const mx_traits *traits, int64_t chains) {
-    return MX_MAX(BUFFER_VALUES / (mx_track_count(traits) * chains) / 16 * 16, FEWEST_DRAWS);
+    int64_t draws = MOST_DRAWS;
+    while (draws > FEWEST_DRAWS && draws * mx_track_count(traits) * chains > BUFFER_VALUES)
+        draws /= 2;
+    return draws;
 }
 
 double mx_runner_bytes(const mx_traits *traits, int64_t chains) {
@@ -72,22 +77,9 @@ static void fill_values(mx_runner *runner, int64_t stride, int64_t draws) {
     }
 }
 
-/* Infinities and NaNs alone have every exponent bit set, so that adding one carries into the sign.
- */
-static bool all_finite(const double *values, int64_t count) {
-    typedef uint64_t words __attribute__((vector_size(16)));
-    const uint64_t exponent = (uint64_t)0x7ff << 52, unit = (uint64_t)1 << 52;
-    words carries = {0};
-    for (int64_t i = 0; i + 1 < count; i += 2) {
-        words bits;
-        memcpy(&bits, values + i, sizeof bits);
-        carries |= (bits & exponent) + unit;
-    }
-    return !((carries[0] | carries[1]) >> 63) && isfinite(values[count - 1]);
-}
-
 static bool check_finite(const mx_ensemble *ensemble, const mx_draws *draws, mx_error *error) {
     const mx_traits *traits = &ensemble->point->traits;
+    mx_finite_test *all_finite = MX_ISA_PICK(mx_all_finite);
     for (int track = 0; track < mx_track_count(traits); track++)
         for (int chain = 0; chain < ensemble->count; chain++)
             if (mx_chain_has(ensemble, chain, track) &&
@@ -109,7 +101,7 @@ static bool draw(mx_runner *runner, int64_t stride, int64_t most, mx_error *erro
         if (records->of[r] && records->recorders[r]->pause)
             pause = MX_MIN(pause, records->recorders[r]->pause(records->of[r], made));
     int64_t count = MX_MIN(MX_MIN(most, pause), ensemble->schedule.draws - made);
-    count = MX_MIN(count, runner->capacity);
+    count = MX_MIN(count, runner->capacity - made % runner->capacity);
 
     fill_values(runner, stride, count);
     mx_draws draws = {made, count, runner->values, runner->pitch, .synced = count == pause};

@@ -3,6 +3,7 @@
 #ifndef MX_SAMPLE_RUNNER_H
 #define MX_SAMPLE_RUNNER_H
 
+#include "base/isa.h"
 #include "tasks/sample/records.h"
 
 typedef struct {
@@ -32,5 +33,9 @@ bool mx_runner_load(mx_runner *runner, int chain, mx_cursor saved, mx_error *err
 
 /* The bytes of the runner's own buffer, for an ensemble of `chains`. */
 double mx_runner_bytes(const mx_traits *traits, int64_t chains);
+
+/* Whether none of the values is infinite or NaN. */
+typedef bool mx_finite_test(const double *values, int64_t count);
+MX_ISA_DECLARE(mx_finite_test, mx_all_finite);
 
 #endif
