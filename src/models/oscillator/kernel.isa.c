@@ -4,6 +4,9 @@
 
 enum { WIDTH = MX_LANES / 2 };
 
+/* Over fewer steps, lanes that fall out of step lose more by waiting at the end than they gain. */
+enum { LONG_RUN = 16 };
+
 typedef mx_f64s real;
 typedef mx_i64s truth;
 typedef struct {
@@ -44,6 +47,8 @@ typedef struct {
     particle p;
     randomness stream;
     mx_i64s moves;
+    real time;     /* while zig-zags are out of step: what is left of this step, */
+    mx_i64s steps; /* and the steps that are not finished */
 } group;
 
 typedef struct {
@@ -83,8 +88,44 @@ static void sync_lanes(void *work) {
     }
 }
 
+/* Finishes a step in the lanes where no event comes first. */
+MX_INLINE void coast(group *g, double step_size) {
+    truth ends = (g->steps > 0) & not(way_to_event(&g->p) < g->time);
+    g->p.x = choose(ends, position_after(&g->p, g->time), g->p.x);
+    g->time = choose(ends, NUMBER(step_size), g->time);
+    g->steps += ends;
+}
+
+/* An event costs every lane the same, and most steps have none. So each lane runs ahead to its next
+   event, however many steps away, and then nearly all of them have one. */
+MX_INLINE void zig_zag_out_of_step(lanes *all, int algorithm, int64_t steps) {
+    const mx_oscillator model = all->model;
+    int coasts = (int)MX_MIN(1 + 2.25 / model.events, LONG_RUN); /* enough for most lanes */
+    group *first = all->groups, *end = first + all->count;
+    for (group *g = first; g < end; g++) {
+        g->time = NUMBER(model.step_size);
+        g->steps = (mx_i64s){0} + steps;
+        g->moves += steps;
+    }
+    for (truth busy = ALWAYS; any(busy);) {
+        for (group *g = first; g < end; g++)
+            meet_event(&model, algorithm, &g->p, &g->time,
+                       (g->steps > 0) & (way_to_event(&g->p) < g->time), &g->stream);
+        for (int i = 0; i < coasts; i++)
+            for (group *g = first; g < end; g++)
+                coast(g, model.step_size);
+        busy = (truth){0};
+        for (group *g = first; g < end; g++)
+            busy |= g->steps > 0;
+    }
+}
+
 MX_INLINE void advance_as(lanes *all, int algorithm, int64_t steps) {
     const mx_oscillator model = all->model;
+    if (algorithm >= MX_ZIG_ZAG && algorithm < MX_DIRECT && steps >= LONG_RUN) {
+        zig_zag_out_of_step(all, algorithm, steps);
+        return;
+    }
     for (; steps > 0; steps--)
         for (group *g = all->groups, *end = g + all->count; g < end; g++)
             g->moves -= oscillator_step(&model, algorithm, &g->p, &g->stream);

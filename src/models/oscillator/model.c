@@ -76,13 +76,13 @@ static double natural_step(const mx_oscillator *model) {
 /* Roughly how many events or trials a step takes. A bound's slope is at least 2, however cold. */
 static double events_per_step(const mx_oscillator *model) {
     if (model->algorithm == MX_DIRECT)
-        return fmax(1, 1 / sqrt(model->beta) / width_of(model));
+        return 1 / sqrt(model->beta) / width_of(model);
     if (model->algorithm < MX_ZIG_ZAG || model->algorithm == MX_THERMOSTAT)
         return 1;
     double rate = 1 / width_of(model);
     if (model->algorithm >= MX_BOUNDED_ZIG_ZAG)
         rate += 1 + model->beta;
-    return fmax(1, rate * model->step_size);
+    return rate * model->step_size;
 }
 
 static bool resolve(void *parameters, int64_t seed, mx_error *error) {
@@ -95,6 +95,7 @@ static bool resolve(void *parameters, int64_t seed, mx_error *error) {
         model->step_size = NAN;
     else if (isnan(model->step_size))
         model->step_size = natural * (newton ? 0.01 : travels ? 0.5 : 2);
+    model->events = events_per_step(model);
     return !(model->step_size > most) ||
            mx_refuse(error, "step_size", "%g is %s at this beta; keep it below %.3g",
                      model->step_size, newton ? "too long a time step" : "far wider than the well",
@@ -113,7 +114,7 @@ static void describe(const void *parameters, mx_traits *traits) {
     double steps = model->algorithm == MX_DIRECT ? 1 : natural_step(model) / model->step_size;
     traits->relaxation_steps =
         2 * (model->algorithm < MX_LIFTED ? steps * steps : steps) + 1 / steps;
-    traits->seconds_per_step = 1.5e-9 * events_per_step(model);
+    traits->seconds_per_step = 1.5e-9 * fmax(1, model->events);
     traits->narrowest = 16;
 }
 

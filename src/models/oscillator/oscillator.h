@@ -30,6 +30,7 @@ typedef struct {
     double beta, step_size;
     int64_t algorithm, start;
     double temperature; /* 1/beta */
+    double events;      /* roughly how many events or trials a step takes */
 } mx_oscillator;
 
 /* A state is these four numbers, as rule.h describes them. */

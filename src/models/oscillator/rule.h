@@ -107,24 +107,37 @@ MX_INLINE void plan_event(const mx_oscillator *model, int algorithm, particle *p
     p->chance = choose(active, chance, p->chance);
 }
 
+MX_INLINE real way_to_event(const particle *p) {
+    return p->event - p->velocity * p->x;
+}
+
+/* Goes to the event, where `arrives` holds, and takes the way there from the time that is left. */
+MX_INLINE void meet_event(const mx_oscillator *model, int algorithm, particle *p, real *time,
+                          truth arrives, randomness *stream) {
+    *time = choose(arrives, *time - way_to_event(p), *time);
+    p->x = choose(arrives, p->velocity * p->event, p->x);
+    truth reverses = arrives;
+    if (algorithm >= MX_BOUNDED_ZIG_ZAG)
+        reverses = arrives & (uniform(stream, arrives) < p->chance);
+    p->velocity = choose(reverses, -p->velocity, p->velocity);
+    plan_event(model, algorithm, p, arrives, stream);
+}
+
+MX_INLINE real position_after(const particle *p, real time) {
+    return p->x + p->velocity * time;
+}
+
 /* Travels at unit speed for the time step_size. Only equal times sample the Boltzmann law. */
 MX_INLINE void zig_zag(const mx_oscillator *model, int algorithm, particle *p, randomness *stream) {
     real time = NUMBER(model->step_size);
     /* Among many chains one nearly always has an event, and a branch would only mispredict. */
     for (bool eager = sizeof(real) > 2 * sizeof(double);; eager = false) {
-        real way = p->event - p->velocity * p->x;
-        truth arrives = way < time;
+        truth arrives = way_to_event(p) < time;
         if (!eager && !any(arrives))
             break;
-        time = choose(arrives, time - way, time);
-        p->x = choose(arrives, p->velocity * p->event, p->x);
-        truth reverses = arrives;
-        if (algorithm >= MX_BOUNDED_ZIG_ZAG)
-            reverses = arrives & (uniform(stream, arrives) < p->chance);
-        p->velocity = choose(reverses, -p->velocity, p->velocity);
-        plan_event(model, algorithm, p, arrives, stream);
+        meet_event(model, algorithm, p, &time, arrives, stream);
     }
-    p->x += p->velocity * time;
+    p->x = position_after(p, time);
 }
 
 /* Draws from the quadratic factor, by the polar method, until the quartic one agrees. */
