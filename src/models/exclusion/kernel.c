@@ -63,7 +63,7 @@ MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
     }
 }
 
-MX_RULE void walk_chains(batch *work, mx_exclusion chain, mx_exclusion_run run) {
+MX_RULE void walk_each(batch *work, mx_exclusion chain, mx_exclusion_run run) {
     mx_chains *chains = work->chains;
     for (int c = 0; c < chains->count; c++) {
         mx_exclusion_state *state = mx_chain_state(chains, c);
@@ -79,6 +79,17 @@ MX_RULE void walk_chains(batch *work, mx_exclusion chain, mx_exclusion_run run) 
         chains->streams[c] = w.stream;
         chains->counters[c] += w.hops;
         work->sums[c] = w.sum;
+    }
+}
+
+/* A draw after every step has a loop of its own, with fewer counters to keep in registers. */
+MX_RULE void walk_chains(batch *work, mx_exclusion chain, mx_exclusion_run run) {
+    if (run.stride == 1 && run.values && !chain.walls) {
+        run.stride = 1;
+        chain.walls = false;
+        walk_each(work, chain, run);
+    } else {
+        walk_each(work, chain, run);
     }
 }
 

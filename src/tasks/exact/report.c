@@ -5,7 +5,7 @@
 #include "markov/blas.h"
 #include "tasks/derived.h"
 #include "tasks/exact/findings.h"
-#include "tasks/sample/recorder.h"
+#include "tasks/point.h"
 
 #include <inttypes.h>
 #include <string.h>

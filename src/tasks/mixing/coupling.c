@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "tasks/mixing/flock.h"
-#include "tasks/sample/settings.h"
+#include "tasks/point.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "tasks/mixing/flock.h"
 
-#include "tasks/sample/settings.h"
+#include "tasks/point.h"
 
 #include <string.h>
 

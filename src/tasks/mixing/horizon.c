@@ -3,7 +3,7 @@
 #include "base/portable.h"
 #include "tasks/mixing/confidence.h"
 #include "tasks/mixing/statistics.h"
-#include "tasks/sample/settings.h"
+#include "tasks/point.h"
 
 /* The pilot ends once the statistics have looked relaxed for as long as they took to get so. */
 typedef struct {
