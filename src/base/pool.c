@@ -64,3 +64,7 @@ void mx_pool_free(mx_pool *pool) {
         free(block);
     }
 }
+
+void mx_leave_to_pool(void *allocation) {
+    (void)allocation;
+}

@@ -21,6 +21,9 @@ __attribute__((returns_nonnull)) MX_PRINTF(2) char *mx_format(mx_pool *, const c
 /* Frees every allocation and leaves the pool empty and usable. */
 void mx_pool_free(mx_pool *pool);
 
+/* Does nothing: the destructor to give tdestroy when a tree's keys lie in a pool. */
+void mx_leave_to_pool(void *allocation);
+
 /* Jobs are checked against the memory limit before they start, so a failed allocation is not
    handled where it happens. It calls this hook, which must not return. The default aborts. */
 extern void (*mx_out_of_memory)(size_t bytes);

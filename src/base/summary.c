@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <search.h>
 #include <string.h>
 
 static void pad(mx_column *column, size_t rows) {
@@ -18,12 +19,29 @@ void mx_summary_add_row(mx_summary *summary) {
         pad(&mx_items(&summary->columns, mx_column)[i], summary->rows);
 }
 
+typedef struct {
+    const char *name;
+    size_t column;
+} index_entry;
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const index_entry *)a)->name, ((const index_entry *)b)->name);
+}
+
 mx_column *mx_summary_find(const mx_summary *summary, const char *name) {
-    mx_column *columns = mx_items(&summary->columns, mx_column);
-    for (size_t i = 0; i < mx_count(&summary->columns, mx_column); i++)
-        if (strcmp(columns[i].name, name) == 0)
-            return &columns[i];
-    return NULL;
+    index_entry **found = tfind(&(index_entry){.name = name}, &summary->index, by_name);
+    return found ? &mx_items(&summary->columns, mx_column)[(*found)->column] : NULL;
+}
+
+mx_column *mx_summary_add_column(mx_summary *summary, const char *name) {
+    index_entry *entry = mx_new(&summary->pool, index_entry, 1);
+    *entry = (index_entry){mx_format(&summary->pool, "%s", name),
+                           mx_count(&summary->columns, mx_column)};
+    if (!tsearch(entry, &summary->index, by_name))
+        mx_out_of_memory(sizeof *entry);
+    mx_column *column = mx_push(&summary->columns, mx_column);
+    *column = (mx_column){.name = entry->name, .units = "", .description = ""};
+    return column;
 }
 
 static void print_cell(mx_type type, mx_cell cell, mx_bytes *text) {
@@ -53,11 +71,10 @@ void mx_summary_set(mx_summary *summary, const char *name, mx_type type, mx_cell
     mx_pool *pool = &summary->pool;
     mx_column *column = mx_summary_find(summary, name);
     if (!column) {
-        column = mx_push(&summary->columns, mx_column);
-        *column = (mx_column){.name = mx_format(pool, "%s", name),
-                              .units = mx_format(pool, "%s", units ? units : "1"),
-                              .description = mx_format(pool, "%s", description),
-                              .type = type};
+        column = mx_summary_add_column(summary, name);
+        column->units = mx_format(pool, "%s", units ? units : "1");
+        column->description = mx_format(pool, "%s", description);
+        column->type = type;
         pad(column, summary->rows);
     }
     mx_cell *cells = mx_items(&column->cells, mx_cell);
@@ -77,8 +94,9 @@ void mx_summary_free(mx_summary *summary) {
     for (size_t i = 0; i < mx_count(&summary->columns, mx_column); i++)
         mx_bytes_free(&mx_items(&summary->columns, mx_column)[i].cells);
     mx_bytes_free(&summary->columns);
+    tdestroy(summary->index, mx_leave_to_pool);
     mx_pool_free(&summary->pool);
-    summary->rows = 0;
+    *summary = (mx_summary){0};
 }
 
 double mx_column_real(const mx_column *column, size_t row) {

@@ -33,10 +33,13 @@ typedef struct {
 typedef struct {
     size_t rows;
     mx_bytes columns; /* of mx_column, in order of first use */
+    void *index;      /* a search tree of their names */
     mx_pool pool;
 } mx_summary;
 
 void mx_summary_add_row(mx_summary *summary);
+/* A new column with no cells, for a caller that fills a table by columns and sets `rows` itself. */
+mx_column *mx_summary_add_column(mx_summary *summary, const char *name);
 /* Sets a cell of the last row. A column that gets both integers and reals becomes real, and one
    that gets both numbers and text becomes text. */
 void mx_summary_set(mx_summary *summary, const char *name, mx_type type, mx_cell value,

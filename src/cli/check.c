@@ -14,7 +14,7 @@
 static const char *value_text(const mx_study *study, size_t point, size_t set, const mx_key *key,
                               mx_bytes *text) {
     mx_key_set sets[3];
-    mx_point_keys(study, &study->points[point].point, sets);
+    mx_point_keys(study, &study->points[point], sets);
     text->size = 0;
     if (!mx_key_is_set(key, sets[set].values))
         mx_bytes_print(text, "-");
@@ -38,7 +38,7 @@ typedef struct {
 static void print_shared_keys(const mx_study *study, mx_bytes *others) {
     mx_bytes first = {0}, text = {0};
     mx_key_set sets[3];
-    mx_point_keys(study, &study->points->point, sets);
+    mx_point_keys(study, study->points, sets);
     for (size_t set = 0; set < MX_COUNT_OF(sets); set++) {
         for (const mx_key *key = sets[set].keys; key->name; key++) {
             const char *value = value_text(study, 0, set, key, &first);

@@ -11,8 +11,11 @@ enum {
     MX_MAX_VALUES = 2000000 /* in all lists, ranges and vectors */
 };
 
+/* Every rank holds every point, so the bulky traits are left to mx_unfold_point. */
 typedef struct {
-    mx_point point;
+    const void *parameters, *settings; /* these four are as in mx_point */
+    mx_common common;
+    uint64_t key;
     const char *name; /* its group: "sites=64,alpha=0.5", or "point" if nothing is swept */
     /* What makes this point the same as a stored one: a line "key = value" for `study`, `model`,
        `task` and then each key that is set and not MX_EXTENT. Long vectors appear as digests. */
@@ -56,6 +59,9 @@ typedef struct {
 bool mx_config_read(const mx_config_source *source, mx_config *config, mx_error *error);
 void mx_config_free(mx_config *config);
 
+/* The point as its task takes it. */
+mx_point mx_unfold_point(const mx_study *study, const mx_study_point *point);
+
 /* Refuses an output that could not be written. Folders that are missing are taken as made. */
 bool mx_config_check_output(const mx_config *config, mx_error *error);
 
@@ -72,7 +78,8 @@ typedef struct {
     const void *values;
 } mx_key_set;
 
-static inline void mx_point_keys(const mx_study *study, const mx_point *point, mx_key_set sets[3]) {
+static inline void mx_point_keys(const mx_study *study, const mx_study_point *point,
+                                 mx_key_set sets[3]) {
     sets[0] = (mx_key_set){study->model->keys, point->parameters};
     sets[1] = (mx_key_set){study->task->keys, point->settings};
     sets[2] = (mx_key_set){mx_common_keys, &point->common};

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const mx_draft *draft;
+    const mx_study *study;
     mx_pool *pool;
     void *values[MX_TABLES]; /* of the point in hand */
     mx_bytes text;
@@ -112,24 +113,34 @@ static uint64_t identify(expansion *e, int table, uint64_t hash) {
     return hash;
 }
 
+mx_point mx_unfold_point(const mx_study *study, const mx_study_point *point) {
+    return (mx_point){.model = study->model,
+                      .parameters = point->parameters,
+                      .settings = point->settings,
+                      .common = point->common,
+                      .traits = mx_model_traits(study->model, point->parameters),
+                      .key = point->key};
+}
+
 /* Leaves the point's identity in e->text. */
-static bool resolve(expansion *e, mx_point *point, mx_error *error) {
+static bool resolve(expansion *e, mx_study_point *point, mx_error *error) {
     const mx_draft *draft = e->draft;
     const mx_model *model = draft->model;
     if (model->resolve && !model->resolve(e->values[0], point->common.seed, error))
         return false;
     if (model->time_scale && point->common.t_inf > 0)
         model->time_scale(e->values[0], point->common.t_inf);
-    point->traits = mx_model_traits(model, point->parameters);
-    if (draft->plugin && !mx_plugin_check_traits(model, &point->traits, error))
+    mx_point whole = mx_unfold_point(e->study, point);
+    if (draft->plugin && !mx_plugin_check_traits(model, &whole.traits, error))
         return false;
     e->text.size = 0;
     mx_bytes_print(&e->text, "study = %s\nmodel = %s\ntask = %s\n", draft->section->name,
                    model->name, draft->task->name);
     if (draft->plugin)
         mx_bytes_print(&e->text, "plugin = contents:%016" PRIx64 "\n", draft->plugin);
-    point->key = identify(e, 0, mx_hash_text((uint64_t)point->common.seed, model->name));
-    if (draft->task->resolve && !draft->task->resolve(point, e->values[1], error))
+    whole.key = point->key =
+        identify(e, 0, mx_hash_text((uint64_t)point->common.seed, model->name));
+    if (draft->task->resolve && !draft->task->resolve(&whole, e->values[1], error))
         return false;
     identify(e, 1, 0);
     identify(e, 2, 0);
@@ -161,11 +172,7 @@ static int compare_texts(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void keep_node(void *node) {
-    (void)node;
-}
-
-static void point_at(expansion *e, mx_point *point) {
+static void point_at(expansion *e, mx_study_point *point) {
     e->values[0] = (void *)point->parameters;
     e->values[1] = (void *)point->settings;
     e->values[2] = &point->common;
@@ -183,7 +190,7 @@ static bool merges(expansion *e, origin *fresh) {
 
 static void name_points(expansion *e, mx_study_point *points, const origin *origins, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        point_at(e, &points[i].point);
+        point_at(e, &points[i]);
         print_name(e, &origins[i]);
         /* A model that overwrites a swept key could give two points one name. */
         if (tfind(&e->text.data, &e->names, compare_texts))
@@ -201,10 +208,10 @@ static bool make_points(expansion *e, mx_study *study, origin *origins, mx_error
     char *parameters = mx_alloc(e->pool, draft->product, model_size);
     char *settings = mx_alloc(e->pool, draft->product, task_size);
     for (size_t number = 0; number < draft->product; number++) {
-        mx_point *point = &points[count].point;
-        *point = (mx_point){.model = draft->model,
-                            .parameters = memset(parameters + count * model_size, 0, model_size),
-                            .settings = memset(settings + count * task_size, 0, task_size)};
+        mx_study_point *point = &points[count];
+        *point =
+            (mx_study_point){.parameters = memset(parameters + count * model_size, 0, model_size),
+                             .settings = memset(settings + count * task_size, 0, task_size)};
         origins[count] = (origin){.number = number};
         point_at(e, point);
         assign_all(e, number);
@@ -236,8 +243,8 @@ static bool is_swept(const mx_study *study, const mx_key *key) {
 /* The keys with one value, defaults included, in the order of their tables; then the sweeps. */
 static void print_canonical(expansion *e, const mx_study *study, mx_bytes *text, mx_pool *scratch) {
     const mx_draft *draft = e->draft;
-    mx_point point = {.parameters = mx_alloc(scratch, 1, draft->model->parameters_size),
-                      .settings = mx_alloc(scratch, 1, draft->task->settings_size)};
+    mx_study_point point = {.parameters = mx_alloc(scratch, 1, draft->model->parameters_size),
+                            .settings = mx_alloc(scratch, 1, draft->task->settings_size)};
     point_at(e, &point);
     assign_all(e, 0);
     mx_bytes_print(text, "%s[%s]\nmodel = %s\ntask = %s", text->size ? "\n" : "", study->name,
@@ -272,13 +279,13 @@ bool mx_expand_draft(const mx_draft *draft, mx_study *study, mx_bytes *canonical
     for (size_t i = 0; i < draft->given_count; i++)
         if (draft->given[i].period)
             swept[study->swept_count++] = draft->given[i].key;
-    expansion e = {.draft = draft, .pool = pool};
+    expansion e = {.draft = draft, .study = study, .pool = pool};
     mx_pool scratch = {0};
     bool ok = make_points(&e, study, mx_new(&scratch, origin, draft->product), error);
     if (ok)
         print_canonical(&e, study, canonical, &scratch);
-    tdestroy(e.identities, keep_node);
-    tdestroy(e.names, keep_node);
+    tdestroy(e.identities, mx_leave_to_pool);
+    tdestroy(e.names, mx_leave_to_pool);
     mx_bytes_free(&e.text);
     mx_pool_free(&scratch);
     return ok;

@@ -47,10 +47,10 @@ bool mx_refuse_orphan(const mx_plan *plan, const char *identity, mx_error *error
         if (strcmp(point->study->name, study) != 0)
             continue;
         const char *first = NULL;
-        int differences = count_missing(identity, point->identity, &first);
-        differences += count_missing(point->identity, identity, &first);
+        int differences = count_missing(identity, point->source->identity, &first);
+        differences += count_missing(point->source->identity, identity, &first);
         if (!nearest || differences < fewest) {
-            nearest = point->identity;
+            nearest = point->source->identity;
             in_config = point->study;
             fewest = differences;
             line = first;

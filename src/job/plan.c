@@ -24,13 +24,10 @@ void mx_plan_make(const mx_config *config, mx_plan *plan) {
     for (const mx_study *study = config->studies; next < plan->count; study++) {
         for (size_t p = 0; p < study->point_count; p++, next++) {
             const mx_study_point *from = &study->points[p];
+            mx_point whole = mx_unfold_point(study, from);
             mx_planned *point = &plan->points[next];
-            *point = (mx_planned){study,
-                                  &from->point,
-                                  from->name,
-                                  from->identity,
-                                  mx_identity_hash(from->identity),
-                                  study->task->needs(&from->point)};
+            *point = (mx_planned){study, from, mx_identity_hash(from->identity),
+                                  study->task->needs(&whole)};
             plan->by_hash[next] = point;
             plan->hash = mx_hash_word(plan->hash, point->hash);
         }
@@ -49,5 +46,5 @@ int64_t mx_plan_find(const mx_plan *plan, uint64_t hash) {
 }
 
 bool mx_blame_planned(const mx_planned *point, mx_error *error) {
-    return mx_study_blame(point->study, &(mx_study_point){.name = point->name}, error);
+    return mx_study_blame(point->study, point->source, error);
 }

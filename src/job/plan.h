@@ -6,9 +6,8 @@
 
 typedef struct {
     const mx_study *study;
-    const mx_point *point;
-    const char *name, *identity; /* as in mx_study_point */
-    uint64_t hash;               /* of the identity */
+    const mx_study_point *source;
+    uint64_t hash; /* of its identity */
     mx_needs needs;
 } mx_planned;
 

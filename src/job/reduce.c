@@ -39,11 +39,11 @@ static void begin_row(mx_sink *sink) {
     reduction *out = (reduction *)sink;
     const mx_study *study = out->point->study;
     mx_summary_add_row(sink->summary);
-    mx_put_text(sink, "point", out->point->name, "Name of the point's group");
+    mx_put_text(sink, "point", out->point->source->name, "Name of the point's group");
     mx_put_text(sink, "model", study->model->name, "The model");
     mx_put_text(sink, "task", study->task->name, "The task");
     mx_key_set sets[3];
-    mx_point_keys(study, out->point->point, sets);
+    mx_point_keys(study, out->point->source, sets);
     for (size_t i = 0; i < MX_COUNT_OF(sets); i++)
         for (const mx_key *key = sets[i].keys; key->name; key++)
             put_parameter(out, key, sets[i].values);
@@ -67,8 +67,8 @@ static bool write_archive(reduction *out, mx_point_shelf *shelf, const mx_survey
         if (is_kept(survey, &stored[i].item))
             *mx_push(&items, mx_item) = stored[i].item;
     head.items = mx_count(&items, mx_item);
-    size_t padding = mx_archive_begin(out->writer, out->group.data, out->point->identity, head,
-                                      mx_items(&items, mx_item));
+    size_t padding = mx_archive_begin(out->writer, out->group.data, out->point->source->identity,
+                                      head, mx_items(&items, mx_item));
     mx_bytes_free(&items);
     for (size_t i = 0; i < count; i++) {
         if (!mx_carry_on(out->pulse, error))
@@ -97,18 +97,18 @@ static bool reduce_point(reduction *out, size_t index, mx_error *error) {
     const mx_planned *point = out->point = &out->ledger->plan->points[index];
     const mx_model *model = point->study->model;
     out->group.size = 0;
-    mx_bytes_print(&out->group, "%s/%s", point->study->name, point->name);
+    mx_bytes_print(&out->group, "%s/%s", point->study->name, point->source->name);
     mx_point_shelf shelf = {0};
     mx_survey survey = {0};
     mx_archive_head head = {0};
     bool ok = mx_shelf_open(&shelf, out->ledger, index, out->pulse, error) &&
               mx_survey_point(&shelf, &survey, error) &&
               write_traces(out, &shelf, &survey, &head, error);
-    if (ok && !point->study->task->reduce(point->point, &shelf.shelf, &out->sink, error))
+    if (ok && !point->study->task->reduce(&shelf.unfolded, &shelf.shelf, &out->sink, error))
         ok = mx_shelf_sound(&shelf, error) && mx_carry_on(out->pulse, error) &&
              mx_blame_planned(point, error);
     if (ok && model->store)
-        model->store(point->point->parameters, &out->sink);
+        model->store(point->source->parameters, &out->sink);
     ok = ok && mx_carry_on(out->pulse, error) && write_archive(out, &shelf, &survey, head, error);
     out->reduced->complete &= !survey.stretches.size;
     out->reduced->points++;
@@ -118,7 +118,7 @@ static bool reduce_point(reduction *out, size_t index, mx_error *error) {
 }
 
 static void write_tables(reduction *out, const mx_study *study) {
-    const char *size_key = NULL, *rung_key = study->points->point.traits.rung_key;
+    const char *size_key = NULL, *rung_key = mx_unfold_point(study, study->points).traits.rung_key;
     for (size_t i = 0; i < study->swept_count; i++) {
         mx_mark(&out->sink, study->swept[i]->name, MX_SWEPT);
         if (!size_key && study->swept[i]->flags & MX_SIZE)

@@ -127,6 +127,7 @@ bool mx_shelf_open(mx_point_shelf *shelf, mx_ledger *ledger, size_t point, mx_pu
                               .ledger = ledger,
                               .point = &ledger->plan->points[point],
                               .holdings = &ledger->points[point]};
+    shelf->unfolded = mx_unfold_point(shelf->point->study, shelf->point->source);
     bool ok = !shelf->holdings->group || shelve_archive(shelf, error);
     for (size_t i = 0; ok && i < mx_count(&shelf->holdings->entries, mx_ledger_entry); i++)
         ok = shelve_record(shelf, (int64_t)i, error);

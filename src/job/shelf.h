@@ -22,6 +22,7 @@ typedef struct {
     mx_shelf shelf; /* as tasks see it */
     mx_ledger *ledger;
     const mx_planned *point;
+    mx_point unfolded; /* the same, as its task takes it */
     const mx_holdings *holdings;
     mx_archive archive;
     mx_bytes items;  /* of mx_shelved, by stage, group and member */

@@ -12,8 +12,8 @@ static bool check_item(mx_point_shelf *shelf, const mx_survey *survey, const mx_
     if (survey->is_last && task->continues && !shelf->ledger->options.quick) {
         mx_cursor state = mx_shelf_state(shelf, stored);
         return shelf->error.status != MX_OK ||
-               task->continues(shelf->point->point, layout, item->group, item->member,
-                               item->progress, state, error);
+               task->continues(&shelf->unfolded, layout, item->group, item->member, item->progress,
+                               state, error);
     }
     if (item->group >= layout->groups || item->member >= layout->members)
         return mx_refuse(error, NULL,
@@ -74,7 +74,7 @@ static void plan_stage(mx_point_shelf *shelf, mx_survey *survey) {
     mx_stage *layout = &survey->layout;
     mx_bytes_free(&layout->brief);
     *layout = (mx_stage){0};
-    shelf->point->study->task->plan(shelf->point->point, survey->stage, &shelf->shelf, layout);
+    shelf->point->study->task->plan(&shelf->unfolded, survey->stage, &shelf->shelf, layout);
     layout->grain = MX_MAX(layout->grain, 1);
     layout->width = MX_MAX(layout->width / layout->grain, 1) * layout->grain;
     layout->narrowest =

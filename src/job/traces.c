@@ -174,7 +174,7 @@ bool mx_traces_write(mx_point_shelf *shelf, const mx_survey *survey, mx_writer *
                      const char *group, mx_archive_head *head, mx_error *error) {
     mx_bytes list = {0};
     if (shelf->point->study->task->tracks)
-        shelf->point->study->task->tracks(shelf->point->point, &survey->layout, &list);
+        shelf->point->study->task->tracks(&shelf->unfolded, &survey->layout, &list);
     const mx_track *tracks = mx_items(&list, mx_track);
     mx_pool pool = {0};
     copying copy = {.shelf = shelf, .writer = writer, .complete = !survey->stretches.size};

@@ -52,7 +52,7 @@ static void trace(mx_worker *worker, int track, int64_t member, int64_t first, c
 }
 
 static void write_body(mx_executor *executor, const mx_bytes *states) {
-    const char *identity = executor->plan->points[executor->order.point].identity;
+    const char *identity = executor->plan->points[executor->order.point].source->identity;
     mx_bytes *body = part(executor, 0);
     mx_piece *pieces = mx_items(&executor->pieces, mx_piece);
     size_t used = 0;
@@ -120,7 +120,8 @@ static void run_unit(mx_executor *executor, const mx_planned *point, mx_cursor *
         unit.states = states;
     }
     mx_error error = {0};
-    bool ok = point->study->task->run(point->point, &unit, &executor->worker, &error);
+    mx_point unfolded = mx_unfold_point(point->study, point->source);
+    bool ok = point->study->task->run(&unfolded, &unit, &executor->worker, &error);
     if (ok && executor->record.to != order->goal && !executor->stopped)
         ok = mx_fail(&error, "a unit ended short of its goal; please report this as a bug");
     if (!ok && executor->error.status == MX_OK) {

@@ -184,8 +184,7 @@ bool mx_reader_table(mx_reader *reader, const char *group, const char *axis, mx_
     mx_bytes names = {0};
     bool ok = list_group(reader, group, (listing){{axis, "slopes"}, &names, &table->pool}, error);
     for (size_t i = 0; ok && i < mx_count(&names, const char *); i++) {
-        mx_column *column = mx_push(&table->columns, mx_column);
-        *column = (mx_column){mx_items(&names, const char *)[i], .units = "", .description = ""};
+        mx_column *column = mx_summary_add_column(table, mx_items(&names, const char *)[i]);
         const char *path = mx_format(&table->pool, "%s/%s", group, column->name);
         ok = read_column(reader, path, column, &table->pool, error);
         size_t rows = mx_count(&column->cells, mx_cell);

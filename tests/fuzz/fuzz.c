@@ -34,8 +34,10 @@ static bool read_matrix(const char *path, mx_pool *pool, mx_error *error) {
 static bool read_config(const char *path, mx_error *error) {
     mx_config config;
     bool ok = mx_config_read(&(mx_config_source){.path = path}, &config, error);
-    for (size_t s = 0; s < config.study_count; s++)
-        config.studies[s].task->needs(&config.studies[s].points->point);
+    for (size_t s = 0; s < config.study_count; s++) {
+        mx_point point = mx_unfold_point(&config.studies[s], config.studies[s].points);
+        config.studies[s].task->needs(&point);
+    }
     mx_config_free(&config);
     return ok;
 }

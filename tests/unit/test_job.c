@@ -30,8 +30,13 @@ static bool run_unit(const mx_point *point, const mx_unit *unit, mx_worker *work
     return true;
 }
 
+static void describe(const void *parameters, mx_traits *traits) {
+    (void)parameters, (void)traits;
+}
+
 static const mx_task task = {.stages = 2, .plan = plan_stage, .run = run_unit};
-static const mx_study study = {.task = &task};
+static const mx_model model = {.describe = describe};
+static const mx_study study = {.model = &model, .task = &task};
 
 /* The true seconds of a unit: whole vectors, unless the scalar rule, 4 times slower, is quicker. */
 static double unit_seconds(const mx_order *order, const double *chain_seconds) {
@@ -78,12 +83,12 @@ static double simulate(mx_queue *queue, int count, const double *chain_seconds) 
 /* The seconds that a job takes, if chains of point i take truth[i] and are said to take rough[i].
  */
 static double job_seconds(int ranks, size_t count, const double *rough, const double *truth) {
-    mx_point points[MOST_POINTS];
+    mx_study_point points[MOST_POINTS];
     mx_planned planned[MOST_POINTS];
     for (size_t i = 0; i < count; i++) {
-        points[i] = (mx_point){.settings = &rough[i]};
-        planned[i] = (mx_planned){
-            &study, &points[i], "", "", i, .needs = {.seconds = PILOT_SECONDS + CHAINS * rough[i]}};
+        points[i] = (mx_study_point){.settings = &rough[i], .identity = ""};
+        planned[i] = (mx_planned){&study, &points[i], i,
+                                  .needs = {.seconds = PILOT_SECONDS + CHAINS * rough[i]}};
     }
     mx_plan plan = {&(mx_config){.checkpoint_every = INFINITY}, .count = count, .points = planned};
     mx_ledger ledger;
