@@ -17,7 +17,13 @@ mx_traits mx_model_traits(const mx_model *model, const void *parameters) {
 
 const void *mx_model_prepare(const mx_model *model, const void *parameters, int64_t sample,
                              mx_pool *pool) {
-    return model->prepare ? model->prepare(parameters, sample, pool) : parameters;
+    return mx_model_prepare_or_stop(model, parameters, sample, pool, NULL);
+}
+
+const void *mx_model_prepare_or_stop(const mx_model *model, const void *parameters, int64_t sample,
+                                     mx_pool *pool, mx_pulse *pulse) {
+    const void *instance = model->prepare ? model->prepare(parameters, sample, pool) : parameters;
+    return !model->fill || model->fill((void *)instance, pulse) ? instance : NULL;
 }
 
 mx_batch *mx_batch_new(const mx_model *model, const mx_traits *traits, const void *instance,

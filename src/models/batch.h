@@ -8,6 +8,9 @@
 mx_traits mx_model_traits(const mx_model *model, const void *parameters);
 const void *mx_model_prepare(const mx_model *model, const void *parameters, int64_t sample,
                              mx_pool *pool);
+/* The same where an instance may be large; NULL if the pulse stops first. */
+const void *mx_model_prepare_or_stop(const mx_model *model, const void *parameters, int64_t sample,
+                                     mx_pool *pool, mx_pulse *pulse);
 
 typedef struct {
     const mx_dynamics *dynamics;

@@ -10,9 +10,10 @@
 
 #include "base/keys.h"
 #include "base/pcg.h"
+#include "base/pulse.h"
 #include "base/sink.h"
 
-#define MX_MODEL_VERSION 1
+#define MX_MODEL_VERSION 2
 
 enum { MX_MAX_OBSERVABLES = 16, MX_MAX_DERIVED = 16 };
 
@@ -178,6 +179,8 @@ typedef struct {
     void (*describe)(const void *parameters, mx_traits *traits);
     /* Optional; without it the instance is the parameters. */
     const void *(*prepare)(const void *parameters, int64_t sample, mx_pool *pool);
+    /* Optional. Completes what `prepare` made, where that can take long. False if it is stopped. */
+    bool (*fill)(void *instance, mx_pulse *pulse);
     /* Optional. Stores arrays that define the point, such as couplings, whatever the task. */
     void (*store)(const void *parameters, mx_sink *sink);
 

@@ -62,53 +62,87 @@ static void draw_signs(mx_pcg *stream, double batch[2 * PAIRS]) {
         batch[k] = 1 - 2 * (int)(bits >> k & 1);
 }
 
-static void draw_lower_triangle(const mx_sk *sk, int64_t sample, double factor, int32_t *matrix) {
-    const mx_sk_parameters *parameters = sk->parameters;
-    bool gaussian = parameters->couplings == MX_SK_GAUSSIAN;
-    mx_pcg stream =
-        mx_pcg_stream((uint64_t)parameters->instance_seed,
-                      gaussian ? "gaussian couplings" : "pm1 couplings", sample, sk->spins);
+/* The numbers of a law, handed out one by one. */
+typedef struct {
+    mx_pcg stream;
+    bool gaussian;
+    size_t used;
     double batch[2 * PAIRS];
-    size_t used = 0;
-    for (int i = 1; i < sk->spins; i++)
-        for (int j = 0; j < i; j++, used++) {
-            if (used % MX_COUNT_OF(batch) == 0)
-                (gaussian ? draw_gaussians : draw_signs)(&stream, batch);
-            matrix[i * sk->pitch + j] = rounded(factor * batch[used % MX_COUNT_OF(batch)]);
-        }
+} source;
+
+static source source_of(const mx_sk *sk) {
+    bool gaussian = sk->parameters->couplings == MX_SK_GAUSSIAN;
+    return (source){.stream = mx_pcg_stream((uint64_t)sk->parameters->instance_seed,
+                                            gaussian ? "gaussian couplings" : "pm1 couplings",
+                                            sk->sample, sk->spins),
+                    .gaussian = gaussian};
 }
 
-/* In strips, so that each cache line is fetched once. */
-static void mirror_lower_triangle(const mx_sk *sk, int32_t *matrix) {
-    for (int first = 0; first < sk->spins; first += 16)
-        for (int j = 0; j < first + 16; j++)
-            for (int i = MX_MAX(first, j + 1); i < first + 16; i++)
+static double next_of(source *law) {
+    size_t place = law->used++ % MX_COUNT_OF(law->batch);
+    if (place == 0)
+        (law->gaussian ? draw_gaussians : draw_signs)(&law->stream, law->batch);
+    return law->batch[place];
+}
+
+/* The integer that stands for J = 1, with the sign of the scale. */
+static double factor_of(const mx_sk_parameters *parameters) {
+    return copysign(resolution_of(parameters), parameters->coupling_scale);
+}
+
+/* Rows are mirrored in strips, so that each cache line is fetched once. */
+enum { STRIP = 16 };
+
+static bool draw_couplings(const mx_sk *sk, int32_t *matrix, mx_pulse *pulse) {
+    source law = source_of(sk);
+    double factor = factor_of(sk->parameters);
+    for (int first = 0; first < sk->spins; first += STRIP) {
+        if (mx_stopping(pulse))
+            return false;
+        for (int i = first; i < MX_MIN(first + STRIP, sk->spins); i++)
+            for (int j = 0; j < i; j++)
+                matrix[i * sk->pitch + j] = rounded(factor * next_of(&law));
+        for (int j = 0; j < first + STRIP; j++)
+            for (int i = MX_MAX(first, j + 1); i < first + STRIP; i++)
                 matrix[j * sk->pitch + i] = matrix[i * sk->pitch + j];
+    }
+    return true;
+}
+
+static bool copy_bonds(const mx_sk *sk, int32_t *matrix, mx_pulse *pulse) {
+    const mx_sk_bonds *file = sk->parameters->couplings_file.data;
+    double factor = factor_of(sk->parameters);
+    for (size_t b = 0; b < file->count; b++) {
+        /* A bond may be the first to touch two huge pages. */
+        if (b % 64 == 0 && mx_stopping(pulse))
+            return false;
+        mx_entry bond = file->bonds[b];
+        matrix[bond.row * sk->pitch + bond.column] = matrix[bond.column * sk->pitch + bond.row] =
+            rounded(factor * bond.value);
+    }
+    return true;
+}
+
+bool mx_sk_fill_couplings(void *instance, mx_pulse *pulse) {
+    const mx_sk *sk = instance;
+    int32_t *matrix = (int32_t *)sk->couplings;
+    return (sk->parameters->couplings_file.data ? copy_bonds : draw_couplings)(sk, matrix, pulse);
 }
 
 mx_sk *mx_sk_new(const mx_sk_parameters *parameters, int64_t sample, mx_pool *pool) {
     size_t padded = ((size_t)parameters->spins + 31) / 32 * 32;
     /* Rows a power of two apart would compete for the same cache sets. */
     size_t pitch = padded % 128 ? padded : padded + 16;
-    int32_t *matrix = mx_new(pool, int32_t, (padded + 5) * pitch);
-    double resolution = resolution_of(parameters), scale = parameters->coupling_scale;
-    double unit = fabs(scale) / resolution, factor = copysign(resolution, scale);
+    double unit = fabs(parameters->coupling_scale) / resolution_of(parameters);
     mx_sk *sk = mx_new(pool, mx_sk, 1);
     *sk = (mx_sk){.parameters = parameters,
+                  .sample = sample,
                   .spins = (int)parameters->spins,
                   .rungs = (int)parameters->beta.count,
                   .unit = unit,
-                  .couplings = matrix,
+                  .couplings = mx_new(pool, int32_t, (padded + 5) * pitch),
                   .pitch = pitch,
                   .field = rounded(parameters->field / unit)};
-    const mx_sk_bonds *file = parameters->couplings_file.data;
-    if (!file)
-        draw_lower_triangle(sk, sample, factor, matrix);
-    for (size_t b = 0; file && b < file->count; b++) {
-        mx_entry bond = file->bonds[b];
-        matrix[bond.column * pitch + bond.row] = rounded(factor * bond.value);
-    }
-    mirror_lower_triangle(sk, matrix);
     return sk;
 }
 
@@ -122,12 +156,13 @@ static size_t samples_kept(const mx_sk_parameters *parameters) {
 void mx_sk_store_couplings(const void *parameters_, mx_sink *sink) {
     const mx_sk_parameters *parameters = parameters_;
     size_t samples = samples_kept(parameters), spins = (size_t)parameters->spins;
-    double factor = copysign(resolution_of(parameters), parameters->coupling_scale);
+    double factor = factor_of(parameters);
     mx_pool pool = {0};
     double *values = mx_new(&pool, double, samples *spins *spins), *next = values;
     for (size_t sample = 0; sample < samples; sample++) {
         mx_pool scratch = {0};
-        const mx_sk *sk = mx_sk_new(parameters, (int64_t)sample, &scratch);
+        mx_sk *sk = mx_sk_new(parameters, (int64_t)sample, &scratch);
+        mx_sk_fill_couplings(sk, NULL);
         for (int i = 0; i < sk->spins; i++)
             for (int j = 0; j < sk->spins; j++)
                 *next++ = mx_sk_row(sk, i)[j] / factor + 0.0; /* -0 becomes 0 */

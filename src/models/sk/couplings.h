@@ -20,8 +20,9 @@ bool mx_sk_load_couplings(mx_file *file, mx_pool *pool, mx_error *error);
 /* The root mean square of the local field over random spins, as an energy. */
 double mx_sk_typical_field(const mx_sk_parameters *parameters);
 
-/* Fills all but the counters and the quantum. */
+/* Sets all but the counters and the quantum. The couplings are zero until they are filled. */
 mx_sk *mx_sk_new(const mx_sk_parameters *parameters, int64_t sample, mx_pool *pool);
+bool mx_sk_fill_couplings(void *instance, mx_pulse *pulse);
 
 /* The most couplings that are stored: with keep_couplings = auto, and in any case. */
 enum { MX_SK_KEPT_BY_DEFAULT = 1 << 20, MX_SK_MOST_KEPT = 1 << 28 };

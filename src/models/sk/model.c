@@ -235,6 +235,7 @@ const mx_model mx_sk_model = {
     .resolve = resolve,
     .describe = describe,
     .prepare = prepare,
+    .fill = mx_sk_fill_couplings,
     .store = mx_sk_store_couplings,
     .dynamics = &mx_sk_dynamics,
     .transitions = &mx_sk_transitions,

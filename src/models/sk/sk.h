@@ -30,6 +30,7 @@ typedef struct {
 /* One disorder sample. */
 typedef struct {
     const mx_sk_parameters *parameters;
+    int64_t sample;
     int spins, rungs;
     int counters;    /* as in mx_traits */
     int64_t quantum; /* likewise */

@@ -185,7 +185,12 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
 
 bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
     mx_pool pool = {0}, round_pool = {0};
-    const void *instance = mx_model_prepare(point->model, point->parameters, 0, &pool);
+    const void *instance =
+        mx_model_prepare_or_stop(point->model, point->parameters, 0, &pool, &worker->pulse);
+    if (!instance) {
+        mx_pool_free(&pool);
+        return true;
+    }
     int count = pilot_chains(&point->traits);
     mx_ensemble ensemble = {.point = point,
                             .count = count,
