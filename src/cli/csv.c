@@ -6,56 +6,48 @@
 #include <string.h>
 
 /* Quotes as RFC 4180 does. An apostrophe keeps a spreadsheet from taking text for a formula. */
-static void add_text(mx_bytes *field, const char *text) {
+static void add_text(mx_bytes *line, const char *text) {
     bool quoted = text[strcspn(text, ",\"\r\n")];
-    mx_bytes_print(field, "%s%s", quoted ? "\"" : "",
-                   *text && strchr("=+-@\t\r", *text) ? "'" : "");
+    mx_bytes_print(line, "%s%s", quoted ? "\"" : "", *text && strchr("=+-@\t\r", *text) ? "'" : "");
     for (; *text; text++)
-        mx_bytes_add(field, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-    mx_bytes_print(field, "%s", quoted ? "\"" : "");
+        mx_bytes_add(line, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    mx_bytes_print(line, "%s", quoted ? "\"" : "");
 }
 
-static void set_field(mx_csv *csv, const char *name, mx_bytes *field) {
-    mx_summary_set(&csv->fields, name, MX_TEXTS, (mx_cell){.text = field->data}, NULL, "");
-    field->size = 0;
+static void add_field(mx_bytes *line, const mx_column *column, size_t row) {
+    mx_bytes_add(line, ",", 1);
+    if (column && column->type == MX_TEXTS)
+        add_text(line, mx_items(&column->cells, mx_cell)[row].text);
+    else if (column)
+        mx_column_print(column, row, line);
 }
 
-void mx_csv_add(mx_csv *csv, const char *study, const mx_summary *summary, const double *seconds) {
-    const mx_column *columns = mx_items(&summary->columns, mx_column);
-    mx_bytes field = {0};
-    for (size_t row = 0; row < summary->rows; row++) {
-        mx_summary_add_row(&csv->fields);
-        add_text(&field, study);
-        set_field(csv, "study", &field);
-        for (size_t i = 0; i < mx_count(&summary->columns, mx_column); i++) {
-            if (columns[i].type == MX_TEXTS)
-                add_text(&field, mx_items(&columns[i].cells, mx_cell)[row].text);
-            else
-                mx_column_print(&columns[i], row, &field);
-            set_field(csv, columns[i].name, &field);
+void mx_csv_print(const mx_csv_study *studies, size_t count) {
+    mx_summary header = {0};
+    mx_bytes line = {0};
+    for (const mx_csv_study *study = studies; study < studies + count; study++) {
+        for (size_t i = 0; i < mx_count(&study->summary.columns, mx_column); i++) {
+            const char *name = mx_items(&study->summary.columns, mx_column)[i].name;
+            if (!mx_summary_find(&header, name)) {
+                mx_summary_add_column(&header, name);
+                add_text(&line, name);
+                mx_bytes_add(&line, ",", 1);
+            }
         }
-        mx_print_real(&field, seconds[row]);
-        set_field(csv, "cpu_seconds", &field);
     }
-    mx_bytes_free(&field);
-}
-
-void mx_csv_print(const mx_csv *csv) {
-    const mx_column *columns = mx_items(&csv->fields.columns, mx_column);
-    size_t count = mx_count(&csv->fields.columns, mx_column);
-    mx_bytes name = {0};
-    for (size_t i = 0; i < count; i++) {
-        name.size = 0;
-        add_text(&name, columns[i].name);
-        printf("%s%c", name.data, i + 1 < count ? ',' : '\n');
+    printf("study,%scpu_seconds\n", line.size ? line.data : "");
+    const mx_column *columns = mx_items(&header.columns, mx_column);
+    for (const mx_csv_study *study = studies; study < studies + count; study++) {
+        for (size_t row = 0; row < study->summary.rows; row++) {
+            line.size = 0;
+            add_text(&line, study->name);
+            for (size_t i = 0; i < mx_count(&header.columns, mx_column); i++)
+                add_field(&line, mx_summary_find(&study->summary, columns[i].name), row);
+            mx_bytes_add(&line, ",", 1);
+            mx_print_real(&line, study->seconds[row]);
+            puts(line.data);
+        }
     }
-    mx_bytes_free(&name);
-    for (size_t row = 0; row < csv->fields.rows; row++)
-        for (size_t i = 0; i < count; i++)
-            printf("%s%c", mx_items(&columns[i].cells, mx_cell)[row].text,
-                   i + 1 < count ? ',' : '\n');
-}
-
-void mx_csv_free(mx_csv *csv) {
-    mx_summary_free(&csv->fields);
+    mx_bytes_free(&line);
+    mx_summary_free(&header);
 }

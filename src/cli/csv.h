@@ -4,14 +4,13 @@
 
 #include "base/summary.h"
 
-/* Start with `{0}`. */
 typedef struct {
-    mx_summary fields; /* as text, ready to print; "" where a study lacks the column */
-} mx_csv;
+    const char *name;
+    mx_summary summary;
+    const double *seconds; /* one a row */
+} mx_csv_study;
 
-/* Adds a study's rows, with the columns `study` and `cpu_seconds`. */
-void mx_csv_add(mx_csv *csv, const char *study, const mx_summary *summary, const double *seconds);
-void mx_csv_print(const mx_csv *csv);
-void mx_csv_free(mx_csv *csv);
+/* Adds the columns `study` and `cpu_seconds`. A study leaves the columns that it lacks empty. */
+void mx_csv_print(const mx_csv_study *studies, size_t count);
 
 #endif

@@ -68,20 +68,26 @@ typedef struct {
     size_t length; /* of its name */
 } observable;
 
+/* The observable that a column is named after; its `mean` is NULL if there is none. */
+static observable observable_of(const mx_summary *table, const mx_column *column) {
+    const char *name = column->name, *suffix = strrchr(name, '_');
+    size_t length = suffix ? (size_t)(suffix - name) : 0;
+    observable it = {kin(table, name, length, "_mean"),
+                     kin(table, name, length, "_err"),
+                     kin(table, name, length, "_tau"),
+                     kin(table, name, length, "_tau_err"),
+                     kin(table, name, length, "_ess"),
+                     kin(table, name, length, "_flag"),
+                     length};
+    return it.mean && (it.tau || it.flag) ? it : (observable){0};
+}
+
 static void find_observables(const mx_summary *table, mx_bytes *list) {
-    const mx_column *mean;
-    for (size_t i = 0; (mean = column_at(table, i)); i++) {
-        const char *name = mean->name, *suffix = strrchr(name, '_');
-        size_t length = suffix ? (size_t)(suffix - name) : 0;
-        if (suffix && strcmp(suffix, "_mean") == 0 &&
-            (kin(table, name, length, "_tau") || kin(table, name, length, "_flag")))
-            *mx_push(list, observable) = (observable){mean,
-                                                      kin(table, name, length, "_err"),
-                                                      kin(table, name, length, "_tau"),
-                                                      kin(table, name, length, "_tau_err"),
-                                                      kin(table, name, length, "_ess"),
-                                                      kin(table, name, length, "_flag"),
-                                                      length};
+    const mx_column *column;
+    for (size_t i = 0; (column = column_at(table, i)); i++) {
+        observable it = observable_of(table, column);
+        if (it.mean == column)
+            *mx_push(list, observable) = it;
     }
 }
 
@@ -113,13 +119,11 @@ static void print_observables(const mx_summary *table, const mx_bytes *list,
     printf("\n");
 }
 
-static bool is_headline(const mx_column *column, const mx_bytes *observables) {
-    for (size_t i = 0; i < mx_count(observables, observable); i++) {
-        const observable *it = &mx_items(observables, observable)[i];
-        if (column == it->mean || column == it->tau || column == it->flag)
-            return false;
-    }
-    return column->marks & MX_HEADLINE && !(column->marks & MX_SWEPT);
+/* Marked as such, and not already in the table of observables. */
+static bool is_headline(const mx_summary *table, const mx_column *column) {
+    observable it = observable_of(table, column);
+    return column->marks & MX_HEADLINE && !(column->marks & MX_SWEPT) && column != it.mean &&
+           column != it.tau && column != it.flag;
 }
 
 static void add_figure(mx_grid *grid, const mx_summary *table, const mx_column *column,
@@ -130,11 +134,11 @@ static void add_figure(mx_grid *grid, const mx_summary *table, const mx_column *
 }
 
 /* A line a row; or, for a single row, a line a figure. */
-static void print_headlines(const mx_summary *table, const mx_bytes *observables) {
+static void print_headlines(const mx_summary *table) {
     mx_bytes list = {0};
     const mx_column *column;
     for (size_t i = 0; (column = column_at(table, i)); i++)
-        if (is_headline(column, observables))
+        if (is_headline(table, column))
             *mx_push(&list, const mx_column *) = column;
     const mx_column **columns = mx_items(&list, const mx_column *);
     size_t count = mx_count(&list, const mx_column *);
@@ -256,7 +260,7 @@ void mx_print_study(const char *name, const mx_summary *summary, const mx_summar
     find_observables(summary, &observables);
     if (observables.size)
         print_observables(summary, &observables, seconds);
-    print_headlines(summary, &observables);
+    print_headlines(summary);
     if (fits && fits->rows)
         print_fits(fits);
     print_advice(summary);

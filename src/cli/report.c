@@ -13,7 +13,8 @@
 typedef struct {
     mx_reader *reader;
     mx_summary work; /* the table /provenance/work */
-    mx_csv *csv;     /* NULL to print tables */
+    bool csv;
+    mx_bytes kept; /* of mx_csv_study */
     mx_pool pool;
 } reporting;
 
@@ -26,10 +27,12 @@ static bool report_study(reporting *report, const char *study, mx_error *error) 
     if (ok) {
         double *seconds = mx_new(&summary.pool, double, summary.rows);
         mx_seconds_by_row(&report->work, study, &summary, seconds);
-        if (report->csv)
-            mx_csv_add(report->csv, study, &summary, seconds);
-        else
+        if (report->csv) {
+            *mx_push(&report->kept, mx_csv_study) = (mx_csv_study){study, summary, seconds};
+            summary = (mx_summary){0};
+        } else {
             mx_print_study(study, &summary, &fits, report->work.rows ? seconds : NULL);
+        }
     }
     mx_summary_free(&summary);
     mx_summary_free(&fits);
@@ -57,8 +60,7 @@ static bool report_studies(reporting *report, const char *path, const char *want
 }
 
 bool mx_report_file(const char *path, const char *study, bool csv, mx_error *error) {
-    mx_csv table = {0};
-    reporting report = {.reader = mx_reader_open(path, error), .csv = csv ? &table : NULL};
+    reporting report = {.reader = mx_reader_open(path, error), .csv = csv};
     if (!report.reader)
         return false;
     if (!mx_reader_complete(report.reader))
@@ -66,9 +68,12 @@ bool mx_report_file(const char *path, const char *study, bool csv, mx_error *err
                 path);
     bool ok = mx_reader_table(report.reader, "/provenance/work", "row", &report.work, error) &&
               report_studies(&report, path, study, error);
-    if (ok && csv)
-        mx_csv_print(&table);
-    mx_csv_free(&table);
+    mx_csv_study *kept = mx_items(&report.kept, mx_csv_study);
+    if (ok && report.kept.size)
+        mx_csv_print(kept, mx_count(&report.kept, mx_csv_study));
+    for (size_t i = 0; i < mx_count(&report.kept, mx_csv_study); i++)
+        mx_summary_free(&kept[i].summary);
+    mx_bytes_free(&report.kept);
     mx_summary_free(&report.work);
     mx_pool_free(&report.pool);
     mx_reader_close(report.reader);

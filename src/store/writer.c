@@ -48,9 +48,9 @@ static hid_t checked(mx_writer *writer, hid_t result) {
 }
 
 static void put_attribute(mx_writer *writer, hid_t object, const char *name, hid_t type,
-                          const void *value) {
+                          hid_t space, const void *value) {
     hid_t attribute =
-        checked(writer, H5Acreate2(object, name, type, writer->scalar, H5P_DEFAULT, H5P_DEFAULT));
+        checked(writer, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     checked(writer, H5Awrite(attribute, type, value));
     H5Aclose(attribute);
 }
@@ -59,7 +59,7 @@ static void put_attribute(mx_writer *writer, hid_t object, const char *name, hid
 static void put_text_attribute(mx_writer *writer, hid_t object, const char *name,
                                const char *text) {
     hid_t type = mx_hdf5_text(strlen(text) + 1);
-    put_attribute(writer, object, name, type, text);
+    put_attribute(writer, object, name, type, writer->scalar, text);
     H5Tclose(type);
 }
 
@@ -284,7 +284,7 @@ static void put_array(mx_writer *writer, const char *group, const mx_array *arra
     begin(writer, group, array, type);
     hid_t dataset = writer->current.dataset;
     if (marks)
-        put_attribute(writer, dataset, "marks", H5T_NATIVE_INT, &marks);
+        put_attribute(writer, dataset, "marks", H5T_NATIVE_INT, writer->scalar, &marks);
     checked(writer, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
     checked(writer, H5Dclose(dataset));
     H5Tclose(type);
@@ -301,6 +301,31 @@ void mx_writer_text(mx_writer *writer, const char *group, const char *name, cons
     put_array(writer, group, &array, 0);
 }
 
+/* A scale's attribute REFERENCE_LIST names the datasets that use it, as the specification of
+   dimension scales lays down. H5DSattach_scale rewrites it whole, which is quadratic in a table's
+   columns, so it is dropped after each column and written once. */
+static void list_users_of_scale(mx_writer *writer, const char *scale, const mx_summary *table) {
+    typedef struct {
+        hobj_ref_t dataset;
+        unsigned dimension;
+    } user;
+    hsize_t count = mx_count(&table->columns, mx_column);
+    mx_pool pool = {0};
+    user *users = mx_new(&pool, user, count);
+    for (size_t i = 0; i < count; i++)
+        checked(writer, H5Rcreate(&users[i].dataset, writer->group,
+                                  mx_items(&table->columns, mx_column)[i].name, H5R_OBJECT, -1));
+    hid_t type = H5Tcreate(H5T_COMPOUND, sizeof(user)), space = H5Screate_simple(1, &count, NULL);
+    H5Tinsert(type, "dataset", offsetof(user, dataset), H5T_STD_REF_OBJ);
+    H5Tinsert(type, "dimension", offsetof(user, dimension), H5T_NATIVE_UINT);
+    hid_t dataset = checked(writer, H5Dopen2(writer->group, scale, H5P_DEFAULT));
+    put_attribute(writer, dataset, "REFERENCE_LIST", type, space, users);
+    H5Dclose(dataset);
+    H5Sclose(space);
+    H5Tclose(type);
+    mx_pool_free(&pool);
+}
+
 void mx_writer_table(mx_writer *writer, const char *group, const char *axis,
                      const mx_summary *table) {
     _Static_assert(sizeof(mx_cell) == sizeof(char *), "cells serve as an array of texts");
@@ -311,7 +336,10 @@ void mx_writer_table(mx_writer *writer, const char *group, const char *axis,
             column->name,  column->type,       1, {table->rows}, {axis}, column->cells.data,
             column->units, column->description};
         put_array(writer, group, &array, (int)column->marks);
+        checked(writer, H5Adelete_by_name(writer->group, axis, "REFERENCE_LIST", H5P_DEFAULT));
     }
+    if (table->columns.size)
+        list_users_of_scale(writer, axis, table);
 }
 
 static void close_file(mx_writer *writer) {
@@ -322,8 +350,8 @@ static void close_file(mx_writer *writer) {
 
 bool mx_writer_commit(mx_writer *writer, bool complete, mx_error *error) {
     int version = MX_FORMAT_VERSION, whole = complete;
-    put_attribute(writer, writer->file, "format_version", H5T_NATIVE_INT, &version);
-    put_attribute(writer, writer->file, "complete", H5T_NATIVE_INT, &whole);
+    put_attribute(writer, writer->file, "format_version", H5T_NATIVE_INT, writer->scalar, &version);
+    put_attribute(writer, writer->file, "complete", H5T_NATIVE_INT, writer->scalar, &whole);
     checked(writer, H5Fflush(writer->file, H5F_SCOPE_GLOBAL));
     close_file(writer);
     struct stat old;
