@@ -35,16 +35,6 @@ double mx_file_size(const char *path) {
     return stat(path, &status) == 0 ? (double)status.st_size : 0;
 }
 
-bool mx_write_all(int descriptor, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(descriptor, (const char *)data + done, size - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += (size_t)MX_MAX(count, 0);
-    }
-    return true;
-}
-
 bool mx_read_at(int descriptor, uint64_t offset, void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t count = pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done));

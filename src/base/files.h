@@ -14,8 +14,7 @@ bool mx_sync_path(const char *path);
 /* 0 if there is no such file. */
 double mx_file_size(const char *path);
 
-/* Each transfers all `size` bytes or fails. */
-bool mx_write_all(int descriptor, const void *data, size_t size);
+/* Reads all `size` bytes or fails. */
 bool mx_read_at(int descriptor, uint64_t offset, void *data, size_t size);
 
 /* A size for people, as "1.5 GB". */

@@ -46,7 +46,7 @@ static bool read_job_keys(mx_config *config, const mx_section *run, mx_error *er
         mx_setting *setting = mx_setting_of(run, key->name);
         if (!setting)
             continue;
-        setting->used = true;
+        setting->known = setting->used = true;
         mx_values values;
         size_t budget = 1;
         if (!mx_read_values(key, setting->value, &budget, &values, &config->pool, error))
@@ -103,9 +103,15 @@ static bool draft_studies(mx_config *config, const mx_section *run, mx_draft *dr
     for (const mx_section *section = run->next; section; section = section->next)
         if (!mx_draft_study(section, config->path, &budget, &drafts[count++], &config->pool, error))
             return false;
-    for (const mx_setting *setting = run->settings; setting; setting = setting->next)
-        if (!setting->used)
+    for (const mx_setting *setting = run->settings; setting; setting = setting->next) {
+        if (!setting->known)
             return mx_refuse_key(setting, drafts, count, error);
+        if (setting->from_option && !setting->used)
+            return mx_refuse(error, NULL,
+                             "%s would change nothing, as every study with that key sets it "
+                             "itself; write --set STUDY.%s=...",
+                             setting->origin, setting->key);
+    }
     for (size_t i = 0; i < count; i++)
         if (!mx_check_required(&drafts[i], error))
             return false;

@@ -97,15 +97,18 @@ static bool choose_task(mx_draft *draft, mx_error *error) {
     return mx_blame_point(draft->section, NULL, error);
 }
 
-/* Marks a setting as used if the study has its key, and reads it unless it is overridden. */
+/* Marks a setting as known if the study has its key, and reads it unless it is overridden. */
 static bool take_setting(mx_draft *draft, mx_setting *setting, mx_budget *budget, mx_pool *pool,
                          mx_error *error) {
     mx_given given = {.setting = setting};
     while (given.table < MX_TABLES &&
            !(given.key = find_key(draft->tables[given.table], setting->key)))
         given.table++;
-    setting->used |= given.key || mx_find_word(MX_WORDS("model", "task"), setting->key) >= 0;
-    if (!given.key || mx_setting_of(draft->section, setting->key) != setting)
+    bool known = given.key || mx_find_word(MX_WORDS("model", "task"), setting->key) >= 0;
+    bool overridden = mx_setting_of(draft->section, setting->key) != setting;
+    setting->known |= known;
+    setting->used |= known && !overridden;
+    if (!given.key || overridden)
         return true;
     if (!mx_read_values(given.key, setting->value, &budget->values, &given.values, pool, error))
         return mx_blame_setting(setting, error);
@@ -187,7 +190,7 @@ bool mx_draft_study(const mx_section *section, const char *config_path, mx_budge
     for (mx_setting *setting = section->settings; setting; setting = setting->next) {
         if (!take_setting(draft, setting, budget, pool, error))
             return false;
-        if (!setting->used)
+        if (!setting->known)
             return mx_refuse_key(setting, draft, 1, error);
     }
     return lay_out_sweeps(draft, budget, error);

@@ -34,7 +34,7 @@ typedef struct {
     size_t points, values;
 } mx_budget;
 
-/* Checks a study's keys and values, and marks the defaults that it has a key for as used. */
+/* Checks a study's keys and values, and marks the defaults that it knows or uses. */
 bool mx_draft_study(const mx_section *section, const char *config_path, mx_budget *budget,
                     mx_draft *draft, mx_pool *pool, mx_error *error);
 

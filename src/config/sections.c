@@ -245,7 +245,8 @@ bool mx_sections_override(mx_section *run, const char *option, mx_pool *pool, mx
     mx_setting **link = find_link(&section->settings, key);
     if (!*link)
         *link = mx_new(pool, mx_setting, 1);
-    **link = (mx_setting){key, mx_unquote(mx_trim(equals + 1)), origin, false, (*link)->next};
+    **link = (mx_setting){key, mx_unquote(mx_trim(equals + 1)), origin, .from_option = true,
+                          .next = (*link)->next};
     return true;
 }
 

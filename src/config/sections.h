@@ -8,7 +8,9 @@
 typedef struct mx_setting {
     const char *key, *value;
     const char *origin; /* "job.ini:12", or the option that gave it */
-    bool used;
+    bool from_option;
+    bool known; /* the job or a study has such a key */
+    bool used;  /* and takes this value for it */
     struct mx_setting *next;
 } mx_setting;
 

@@ -12,11 +12,20 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+enum { WRITE_BYTES = 512 << 10, WINDOW = 256 << 10 };
+
 static const uint64_t magic = 0x0a8962616c78696d; /* "mixlab\x89\n" */
 
 static uint64_t head_checksum(const mx_record *record) {
     size_t skip = offsetof(mx_record, version);
     return XXH3_64bits((const char *)record + skip, sizeof *record - skip);
+}
+
+static XXH3_state_t *new_sum(void) {
+    XXH3_state_t *sum = XXH3_createState();
+    if (!sum)
+        mx_out_of_memory(1024);
+    return sum;
 }
 
 static bool cannot_write(const mx_journal *journal, mx_error *error) {
@@ -27,9 +36,12 @@ bool mx_journal_create(mx_journal *journal, const char *folder, int64_t generati
                        mx_error *error) {
     mx_bytes path = {0};
     mx_bytes_print(&path, "%s/journal.%" PRId64 ".%d", folder, generation, rank);
-    *journal = (mx_journal){fopen(path.data, "wxe"), path.data, false};
-    if (journal->file)
+    *journal = (mx_journal){.file = fopen(path.data, "wxe"), .path = path.data};
+    if (journal->file) { /* file systems take a few large writes much faster than many small */
+        setvbuf(journal->file, mx_bytes_add(&journal->buffer, NULL, WRITE_BYTES), _IOFBF,
+                WRITE_BYTES);
         return true;
+    }
     return mx_fail(error,
                    "cannot create %s: %s; every rank must be able to write beside the output",
                    journal->path, strerror(errno));
@@ -37,9 +49,7 @@ bool mx_journal_create(mx_journal *journal, const char *folder, int64_t generati
 
 bool mx_journal_append(mx_journal *journal, mx_record *record, const mx_bytes *parts, size_t count,
                        mx_error *error) {
-    XXH3_state_t *sum = XXH3_createState();
-    if (!sum)
-        return cannot_write(journal, error);
+    XXH3_state_t *sum = new_sum();
     record->magic = magic;
     record->version = MX_FORMAT_VERSION;
     record->body_size = parts[0].size;
@@ -74,6 +84,7 @@ bool mx_journal_close(mx_journal *journal, mx_error *error) {
             unlink(journal->path);
     }
     free(journal->path);
+    mx_bytes_free(&journal->buffer);
     *journal = (mx_journal){0};
     return ok;
 }
@@ -82,27 +93,42 @@ typedef struct {
     const char *path;
     int descriptor;
     uint64_t size;
-    mx_bytes buffer;
+    mx_bytes body;
+    char *window; /* of WINDOW bytes, which stay in the cache */
+    XXH3_state_t *sum;
     mx_error *error;
 } scan;
 
-static bool fetch(scan *in, uint64_t offset, size_t size) {
-    in->buffer.size = 0;
-    if (in->buffer.capacity <= size)
-        mx_bytes_add(&in->buffer, NULL, size);
-    return mx_read_at(in->descriptor, offset, in->buffer.data, size) ||
+static bool fetch(scan *in, uint64_t offset, void *data, size_t size) {
+    return mx_read_at(in->descriptor, offset, data, size) ||
            mx_fail(in->error, "cannot read %s: %s", in->path, strerror(errno));
+}
+
+/* Keeps the body that begins at `offset`, and sums it and the draws. */
+static bool read_record(scan *in, uint64_t offset, const mx_record *record) {
+    in->body.size = 0;
+    if (!fetch(in, offset, mx_bytes_add(&in->body, NULL, record->body_size), record->body_size))
+        return false;
+    XXH3_64bits_reset(in->sum);
+    XXH3_64bits_update(in->sum, in->body.data, in->body.size);
+    for (uint64_t done = 0; done < record->trace_size; done += WINDOW) {
+        size_t size = MX_MIN(record->trace_size - done, WINDOW);
+        if (!fetch(in, offset + record->body_size + done, in->window, size))
+            return false;
+        XXH3_64bits_update(in->sum, in->window, size);
+    }
+    return true;
 }
 
 /* Moves `offset` past a damaged head, to the next magic word or the end. */
 static bool resynchronise(scan *in, uint64_t *offset) {
     for (uint64_t at = *offset + 1; at + sizeof magic <= in->size;) {
-        size_t size = MX_MIN(in->size - at, 1 << 20);
-        if (!fetch(in, at, size))
+        size_t size = MX_MIN(in->size - at, WINDOW);
+        if (!fetch(in, at, in->window, size))
             return false;
-        const char *found = memmem(in->buffer.data, size, &magic, sizeof magic);
+        const char *found = memmem(in->window, size, &magic, sizeof magic);
         if (found) {
-            *offset = at + (uint64_t)(found - in->buffer.data);
+            *offset = at + (uint64_t)(found - in->window);
             return true;
         }
         at += size - (sizeof magic - 1);
@@ -114,9 +140,8 @@ static bool resynchronise(scan *in, uint64_t *offset) {
 /* Handles the record at `offset`, and moves past it. */
 static bool scan_record(scan *in, uint64_t *offset, bool quick, mx_journal_visitor *visitor) {
     mx_record record;
-    if (!fetch(in, *offset, sizeof record))
+    if (!fetch(in, *offset, &record, sizeof record))
         return false;
-    memcpy(&record, in->buffer.data, sizeof record);
     if (record.magic != magic || record.head_checksum != head_checksum(&record)) {
         visitor->damage(visitor, in->path, *offset);
         return resynchronise(in, offset);
@@ -133,12 +158,10 @@ static bool scan_record(scan *in, uint64_t *offset, bool quick, mx_journal_visit
         return true;
     if (quick && record.kind == MX_LAST_RECORD)
         return visitor->record(visitor, &record, body, (mx_cursor){0}, in->error);
-    if (!fetch(in, body, size))
+    if (!read_record(in, body, &record))
         return false;
-    const char *data = in->buffer.data;
-    if (XXH3_64bits(data, size) == record.checksum)
-        return visitor->record(visitor, &record, body, (mx_cursor){data, record.body_size, false},
-                               in->error);
+    if (XXH3_64bits_digest(in->sum) == record.checksum)
+        return visitor->record(visitor, &record, body, mx_cursor_over(&in->body), in->error);
     visitor->damage(visitor, in->path, body - sizeof record);
     return true;
 }
@@ -150,10 +173,15 @@ bool mx_journal_scan(const char *path, bool quick, mx_journal_visitor *visitor, 
         return errno == ENOENT || mx_fail(error, "cannot read %s: %s", path, strerror(errno));
     off_t size = lseek(in.descriptor, 0, SEEK_END);
     in.size = (uint64_t)MX_MAX(size, 0);
+    mx_pool pool = {0};
+    in.window = mx_new(&pool, char, MX_MIN(in.size, WINDOW));
+    in.sum = new_sum();
     bool ok = true;
     for (uint64_t offset = 0; ok && offset + sizeof(mx_record) <= in.size;)
         ok = mx_carry_on(pulse, error) && scan_record(&in, &offset, quick, visitor);
     close(in.descriptor);
-    mx_bytes_free(&in.buffer);
+    XXH3_freeState(in.sum);
+    mx_bytes_free(&in.body);
+    mx_pool_free(&pool);
     return ok;
 }

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     FILE *file; /* NULL unless open */
     char *path;
+    mx_bytes buffer;
     bool unsynced;
 } mx_journal;
 

@@ -13,11 +13,24 @@
 /* What a point's group costs in the file, whatever its task. */
 #define GROUP_BYTES 2e4
 
+/* Upper estimates of memory. */
+enum { POINT_BYTES = 1000, RANK_0_POINT_BYTES = 8000, ITEM_BYTES = 100, SHELF_BYTES = 200 };
+
 static int hungriest_first(const void *a, const void *b) {
     const mx_planned *x = *(const mx_planned *const *)a, *y = *(const mx_planned *const *)b;
     if (x->needs.memory != y->needs.memory)
         return x->needs.memory > y->needs.memory ? -1 : 1;
     return (x > y) - (x < y);
+}
+
+/* Rank 0 holds the queue, an index of the journals, the summary and one point's shelf. */
+static double bookkeeping_bytes(const mx_plan *plan) {
+    double items = 0, most_items = 0;
+    for (const mx_planned *point = plan->points; point < plan->points + plan->count; point++) {
+        items += point->needs.items;
+        most_items = fmax(most_items, point->needs.items);
+    }
+    return (double)plan->count * RANK_0_POINT_BYTES + items * ITEM_BYTES + most_items * SHELF_BYTES;
 }
 
 /* The longest units start first, so the hungriest points do meet on a node. */
@@ -27,7 +40,8 @@ static bool check_memory(const mx_plan *plan, int ranks_per_node, mx_resources *
     const mx_planned **points = mx_copy(&pool, plan->by_hash, plan->count * sizeof *points);
     qsort(points, plan->count, sizeof *points, hungriest_first);
     const mx_planned *worst = points[0];
-    double together = 0, ranks = 0;
+    double books = bookkeeping_bytes(plan), ranks = 0;
+    double together = books + (double)plan->count * POINT_BYTES * (ranks_per_node - 1);
     for (size_t i = 0; i < plan->count && ranks < ranks_per_node; i++) {
         double taken = fmin(fmax(points[i]->needs.items, 1), ranks_per_node - ranks);
         together += taken * points[i]->needs.memory;
@@ -35,9 +49,11 @@ static bool check_memory(const mx_plan *plan, int ranks_per_node, mx_resources *
     }
     mx_pool_free(&pool);
     double node = mx_node_memory(), alone = fmin(node, mx_process_memory());
-    const char *remedy =
-        worst->needs.memory_remedy ? worst->needs.memory_remedy : "make it smaller";
-    resources->memory = worst->needs.memory;
+    const char *remedy = books > worst->needs.memory
+                             ? "split the job, as the list of its points and chains takes most"
+                         : worst->needs.memory_remedy ? worst->needs.memory_remedy
+                                                      : "make it smaller";
+    resources->memory = worst->needs.memory + books;
     if (resources->memory > alone)
         mx_refuse(error, NULL, "needs %s of memory on a rank, which has %s; %s",
                   mx_size_in_words(resources->memory).text, mx_size_in_words(alone).text, remedy);
@@ -98,8 +114,9 @@ static double bytes_stored(const mx_plan *plan) {
 bool mx_check_limits(const mx_plan *plan, int ranks_per_node, mx_resources *resources,
                      mx_error *error) {
     *resources = (mx_resources){0};
-    if (!check_memory(plan, ranks_per_node, resources, error) ||
-        !count_items(plan, resources, error) || !mx_config_check_output(plan->config, error))
+    if (!count_items(plan, resources, error) ||
+        !check_memory(plan, ranks_per_node, resources, error) ||
+        !mx_config_check_output(plan->config, error))
         return false;
     resources->disk_free = disk_free(plan->config->output);
     /* The journals and the old result stay until the new result is whole. */

@@ -8,7 +8,7 @@
 #define MX_MAX_JOB_ITEMS 1e8
 
 typedef struct {
-    double memory; /* bytes on one rank, for the hungriest point */
+    double memory; /* bytes on one rank, for the hungriest point and the bookkeeping */
     double result; /* bytes of the finished result file */
     double disk;   /* bytes still to be written, journals included */
     double disk_free;

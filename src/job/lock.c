@@ -98,15 +98,14 @@ bool mx_lock_held(const char *folder, const char *kind, mx_lock_owner *owner) {
 }
 
 static bool sign(mx_lock *lock, int flags, double done) {
-    char host[256], text[512];
+    char host[256];
     name_host(host);
-    int length = snprintf(text, sizeof text, "%s %ld %12" PRId64 " %.6f\n", host, (long)getpid(),
-                          ++lock->beats, done);
     int descriptor = open(lock->path, O_WRONLY | O_CLOEXEC | flags, 0666);
     if (descriptor < 0)
         return false;
     lock->last_beat = mx_seconds();
-    bool written = mx_write_all(descriptor, text, (size_t)length);
+    bool written = dprintf(descriptor, "%s %ld %12" PRId64 " %.6f\n", host, (long)getpid(),
+                           ++lock->beats, done) > 0;
     return close(descriptor) == 0 && written;
 }
 

@@ -87,7 +87,7 @@ static bool copy_row(copying *copy, const mx_shelved_piece *place, int64_t row, 
     copy->found = copy->first;
     for (int64_t from = copy->first, end = from + copy->draws; from < end; from += WINDOW) {
         int64_t to = MX_MIN(from + WINDOW, end);
-        for (int64_t i = 0; i < to - from; i++)
+        for (int64_t i = 0; !copy->complete && i < to - from; i++)
             copy->window[i] = NAN;
         if (!mx_carry_on(copy->shelf->shelf.pulse, error) ||
             !read_old(copy, place->group, row, from, to, error) ||
