@@ -1,5 +1,6 @@
 """Starts the program and reads its result files, for every kind of test and benchmark."""
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -38,6 +39,14 @@ def mixlab(*arguments, ranks=None, status=0, env=None, **options):
                           **options)
     assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
     return done
+
+
+def capped(gigabytes, seconds):
+    """Options for a command: limits on its address space and its CPU time."""
+    def limit():
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        resource.setrlimit(resource.RLIMIT_AS, (int(gigabytes * 1e9),) * 2)
+    return {} if SANITIZED else {"preexec_fn": limit}  # the sanitizers reserve terabytes
 
 
 def isas():

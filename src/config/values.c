@@ -33,6 +33,14 @@ static bool takes_one_value(const mx_key *key) {
            (key->role == MX_EXTENT || key->flags & MX_NO_SWEEP);
 }
 
+/* As people write a bound: 1e+12, not a row of zeros. */
+static void print_bound(mx_bytes *text, double bound) {
+    if (fabs(bound) < 1e6)
+        mx_print_real(text, bound);
+    else
+        mx_bytes_print(text, fmod(bound, 1e5) == 0 || bound > 0x1p53 ? "%g" : "%.0f", bound);
+}
+
 void mx_print_allowed(const mx_key *key, mx_bytes *text) {
     bool numeric = key->kind != MX_CHOICE && key->kind != MX_SET;
     for (int i = 0; key->words && key->words[i]; i++)
@@ -47,14 +55,14 @@ void mx_print_allowed(const mx_key *key, mx_bytes *text) {
                                             : "a number");
     if (has_least) {
         mx_bytes_print(text, " %s ", above ? "above" : "from");
-        mx_print_real(text, key->least);
+        print_bound(text, key->least);
     }
     if (has_most) {
         mx_bytes_print(text, "%s%s ", has_least && (above || below) ? " and " : " ",
                        below                 ? "below"
                        : has_least && !above ? "to"
                                              : "up to");
-        mx_print_real(text, key->most);
+        print_bound(text, key->most);
     }
 }
 

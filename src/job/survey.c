@@ -16,7 +16,7 @@ static bool check_item(mx_point_shelf *shelf, const mx_survey *survey, const mx_
                                state, error);
     }
     if (item->group >= layout->groups || item->member >= layout->members)
-        return mx_refuse(error, NULL,
+        return mx_refuse(error, item->group >= layout->groups ? "samples" : "chains",
                          "fewer samples or chains are asked for than are stored, so results would "
                          "be lost");
     return item->progress <= layout->goal ||

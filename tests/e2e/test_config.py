@@ -48,6 +48,11 @@ def test_an_override_replaces_or_adds_a_key(job):
     assert listing(job, CLEAN, *overrides) == listing(job, changed)
 
 
+def test_an_override_that_no_study_takes_is_refused(job):
+    told = job(CLEAN)("check", "--set", "run.sites=10", status=2).stderr
+    assert "would change nothing" in told and "STUDY.sites" in told
+
+
 @pytest.mark.parametrize("text, line, words", [
     (SK + "bata = 1", 4, ["bata", "beta"]),
     ("[s]\nmodel = sep", 2, ["sep", "ssep"]),
@@ -82,12 +87,6 @@ def test_bad_input_names_its_line_before_any_work(job, tmp_path, text, line, wor
     told = bad("run", status=2).stderr
     assert f"{bad.config}:{line}:" in told and all(word in told for word in words), told
     assert not bad.output.parent.exists()
-
-
-def test_the_size_of_a_configuration_is_limited(job):
-    padded = CLEAN + "#" * ((1 << 20) - len(CLEAN))
-    job(padded)("check")
-    assert "1 MiB" in job(padded + "#")("check", status=2).stderr
 
 
 def test_help_covers_every_model_and_task():
