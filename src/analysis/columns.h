@@ -10,16 +10,16 @@
 typedef struct {
     const char **names;         /* column_1, column_2, ... if the table has no header */
     size_t chain, time, states; /* or MX_NO_COLUMN */
-    size_t counter;             /* one that was left out, or MX_NO_COLUMN */
+    size_t counter;             /* one that was left out, or the rows' names; or MX_NO_COLUMN */
     bool counts_steps;          /* so that it rises along a chain */
-    size_t count, *observables;
-    size_t text_count, *texts; /* left out, as their first cell is text */
+    size_t count, *observables; /* the time follows them */
+    size_t text_count, *texts;  /* left out, as their first cell is text or is empty */
+    bool *began_empty;          /* for each of those */
 } mx_columns;
 
 /* The first table sets the observables, and each later one must have them too. `has_row` says
    whether the table is at its first row, or has none. */
-bool mx_choose_columns(mx_data *data, mx_table *table, bool has_row, mx_columns *columns,
+bool mx_choose_columns(mx_data *data, const mx_table *table, bool has_row, mx_columns *columns,
                        mx_pool *pool, mx_error *error);
-bool mx_holds_number(mx_table *table, size_t column);
 
 #endif

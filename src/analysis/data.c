@@ -86,7 +86,8 @@ void mx_data_add(mx_data *data, mx_feed *feed, const double *values, size_t coun
     int64_t kept = feed->draws - data->request->warmup;
     size_t dropped = kept < 0 ? MX_MIN(count, (size_t)-kept) : 0;
     feed->draws += (int64_t)count;
-    values += dropped;
+    for (size_t i = 0; i < dropped; i++)
+        feed->warmup_sum += *values++;
     count -= dropped;
     kept = MX_MAX(0, kept);
     if (feed->trace && kept < MX_TRACED_DRAWS)
@@ -102,4 +103,9 @@ void mx_data_add(mx_data *data, mx_feed *feed, const double *values, size_t coun
     mx_occupation_add(feed->occupation, values, count);
     if (data->request->window)
         add_to_windows(feed, data->request->window, values, count);
+}
+
+double mx_feed_sum(const mx_feed *feed) {
+    int64_t kept = mx_series_count(feed->series);
+    return feed->warmup_sum + (kept ? (double)kept * mx_series_mean(feed->series) : 0);
 }

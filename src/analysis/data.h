@@ -20,6 +20,7 @@ enum {
 /* One column on one chain: an observable's series, or the counts of the states. */
 typedef struct {
     int64_t draws; /* the warm-up included */
+    double warmup_sum;
     mx_series *series;
     double *trace; /* or NULL */
     mx_occupation *occupation, *window;
@@ -49,6 +50,11 @@ mx_feed *mx_data_feed(mx_data *data, const char *name, mx_error *error);
 bool mx_data_label(mx_data *data, const char *text, double *label, mx_error *error);
 /* Adds finite values or labels, dropping those of the warm-up. */
 void mx_data_add(mx_data *data, mx_feed *feed, const double *values, size_t count);
+/* Of an observable's draws, the warm-up included. */
+double mx_feed_sum(const mx_feed *feed);
+/* Adds a sentence to the advice. */
+#define mx_data_remark(data, ...)                                                                  \
+    (*mx_push(&(data)->remarks, const char *) = mx_format(&(data)->pool, __VA_ARGS__))
 
 bool mx_data_read_table(mx_data *data, const char *path, mx_error *error);
 bool mx_data_read_dataset(mx_data *data, const char *path, const char *name, mx_error *error);

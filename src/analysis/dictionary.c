@@ -1,9 +1,10 @@
 #include "analysis/dictionary.h"
 
 #include "base/hash.h"
-#include "base/lanes.h"
 
-enum { SLOTS_PER_TEXT = 4 };
+#include <endian.h>
+
+enum { SLOTS_PER_TEXT = 4, SHORT = 7 /* bytes */ };
 
 #define LONG_TEXT (UINT64_C(1) << 63)
 
@@ -12,38 +13,57 @@ struct mx_slot {
     size_t entry; /* the text's number plus 1, or 0 */
 };
 
-/* Most labels are short, and are then their own key. A branch on their length would be
-   guesswork, so the loop marks time at the end. */
-static uint64_t key_of(const char *text) {
-    uint64_t key = 0;
-    const char *at = text;
-    MX_UNROLL for (size_t i = 1; i < sizeof key; i++) {
-        key = key << 8 | (unsigned char)*at;
-        at += *at != 0;
-    }
-    return !*at ? key : mx_hash_text(0, text) | LONG_TEXT;
+/* Most labels are short, and are then their own key. If `padded`, 8 bytes may be read whatever the
+   length, on which a branch would be guesswork. */
+static inline uint64_t key_of(const char *text, size_t length, bool padded) {
+    if (length > SHORT)
+        return mx_hash_bytes(0, text, length) | LONG_TEXT;
+    uint64_t word = 0;
+    memcpy(&word, text, padded ? sizeof word : length);
+    return le64toh(word) & ((UINT64_C(1) << 8 * length) - 1);
 }
 
-static struct mx_slot *slot_of(const mx_dictionary *dictionary, const char *text, uint64_t key) {
+static inline struct mx_slot *slot_of(const mx_dictionary *dictionary, const char *text,
+                                      size_t length, uint64_t key) {
     size_t slots = SLOTS_PER_TEXT * dictionary->capacity;
     for (size_t at = key * 0x9e3779b97f4a7c15u >> (64 - __builtin_ctzll(slots));; at++) {
         struct mx_slot *slot = &dictionary->slots[at & (slots - 1)];
-        if (!slot->entry ||
-            (slot->key == key &&
-             (key < LONG_TEXT || strcmp(dictionary->texts[slot->entry - 1], text) == 0)))
+        if (!slot->entry || (slot->key == key && key < LONG_TEXT))
+            return slot;
+        const char *held = dictionary->texts[slot->entry - 1];
+        if (slot->key == key && strncmp(held, text, length) == 0 && !held[length])
             return slot;
     }
 }
 
 size_t mx_dictionary_find(const mx_dictionary *dictionary, const char *text) {
-    size_t entry = dictionary->count ? slot_of(dictionary, text, key_of(text))->entry : 0;
+    if (!dictionary->count)
+        return 0;
+    size_t length = strlen(text);
+    size_t entry = slot_of(dictionary, text, length, key_of(text, length, false))->entry;
     return entry ? entry - 1 : dictionary->count;
 }
 
+size_t mx_dictionary_find_cells(const mx_dictionary *dictionary, const mx_rows *rows, size_t column,
+                                size_t row, double *numbers) {
+    for (; dictionary->count && row < rows->count; row++) {
+        mx_span cell = rows->cells[row * rows->width + column];
+        const char *text = rows->text + cell.start;
+        size_t length = cell.end - cell.start;
+        uint64_t key = rows->plain ? key_of(text, length, true) : key_of(text, length, false);
+        size_t entry = slot_of(dictionary, text, length, key)->entry;
+        if (!entry)
+            break;
+        numbers[row] = (double)(int64_t)(entry - 1);
+    }
+    return row;
+}
+
 static void enter(mx_dictionary *dictionary, const char *text) {
-    uint64_t key = key_of(text);
+    size_t length = strlen(text);
+    uint64_t key = key_of(text, length, false);
     dictionary->texts[dictionary->count++] = text;
-    *slot_of(dictionary, text, key) = (struct mx_slot){key, dictionary->count};
+    *slot_of(dictionary, text, length, key) = (struct mx_slot){key, dictionary->count};
 }
 
 static void grow(mx_dictionary *dictionary, mx_pool *pool) {

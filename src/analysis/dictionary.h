@@ -2,8 +2,7 @@
 #ifndef MX_ANALYSIS_DICTIONARY_H
 #define MX_ANALYSIS_DICTIONARY_H
 
-#include "base/bytes.h"
-#include "base/pool.h"
+#include "readers/rows.h"
 
 /* Start with `{0}`. It grows within the pool that it is given. */
 typedef struct {
@@ -16,5 +15,9 @@ typedef struct {
 size_t mx_dictionary_find(const mx_dictionary *dictionary, const char *text);
 /* The text's number, which it is given if it has none. */
 size_t mx_dictionary_add(mx_dictionary *dictionary, const char *text, mx_pool *pool);
+/* Gives numbers[row] for the cells of a column, from `row` on. Returns the first row whose cell has
+   no number, or the count of the rows. */
+size_t mx_dictionary_find_cells(const mx_dictionary *dictionary, const mx_rows *rows, size_t column,
+                                size_t row, double *numbers);
 
 #endif

@@ -79,11 +79,10 @@ static bool read_chains(reading *r, mx_pool *pool, mx_error *error) {
         if (!(r->feeds[c] = mx_data_feed(r->data, r->labels ? NULL : name, error)))
             return false;
     if (d->shape[0] > MX_MAX(1, d->shape[1]))
-        *mx_push(&r->data->remarks, const char *) =
-            mx_format(&r->data->pool,
-                      "%s was read as %zu chains of %zu draws: transpose it if its "
-                      "first axis is the draw.",
-                      name, d->shape[0], d->shape[1]);
+        mx_data_remark(r->data,
+                       "%s was read as %zu chains of %zu draws: transpose it if its "
+                       "first axis is the draw.",
+                       name, d->shape[0], d->shape[1]);
     double *values = mx_new(pool, double, d->box[0] * d->box[1]);
     for (size_t chain = 0; chain < d->shape[0]; chain += d->box[0])
         for (size_t draw = 0; draw < d->shape[1]; draw += d->box[1])

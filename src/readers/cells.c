@@ -3,7 +3,6 @@
 #include "base/pool.h"
 #include "readers/number.h"
 
-#include <endian.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -33,7 +32,7 @@ bool mx_is_spreadsheet_error(const char *text) {
     static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
                                          "#NUM!",   "#REF!", "#VALUE!"};
     for (size_t i = 0; i < MX_COUNT_OF(errors); i++)
-        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+        if (mx_starts_with(text, errors[i]))
             return true;
     return false;
 }
@@ -70,55 +69,25 @@ size_t mx_split_cells(char *line, char separator, mx_bytes *cells) {
     return filled;
 }
 
-typedef signed char chunk __attribute__((vector_size(16)));
-
-/* The first byte that parts cells or may need care: controls, blanks, quotes, `#`, the `=` of
-   Excel's hint, and all beyond ASCII. NULL near the limit. Taking a chunk at a time spares the
-   branch on a cell's length, which cannot be predicted. */
-static char *end_of_plain(char *at, const char *limit, signed char separator) {
-    for (chunk text; limit - at > (ptrdiff_t)sizeof text; at += sizeof text) {
-        memcpy(&text, at, sizeof text);
-        chunk stops = (text <= '\'') | (text == '=') | (text == separator);
-        uint64_t halves[2];
-        memcpy(halves, &stops, sizeof halves);
-        if (halves[0] | halves[1]) {
-            size_t half = !halves[0];
-            return at + 8 * half + __builtin_ctzll(le64toh(halves[half])) / 8;
-        }
-    }
-    return NULL;
-}
-
-bool mx_take_plain_row(mx_lines *lines, char separator, char **cells, size_t count) {
-    char *at = lines->buffer.data + lines->at, *end = NULL;
-    const char *limit = lines->buffer.data + lines->buffer.size;
-    if (at == limit || *at == ',' || *at == ';') /* perhaps an empty row */
-        return false;
-    for (size_t i = 0; i < count; i++, at = end + 1) {
-        cells[i] = at;
-        end = end_of_plain(at, limit, (signed char)separator);
-        if (!end || end == at || (i + 1 < count && *end != separator))
-            return false;
-    }
-    if (!end || end[*end == '\r'] != '\n')
-        return false;
-    lines->at = (size_t)(at + (*end == '\r') - lines->buffer.data);
-    lines->number++;
-    for (size_t i = 1; i < count; i++)
-        cells[i][-1] = '\0';
-    *end = '\0';
-    return true;
-}
-
 bool mx_looks_numeric(const char *cell) {
     static const char *const missing[] = {"nan", "inf", "infinity", "na", "n/a", "null"};
-    if (mx_is_spreadsheet_error(cell) || strncmp(cell, "****", 4) == 0) /* Fortran's overflow */
+    if (mx_is_spreadsheet_error(cell) || mx_starts_with(cell, "****")) /* Fortran's overflow */
         return true;
     cell += *cell == '-' || *cell == '+';
     for (size_t i = 0; i < MX_COUNT_OF(missing); i++)
         if (strcasecmp(cell, missing[i]) == 0)
             return true;
     return mx_is_digit(cell[*cell == '.' || *cell == ',']);
+}
+
+bool mx_names_a_total(const char *cell) {
+    static const char *const words[] = {"total", "totals",  "grand total", "sum",
+                                        "mean",  "average", "avg"};
+    for (size_t i = 0; i < MX_COUNT_OF(words); i++)
+        if ((*cell | 0x20) == *words[i] && strncasecmp(cell, words[i], strlen(words[i])) == 0 &&
+            strchr(":", cell[strlen(words[i])]))
+            return true;
+    return false;
 }
 
 static bool is_number(const char *cell, char mark, double *value) {
@@ -161,5 +130,7 @@ const char *mx_read_cell(const char *cell, char *mark, double *value) {
         if (mx_decimal_mark_of(cell) != own || !read_without(cell, other, own, value))
             return "could have a decimal mark or a thousands mark; write numbers as 1234.5";
     }
+    if (strchr(cell, own)) /* 1.234 proves no mark, but has now been read with this one */
+        *mark = own;
     return isfinite(*value) ? NULL : "is not a finite number; correct it or remove the row";
 }

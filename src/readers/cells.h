@@ -9,16 +9,14 @@
    number of cells up to the last that is not empty. */
 size_t mx_split_cells(char *line, char separator, mx_bytes *cells);
 
-/* The quick way for what programs write. If the next line has `count` cells, with none empty and no
-   padding, quotes or comment, takes it and splits it in place. Otherwise the line stays unread. */
-bool mx_take_plain_row(mx_lines *lines, char separator, char **cells, size_t count);
-
 /* Whether text begins with an error value such as #DIV/0!, which is no comment. */
 bool mx_is_spreadsheet_error(const char *text);
 
-/* Whether a cell is meant as a number, sound or not: "1.5", "1,5", "1.o", "NaN" and "#N/A" all are.
- */
+/* Whether a cell is meant as a number, sound or not, as 1.5, 1,5, 1.o, NaN and #N/A all are. */
 bool mx_looks_numeric(const char *cell);
+
+/* Whether a cell is a word such as Total or Mean, with or without a colon. */
+bool mx_names_a_total(const char *cell);
 
 /* The decimal mark that a cell proves: '.', ',' or 0. A cell such as 1,234 proves neither. */
 char mx_decimal_mark_of(const char *cell);

@@ -17,7 +17,7 @@ typedef struct {
 } row;
 
 typedef struct {
-    const mx_sample_line *lines;
+    const mx_content_line *lines;
     size_t count;
     row *rows;
     const row *typical; /* a row of data */
@@ -38,8 +38,8 @@ static const char *cell_of(const row *line, size_t column) {
     return column < line->count ? line->cells[column] : "";
 }
 
-/* Whether a cell holds several numbers, or a tab-separated line is only aligned by its tabs. */
-static bool needs_blanks(const row *line, char separator) {
+/* Whether a cell holds several numbers, or a line is only `aligned` by runs of separators. */
+static bool needs_blanks(const row *line, bool aligned) {
     for (size_t i = 0; i < line->count; i++) {
         const char *cell = line->cells[i];
         for (const char *mark = ".,"; *mark; mark++) {
@@ -47,24 +47,48 @@ static bool needs_blanks(const row *line, char separator) {
             if (end && mx_is_blank(*end) && mx_looks_numeric(mx_skip_blanks(end)))
                 return true;
         }
-        if (separator == '\t' && !*cell && i && *line->cells[i - 1])
+        if (aligned && !*cell && i && *line->cells[i - 1])
             return true;
     }
     return false;
+}
+
+static size_t count_tabs(const char *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\t';
+    return count;
+}
+
+/* Two tabs enclose an empty cell if a header and all later lines have equally many. */
+static bool tabs_only_align(const sample *in) {
+    size_t tabs = count_tabs(in->lines[in->count - 1].text);
+    bool header = false;
+    for (size_t i = 0; i < in->count; i++) {
+        const char *text = in->lines[i].text;
+        if (count_tabs(text) == tabs)
+            header = header || !mx_looks_numeric(mx_skip_blanks(text));
+        else if (i >= in->count / 2)
+            return true;
+    }
+    return !header;
 }
 
 /* The first separator that parts most of the later lines, which are the likeliest to be data. */
 static char choose_separator(const sample *in) {
     size_t first = in->count / 2;
     for (const char *separator = ";\t|,"; *separator; separator++) {
+        bool aligned = *separator == '\t' && tabs_only_align(in);
         size_t parted = 0;
         for (size_t i = first; i < in->count; i++) {
             const char *text = in->lines[i].text;
+            if (!strchr(text, *separator))
+                continue;
             mx_pool pool = {0};
             row line = split(text, *separator, &pool);
             bool padded = text[strlen(text) - 1] == *separator && line.count < 2;
-            parted += (line.count > 1 || padded) &&
-                      (*separator == ';' || !needs_blanks(&line, *separator));
+            parted +=
+                (line.count > 1 || padded) && (*separator == ';' || !needs_blanks(&line, aligned));
             mx_pool_free(&pool);
         }
         if (2 * parted >= in->count - first)
@@ -169,7 +193,7 @@ static bool is_header(const sample *in, const row *line) {
     bool named = false, full = true;
     for (size_t i = in->margin; i < line->count; i++) {
         named = named || (known_name && strcasecmp(line->cells[i], known_name) == 0);
-        full = full && (*line->cells[i] || i == in->margin);
+        full = full && (*line->cells[i] || i == in->margin || !*cell_of(in->typical, i));
     }
     if (!full || !(line->count == length || (line->count + 1 == length && has_row_names(in, line))))
         return false;
@@ -352,7 +376,7 @@ static char choose_mark(const sample *in, const mx_layout *layout) {
     return commas && layout->separator == ';' ? ',' : 0;
 }
 
-bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
+bool mx_find_layout(const char *path, const mx_content_line *lines, size_t count,
                     mx_table_hints hints, mx_layout *layout, mx_pool *pool, mx_error *error) {
     sample in = {lines, count, mx_new(pool, row, count), .hints = hints, .pool = pool};
     *layout = (mx_layout){.separator = choose_separator(&in)};

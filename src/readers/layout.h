@@ -2,13 +2,8 @@
 #ifndef MX_READERS_LAYOUT_H
 #define MX_READERS_LAYOUT_H
 
+#include "readers/content.h"
 #include "readers/table.h"
-
-typedef struct {
-    const char *text;    /* neither blank nor a comment */
-    const char *comment; /* the last comment since the line before, without its `#`; or NULL */
-    int64_t number;
-} mx_sample_line;
 
 typedef struct {
     char separator, mark; /* as mx_split_cells and mx_read_cell take them */
@@ -19,7 +14,7 @@ typedef struct {
 } mx_layout;
 
 /* There is at least one line. */
-bool mx_find_layout(const char *path, const mx_sample_line *lines, size_t count,
+bool mx_find_layout(const char *path, const mx_content_line *lines, size_t count,
                     mx_table_hints hints, mx_layout *layout, mx_pool *pool, mx_error *error);
 
 #endif

@@ -5,16 +5,19 @@
 #include "base/bytes.h"
 
 #include <stdio.h>
+#include <string.h>
 
-enum { MX_MAX_LINE_BYTES = 16 << 20 };
+enum {
+    MX_MAX_LINE_BYTES = 16 << 20,
+    MX_LINES_MARGIN = 64 /* bytes that may be read before and after the unread text */
+};
 
 typedef struct {
     const char *path; /* for messages */
     int64_t number;   /* of the last line returned, from 1 */
     FILE *file;       /* NULL once it has all been read */
     mx_bytes buffer;
-    size_t at;
-    bool beyond_ascii, returns; /* whether the buffer may hold such bytes */
+    size_t at; /* where the unread text begins; a zero follows it */
 } mx_lines;
 
 /* Opens a file, or standard input for "-". Close the lines even on failure. */
@@ -26,11 +29,21 @@ void mx_lines_close(mx_lines *lines);
 /* 1 if there is a line, 0 at the end, -1 on an error such as a file that is not text. The line has
    no line end, may be changed in place, and lasts until the next call. */
 int mx_lines_next(mx_lines *lines, char **line, mx_error *error);
+/* Reads on until the buffer holds the whole of the next line, if there is one. */
+bool mx_lines_look_ahead(mx_lines *lines, mx_error *error);
 
-/* Refuses input with a message that begins "path:line: ". Always false. */
+/* Puts "path:line: " in front of the message. Always false. */
+static inline bool mx_blame_line(mx_error *error, const char *path, int64_t line) {
+    mx_error_prefix(error, "%s:%lld: ", path, (long long)line);
+    return false;
+}
+
 #define mx_refuse_line(error, path, line, ...)                                                     \
-    (mx_error_set(error, MX_BAD_INPUT, NULL, __VA_ARGS__),                                         \
-     mx_error_prefix(error, "%s:%lld: ", path, (long long)(line)), mx_false())
+    (mx_error_set(error, MX_BAD_INPUT, NULL, __VA_ARGS__), mx_blame_line(error, path, line))
+
+static inline bool mx_starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 static inline bool mx_is_blank(char c) {
     return c == ' ' || c == '\t';

@@ -7,37 +7,74 @@
 #include "readers/table.h"
 
 typedef struct {
-    size_t columns;
+    size_t columns, spacers;
+    size_t *places;         /* of the columns of numbers, and from the end, of the empty ones */
     mx_bytes values, lines; /* row by row; and the line of each row */
+    size_t label;           /* the column that names the rows, plus 1; or 0 */
+    mx_pool pool;
 } dense;
 
-static bool read_rows(mx_table *table, const char *path, dense *out, mx_error *error) {
+/* The first row shows whether the first column names the rows, and which only make room. */
+static void place_columns(const mx_table_view *view, dense *out) {
+    const char *corner = mx_rows_text(&view->rows, 0, view->margin);
+    out->label =
+        view->margin + (view->columns - view->margin > 1 && *corner && !mx_looks_numeric(corner));
+    out->places = mx_new(&out->pool, size_t, view->columns);
+    for (size_t j = out->label; j < view->columns; j++) {
+        if (*mx_rows_text(&view->rows, 0, j) || (view->names && *view->names[j - view->margin]) ||
+            j + 1 == view->columns)
+            out->places[out->columns++] = j;
+        else
+            out->places[view->columns - ++out->spacers] = j;
+    }
+}
+
+static bool refuse_gap(const char *path, const dense *table, size_t column, mx_error *error) {
+    return mx_refuse_line(error, path, *mx_items(&table->lines, int64_t),
+                          "'' in column %zu is empty; fill it in", column + 1);
+}
+
+static bool add_row(const mx_table_view *view, size_t row, dense *out, mx_error *error) {
+    const mx_rows *rows = &view->rows;
+    int64_t line = *mx_push(&out->lines, int64_t) = rows->line + (int64_t)row;
+    if (mx_count(&out->values, double) + out->columns > (size_t)MX_MAX_MATRIX_ENTRIES)
+        return mx_refuse_line(error, view->path, line,
+                              "a table may have %.0e entries; use Matrix Market for a sparse one",
+                              MX_MAX_MATRIX_ENTRIES);
+    if (out->label && mx_names_a_total(mx_rows_text(rows, row, out->label - 1)))
+        return mx_refuse_line(error, view->path, line,
+                              "this row is named as a total or a mean; remove or rename it");
+    for (size_t j = view->columns - out->spacers; j < view->columns; j++)
+        if (*mx_rows_text(rows, row, out->places[j]))
+            return refuse_gap(view->path, out, out->places[j], error);
+    double *values = mx_bytes_add(&out->values, NULL, out->columns * sizeof *values);
+    for (size_t j = 0; j < out->columns; j++)
+        values[j] = rows->values[row * rows->width + out->places[j]];
+    return true;
+}
+
+static bool read_rows(mx_table *table, dense *out, mx_error *error) {
+    const mx_table_view *view = mx_table_view_of(table);
     int status;
-    size_t labels = 0; /* 1 if the first column names the rows */
     while ((status = mx_table_next(table, error)) > 0) {
-        if (!out->lines.size) {
-            const char *corner = mx_table_text(table, 0);
-            labels = mx_table_columns(table) > 1 && *corner && !mx_looks_numeric(corner);
-            out->columns = mx_table_columns(table) - labels;
-        }
-        if (mx_count(&out->values, double) + out->columns > (size_t)MX_MAX_MATRIX_ENTRIES)
-            return mx_refuse_line(
-                error, path, mx_table_line(table),
-                "a table may have %.0e entries; use Matrix Market for a sparse one",
-                MX_MAX_MATRIX_ENTRIES);
-        *mx_push(&out->lines, int64_t) = mx_table_line(table);
-        double *row = mx_bytes_add(&out->values, NULL, out->columns * sizeof *row);
-        for (size_t j = 0; j < out->columns; j++)
-            if (!mx_table_number(table, labels + j, &row[j], error))
+        if (!out->places)
+            place_columns(view, out);
+        if (!mx_table_read(table, out->places, out->columns, error))
+            return false;
+        for (size_t row = 0; row < view->rows.count; row++)
+            if (!add_row(view, row, out, error))
                 return false;
     }
+    if (status == 0 && out->spacers && mx_count(&out->lines, int64_t) == 1)
+        return refuse_gap(view->path, out, out->places[view->columns - 1], error);
     return status == 0 &&
-           (out->lines.size || mx_refuse(error, NULL, "%s has no rows of numbers", path));
+           (out->places ||
+            mx_refuse(error, NULL, "%s has a header and no rows; add the numbers", view->path));
 }
 
 static bool read_dense(const char *path, dense *out, mx_error *error) {
     mx_table *table = mx_table_open(path, (mx_table_hints){0}, error);
-    bool ok = table && read_rows(table, path, out, error);
+    bool ok = table && read_rows(table, out, error);
     mx_table_close(table);
     return ok;
 }
@@ -45,6 +82,7 @@ static bool read_dense(const char *path, dense *out, mx_error *error) {
 static void free_dense(dense *table) {
     mx_bytes_free(&table->values);
     mx_bytes_free(&table->lines);
+    mx_pool_free(&table->pool);
 }
 
 static void keep_nonzero(const dense *table, mx_matrix *matrix, mx_pool *pool) {
@@ -53,10 +91,10 @@ static void keep_nonzero(const dense *table, mx_matrix *matrix, mx_pool *pool) {
     for (size_t i = 0; i < count; i++)
         nonzero += values[i] != 0;
     mx_entry *entries = mx_new(pool, mx_entry, nonzero);
-    for (size_t i = 0; i < count; i++)
-        if (values[i] != 0)
-            entries[matrix->count++] =
-                (mx_entry){(int32_t)(i / table->columns), (int32_t)(i % table->columns), values[i]};
+    for (int32_t row = 0; matrix->count < nonzero; row++)
+        for (int32_t column = 0; column < (int32_t)table->columns; column++, values++)
+            if (*values != 0)
+                entries[matrix->count++] = (mx_entry){row, column, *values};
     matrix->entries = entries;
     matrix->rows = (int64_t)mx_count(&table->lines, int64_t);
     matrix->columns = (int64_t)table->columns;

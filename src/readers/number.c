@@ -89,7 +89,7 @@ static double convert_slowly(const char *text, const char *end, char mark) {
     return value;
 }
 
-static inline const char *scan_real(const char *text, char mark, double *value) {
+inline const char *mx_scan_real(const char *text, char mark, double *value) {
     static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -112,11 +112,11 @@ static inline const char *scan_real(const char *text, char mark, double *value) 
 }
 
 const char *mx_scan_number(const char *text, char mark, double *value) {
-    const char *end = scan_real(text, mark, value);
+    const char *end = mx_scan_real(text, mark, value);
     if (!end || *end != '/' || !mx_is_digit(end[1]))
         return end;
     double denominator = 0;
-    end = scan_real(end + 1, mark, &denominator);
+    end = mx_scan_real(end + 1, mark, &denominator);
     *value /= denominator;
     return end;
 }

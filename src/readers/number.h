@@ -17,7 +17,9 @@ typedef struct {
 
 const char *mx_scan_decimal(const char *text, char mark, mx_decimal *decimal);
 
-/* Also reads a fraction, as 1/3. The value is not finite after an overflow or a division by 0. */
+/* The value is not finite after an overflow. */
+const char *mx_scan_real(const char *text, char mark, double *value);
+/* Also reads a fraction, as 1/3, which is not finite after a division by 0. */
 const char *mx_scan_number(const char *text, char mark, double *value);
 
 /* Whether all of `text` is a number with its thousands set off by `mark`, as 12,345,678.9 is. */

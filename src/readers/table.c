@@ -2,94 +2,68 @@
 
 #include "readers/cells.h"
 #include "readers/layout.h"
-#include "readers/lines.h"
 
+#include <math.h>
 #include <string.h>
-#include <strings.h>
 
 /* The layout is found from this many lines, or from fewer if they are long. */
-enum { SAMPLE_LINES = 64, SAMPLE_BYTES = 1 << 20, FEWEST_LINES = 4 };
+enum { SAMPLE_LINES = 64, SAMPLE_BYTES = 1 << 17, FEWEST_LINES = 6 };
 
 struct mx_table {
-    mx_lines lines;
+    mx_table_view view;
+    mx_content content;
     mx_layout layout;
-    mx_sample_line sample[SAMPLE_LINES];
+    mx_content_line sample[SAMPLE_LINES];
     size_t sampled, next; /* the sample's lines are given out first */
-    int64_t line, warmup_line;
-    mx_bytes cells, comment;
+    mx_bytes cells;
     mx_pool pool;
 };
 
-static void note_comment(mx_table *table, const char *text) {
-    static const char fields[] = "! FIELDS "; /* PLUMED's header, above its other #! lines */
-    if (strcmp(text, " Adaptation terminated") == 0)
-        table->warmup_line = table->lines.number;
-    if (table->sampled == SAMPLE_LINES || strncmp(text, "! SET ", 6) == 0)
-        return;
-    table->comment.size = 0;
-    mx_bytes_print(&table->comment, "%s",
-                   text + (strncmp(text, fields, strlen(fields)) == 0 ? strlen(fields) : 0));
-}
-
-/* The next line that holds anything but separators and is no comment. */
-static int next_content(mx_table *table, char **line, mx_error *error) {
-    int status;
-    while ((status = mx_lines_next(&table->lines, line, error)) > 0) {
-        if (table->lines.beyond_ascii)
-            mx_plain_punctuation(*line);
-        if (**line == '@' && !table->sampled) { /* the preamble of GROMACS and Grace */
-            table->comment.size = 0;
-            continue;
-        }
-        if (**line >= '-' && **line != ';' && (**line | 0x20) != 's') /* most rows */
-            break;
-        if (table->sampled && strcmp(*line, "\"\"") == 0) /* pandas' NaN in a single column */
-            break;
-        const char *first = *line + strspn(*line, " \t,;\"");
-        if (*first == '#' && !mx_is_spreadsheet_error(first) &&
-            !(first > *line && strchr(",;", first[-1])))
-            note_comment(table, first + strspn(first, "#"));
-        else if (*first && strncasecmp(first, "sep=", 4) != 0) /* Excel's hint */
-            break;
-    }
-    return status;
+static const char *keep(const char *text, mx_pool *pool) {
+    return text ? mx_copy(pool, text, strlen(text)) : NULL;
 }
 
 static bool read_sample(mx_table *table, mx_error *error) {
     int status = 1;
     for (size_t bytes = 0; table->sampled < (bytes < SAMPLE_BYTES ? SAMPLE_LINES : FEWEST_LINES);) {
-        char *line;
-        table->comment.size = 0;
-        if ((status = next_content(table, &line, error)) <= 0)
+        mx_content_line *line = &table->sample[table->sampled];
+        if ((status = mx_content_next(&table->content, line, error)) <= 0)
             break;
-        const mx_bytes *comment = &table->comment;
-        table->sample[table->sampled++] = (mx_sample_line){
-            mx_copy(&table->pool, line, strlen(line)),
-            comment->size ? mx_copy(&table->pool, comment->data, comment->size) : NULL,
-            table->lines.number};
-        bytes += strlen(line);
+        line->text = keep(line->text, &table->pool);
+        line->comment = keep(line->comment, &table->pool);
+        bytes += strlen(line->text);
+        table->sampled++;
     }
     return status >= 0 &&
            (table->sampled ||
-            mx_refuse(error, NULL, "%s has no rows; give a table of numbers", table->lines.path));
+            mx_refuse(error, NULL, "%s has no rows; give a table of numbers", table->view.path));
 }
 
-static size_t row_length(const mx_table *table) {
-    return table->layout.skipped + table->layout.columns;
+static bool find_layout(mx_table *table, mx_table_hints hints, mx_error *error) {
+    mx_layout *layout = &table->layout;
+    mx_table_view *view = &table->view;
+    view->path = table->content.lines.path;
+    if (!read_sample(table, error) || !mx_find_layout(view->path, table->sample, table->sampled,
+                                                      hints, layout, &table->pool, error))
+        return false;
+    table->next = layout->first_row;
+    table->content.separator = layout->separator;
+    view->margin = layout->skipped;
+    view->columns = layout->skipped + layout->columns;
+    view->names = layout->names;
+    if (layout->first_row && !layout->names)
+        view->title_line = table->sample[layout->first_row - 1].number;
+    view->rows = mx_rows_new(view->columns, &table->pool);
+    return true;
 }
 
 mx_table *mx_table_open(const char *path, mx_table_hints hints, mx_error *error) {
     mx_pool pool = {0};
     mx_table *table = mx_new(&pool, mx_table, 1);
     table->pool = pool;
-    if (mx_lines_open(&table->lines, mx_format(&table->pool, "%s", path), error) &&
-        read_sample(table, error) &&
-        mx_find_layout(table->lines.path, table->sample, table->sampled, hints, &table->layout,
-                       &table->pool, error)) {
-        table->next = table->layout.first_row;
-        mx_bytes_add(&table->cells, NULL, row_length(table) * sizeof(char *));
+    if (mx_lines_open(&table->content.lines, keep(path, &table->pool), error) &&
+        find_layout(table, hints, error))
         return table;
-    }
     mx_table_close(table);
     return NULL;
 }
@@ -97,78 +71,77 @@ mx_table *mx_table_open(const char *path, mx_table_hints hints, mx_error *error)
 void mx_table_close(mx_table *table) {
     if (!table)
         return;
-    mx_lines_close(&table->lines);
+    mx_content_close(&table->content);
     mx_bytes_free(&table->cells);
-    mx_bytes_free(&table->comment);
     mx_pool pool = table->pool;
     mx_pool_free(&pool);
 }
 
-size_t mx_table_columns(const mx_table *table) {
-    return table->layout.columns;
+const mx_table_view *mx_table_view_of(const mx_table *table) {
+    return &table->view;
 }
 
-const char *mx_table_name(const mx_table *table, size_t column) {
-    return table->layout.names ? table->layout.names[column] : NULL;
-}
-
-int64_t mx_table_title_line(const mx_table *table) {
-    const mx_layout *layout = &table->layout;
-    return layout->first_row && !layout->names ? table->sample[layout->first_row - 1].number : 0;
-}
-
-int64_t mx_table_warmup_line(const mx_table *table) {
-    return table->warmup_line;
+static bool split_row(mx_table *table, mx_content_line line, mx_error *error) {
+    mx_table_view *view = &table->view;
+    char separator = table->layout.separator;
+    view->warmup_line = table->content.warmup_line;
+    if (view->rows.line && separator != ' ') {
+        view->first_gap = view->gaps ? view->first_gap : line.first_gap;
+        view->gaps += line.gaps;
+    }
+    size_t filled = mx_split_cells((char *)line.text, separator, &table->cells);
+    /* An empty last cell is there if its separator is, and is refused where it is read. */
+    size_t present = separator == ' ' && filled ? filled : mx_count(&table->cells, char *);
+    if (filled > view->columns || present < view->columns)
+        return mx_refuse_line(
+            error, view->path, line.number,
+            "this row has %zu cells, and the others have %zu; complete it or remove it", filled,
+            view->columns);
+    mx_rows_set(&view->rows, (char *)line.text, mx_items(&table->cells, char *), line.number);
+    return true;
 }
 
 int mx_table_next(mx_table *table, mx_error *error) {
-    const mx_layout *layout = &table->layout;
-    size_t wanted = row_length(table);
-    char *line;
-    if (table->next < table->sampled) {
-        line = (char *)table->sample[table->next].text;
-        table->line = table->sample[table->next++].number;
-    } else if (mx_take_plain_row(&table->lines, layout->separator, mx_items(&table->cells, char *),
-                                 wanted)) {
-        table->line = table->lines.number;
-        return 1;
-    } else {
-        int status = next_content(table, &line, error);
-        if (status <= 0)
-            return status;
-        table->line = table->lines.number;
-    }
-    size_t filled = mx_split_cells(line, layout->separator, &table->cells);
-    /* An empty last cell is there if its separator is, and is refused where it is read. */
-    size_t present = layout->separator == ' ' && filled ? filled : mx_count(&table->cells, char *);
-    if (filled <= wanted && present >= wanted)
-        return 1;
-    mx_refuse_line(error, table->lines.path, table->line,
-                   "this row has %zu cells, and the others have %zu; complete it or remove it",
-                   filled, wanted);
-    return -1;
+    if (table->next < table->sampled)
+        return split_row(table, table->sample[table->next++], error) ? 1 : -1;
+    mx_content *content = &table->content;
+    int status = content->blocks ? 0
+                                 : mx_rows_take_plain(&table->view.rows, &content->lines,
+                                                      content->separator, error);
+    mx_content_line line;
+    if (status == 0 && (status = mx_content_next(content, &line, error)) > 0)
+        return split_row(table, line, error) ? 1 : -1;
+    return status;
 }
 
-int64_t mx_table_line(const mx_table *table) {
-    return table->line;
-}
-
-const char *mx_table_text(mx_table *table, size_t column) {
-    return mx_items(&table->cells, char *)[table->layout.skipped + column];
-}
-
-const char *mx_table_row_name(mx_table *table) {
-    size_t skipped = table->layout.skipped;
-    return skipped ? mx_items(&table->cells, char *)[skipped - 1] : "";
-}
-
-bool mx_table_number(mx_table *table, size_t column, double *value, mx_error *error) {
-    const char *cell = mx_table_text(table, column), *name = mx_table_name(table, column);
-    const char *fault = mx_read_cell(cell, &table->layout.mark, value);
-    if (fault && table->sampled == 1 && !mx_looks_numeric(cell))
+static bool read_cell(mx_table *table, size_t row, size_t column, mx_error *error) {
+    const mx_table_view *view = &table->view;
+    const char *cell = mx_rows_text(&view->rows, row, column);
+    const char *fault =
+        mx_read_cell(cell, &table->layout.mark, &view->rows.values[row * view->columns + column]);
+    if (!fault)
+        return true;
+    if (table->sampled == 1 && !mx_looks_numeric(cell))
         fault = "is not a number; if this line is a header, there are no rows below it";
-    return !fault || mx_refuse_line(error, table->lines.path, table->line,
-                                    "'%.40s' in column %zu%s%.40s%s %s", cell,
-                                    table->layout.skipped + column + 1, name ? " (" : "",
-                                    name ? name : "", name ? ")" : "", fault);
+    const char *name = view->names ? view->names[column - view->margin] : "";
+    return mx_refuse_line(error, view->path, view->rows.line + (int64_t)row,
+                          "'%.40s' in column %zu%s%.40s%s %s", cell, column + 1, *name ? " (" : "",
+                          name, *name ? ")" : "", fault);
+}
+
+bool mx_table_read(mx_table *table, const size_t *columns, size_t count, mx_error *error) {
+    const mx_rows *rows = &table->view.rows;
+    if (mx_rows_convert(rows, table->layout.mark))
+        return true;
+    for (size_t row = 0; row < rows->count; row++)
+        for (size_t i = 0; i < count; i++)
+            if (isnan(rows->values[row * rows->width + columns[i]]) &&
+                !read_cell(table, row, columns[i], error))
+                return false;
+    return true;
+}
+
+bool mx_table_holds_number(const mx_table *table, size_t row, size_t column) {
+    return !mx_read_cell(mx_rows_text(&table->view.rows, row, column), &(char){table->layout.mark},
+                         &(double){0});
 }

@@ -252,10 +252,10 @@ def test_odd_headers_are_neither_draws_nor_lost(folder):
 def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
     rows = "".join(f"{i},{i % 7}.5\n" for i in range(70))
     for text, message in [
-            (",1.5\n" + rows, ":1: ''"), ("a,b\n,1.5\n" + rows, ":2: ''"),
+            (",1.5\n" + rows, ":1: the column"), ("a,b\n,1.5\n" + rows, ":2: the column a is empty"),
             ("a,b\n*****,1.5\n" + rows, ":2: '*****'"), ("a,b\nerr,1.5\n" + rows, ":2: "),
-            ("a,b\n" + ",1.5\n" * 70 + rows, ":2: ''"), ('a\n1.5\n""\n2.5\n', ":3: ''"),
-            ("a,b\n" + "1.5,\n" * 70, ":2: '' in column 2"), ('a,b\n1.5,"1,234"\n', "thousands"),
+            ("a,b\n" + ",1.5\n" * 70 + rows, ":2: the column a"), ('a\n1.5\n""\n2.5\n', ":3: ''"),
+            ("a,b\n" + "1.5,\n" * 170 + "2,3\n", "line 172"), ('a,b\n1.5,"1,234"\n', "thousands"),
             (f"step,a\n{rows}Total,9\n", ":72: the rows above"), (f",a\n{rows},9\n", ":72: "),
             (f"step,a\n{rows}{rows}", ":72: the step goes from 69 to 0"),
             ("walker,step,a\n0,0,1\n1,0,2\n0,1,3\n", "--chain"),
@@ -263,6 +263,64 @@ def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
         assert message in folder.refusal(folder.text(text)), text
     assert folder.analyze("data.csv", "--warmup", 70)["draws"] == 70
     assert folder.analyze(folder.text(f"step,a\n{rows}69,1\n"))["draws"] == 71
+
+
+def test_totals_and_means_at_the_foot_are_refused(folder):
+    x = autoregression([0.9], (2, 3000)).T + [0, 5]
+    counts = (x > 1).astype(int)
+    for draws, form, feet in [
+            (x, "%.17g", [x.sum(0)]), (x, "%.2f", [x.sum(0)]), (x, "%.6g", [x.mean(0)]),
+            (x[:9], "%.9g", [x[:9].mean(0)]), (counts, "%d", [counts.sum(0)]),
+            (x[:, :1], "%.8f", [x.mean(0)[:1], x.std(0)[:1], [3000]])]:
+        np.savetxt(folder.path / "data.csv", np.vstack([draws, *feet]), form, ",",
+                   header=",".join("ab"[:draws.shape[1]]))
+        assert f"data.csv:{len(draws) + 2}: " in folder.refusal("data.csv", "--warmup", 3), form
+    named = folder.columns(run=["a", "b"] * 50 + ["Mean:"], x=[1, 2] * 50 + [1.5])
+    for options in [], ["--states", "run"], ["--chain", "run"]:
+        assert "data.csv:102: this row is named" in folder.refusal(named, *options)
+
+
+def test_honest_draws_are_not_taken_for_totals(folder):
+    random = np.random.default_rng(1)
+    kinds = [lambda n: random.standard_normal(n), lambda n: random.standard_normal(n).round(2),
+             lambda n: random.choice([-1, 1], n), lambda n: random.poisson(3, n),
+             lambda n: 1 * (random.random(n) < 2 / n), lambda n: np.full(n, 0.1),
+             lambda n: random.exponential(1, n) ** 2, lambda n: random.random(n).cumsum(),
+             lambda n: random.random(n).cumsum() / np.arange(1, n + 1)]
+    files = [folder.columns(f"{n}-{i}.csv", x=kind(n))
+             for n in range(5, 200, 3) for i, kind in enumerate(kinds)]
+    assert folder.analyze(*files)["chains"] == len(files)
+    assert folder.analyze(folder.columns(rule=["mean", "sum"] * 50, x=range(100)))["draws"] == 100
+
+
+def test_empty_columns_and_rows(folder):
+    x = autoregression([0.5], (300,)).tolist()
+    for head, form in [("a,,b", "{0},,{0}"), ("a;notes;b", "{0};;{0}"),
+                       ("a\t\tb", "{0}\t\t{0}"), ("a\tnotes\tb", "{0}\t\t{0}")]:
+        row = folder.analyze(folder.text("\n".join([head, *map(form.format, x)])))
+        assert row["a_mean"] == row["b_mean"] == pytest.approx(np.mean(x)), head
+        assert ("notes" in row.get("advice", "")) == ("notes" in head)
+    rows = [f"{i},{value}\n" for i, value in enumerate(x)]
+    row = folder.analyze(folder.text("".join([",\n", "a,b\n,\n", *rows, ",\n" * 9])))
+    assert row["draws"] == 300 and "empty" not in row.get("advice", "")
+    row = folder.analyze(folder.text("".join(["a,b\n", *rows[:99], ",\n", *rows[99:]])))
+    assert row["draws"] == 300 and "Line 101 of data.csv has only empty cells" in row["advice"]
+    assert "data.csv:3: this row and 298" in folder.refusal(folder.text("a,b\n" + ",\n".join(rows)))
+    assert folder.analyze(folder.text("step,b\n" + ",\n".join(rows)))["draws"] == 300
+
+
+def test_a_lammps_block_is_one_draw(folder):
+    x = autoregression([0.5], (3, 200))
+    for head, start, form, name in [
+            ("TimeStep Number-of-rows\n# Row c_p", "{} 3", "{0} {1}", "c_p[2]"),
+            ("Timestep Number-of-chunks Total-count\n# Chunk Ncount vx", "{} 3 12", "  {0} 4 {1}",
+             "vx[2]")]:
+        lines = [line for step, draw in enumerate(x.T.tolist())
+                 for line in [start.format(10 * step), *map(form.format, (1, 2, 3), draw)]]
+        row = folder.analyze(folder.text("\n".join(["# Data", f"# {head}", *lines])), "--time", 1)
+        assert row["stride"] == 10 and (folder.array(f"trace/{name}") == x[1]).all()
+        assert "data.csv:800: " in folder.refusal(
+            folder.text("\n".join(["# Data", f"# {head}", *lines[:-1]])))
 
 
 def test_an_interrupted_read_leaves_no_file(folder):

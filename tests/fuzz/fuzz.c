@@ -14,8 +14,7 @@ static bool read_table(const char *path, mx_error *error) {
     mx_table *table = mx_table_open(path, (mx_table_hints){true, "state"}, error);
     int status = -1;
     while (table && (status = mx_table_next(table, error)) > 0)
-        for (size_t column = 0; column < mx_table_columns(table); column++)
-            mx_table_number(table, column, &(double){0}, error);
+        continue;
     mx_table_close(table);
     return status == 0;
 }

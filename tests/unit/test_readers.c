@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/isa.h"
 #include "readers/matrix.h"
 #include "readers/number.h"
 #include "readers/table.h"
@@ -42,6 +43,8 @@ TEST(every_form_of_a_matrix_reads_the_same) {
         ",0,1,2\n0,0,1.5,-2\n1,1.5,0,0\n2,-2,0,0\n",
         "\"V1\" \"V2\" \"V3\"\n\"1\" 0 1.5 -2\n\"2\" 1.5 0 0\n\"3\" -2 0 0\n",
         ",0,1.5,-2\n,1.5,0,0\n,-2,0,0\n",
+        "0,,1.5,-2\n1.5,,0,0\n-2,,0,0\n",
+        "a,,b,c\n0,,1.5,-2\n1.5,,0,0\n-2,,0,0\n",
         "3 2\n1 2 1.5\n3 1 -2\n",
         "A graph\n3;2\n1;2;1,5\n1;3;-2\n",
         "%%MatrixMarket matrix coordinate real symmetric\n% c\n3 3 2\n2 1 15e-1\n3 1 -2\n",
@@ -72,6 +75,9 @@ TEST(a_fault_is_named_by_line) {
         {"%%MatrixMarket matrix array real general\n99999 99999\n", "entries"},
         {"1,2.5\n#DIV/0!,4\n5,6\n", ":2: '#DIV/0!'"},
         {"1;1 516\n2;1 517\n", ":1: '1 516'"},
+        {"1,,2\n3,4,5\n6,7,8\n", ":1: '' in column 2"},
+        {"1,,2\n", ":1: '' in column 2"},
+        {"state,p\na,1\nb,2\nTotal,3\n", ":4: this row is named as a total"},
         {"a b\n", "no rows below"},
         {"", "no rows"}};
     for (size_t i = 0; i < MX_COUNT_OF(cases); i++) {
@@ -102,56 +108,169 @@ TEST(headers_are_found) {
         mx_table_hints hints = {true, cases[i].known};
         mx_table *table = mx_table_open(file_of(cases[i].text), hints, &error);
         assert_string_equal(error.message, "");
-        size_t last = mx_table_columns(table) - 1;
-        const char *name = mx_table_name(table, last);
-        assert_string_equal(name ? name : "none", cases[i].name ? cases[i].name : "none");
+        const mx_table_view *view = mx_table_view_of(table);
+        size_t last = view->columns - 1;
+        assert_string_equal(view->names ? view->names[last] : "none",
+                            cases[i].name ? cases[i].name : "none");
         assert_int_equal(mx_table_next(table, &error), 1);
-        assert_string_equal(mx_table_text(table, last), cases[i].first);
+        assert_string_equal(mx_rows_text(&view->rows, 0, last), cases[i].first);
         mx_table_close(table);
     }
 }
 
-/* Sound rows that fix the layout, then odd ones, each followed by `padding`. */
-static void write_odd_table(char separator, const char *padding, mx_bytes *text) {
-    const char *cells[] = {"1",   "-2.5", "+3",   "sun",  "12345678", "0.1234567890123456",
-                           "(a)", "",     ",",    ";",    " 4",       "\"q\"",
-                           "'q'", "#c",   "#N/A", "sep=", "@",        "\u22121"};
-    const char *ends[] = {"\n", "\r\n", "\r\r\n"};
+static void select_isa(int isa) {
+    assert_true(mx_isa_select(mx_isa_name((mx_isa)isa), &(mx_error){0}));
+}
+
+/* Sound rows that fix the layout, then a mix of sound and odd ones. */
+static void write_odd_table(char separator, int width, mx_bytes *text) {
+    const char *cells[] = {"1",     "-2.5",   "+3",      "sun",     "1e5",  "0.1234567890123456",
+                           "  4  ", "\"q\"",  "\"1.5\"", "",        ",",    ";",
+                           "a b",   "\"",     "\"\"",    "\"a\"\"", "a\"b", "\"a,b\"",
+                           "'q'",   "#c",     "#N/A",    "sep=",    "@",    "\u22121",
+                           "\t",    "1\r2\r3"};
+    enum { SOUND_CELLS = 9 };
+    const char *ends[] = {"\n", "\r\n", " \n", "\n\n", "\r\r\n", "\n \r\n"};
     mx_pcg stream = mx_pcg_stream(1, "test", 0, 0);
-    for (int row = 0; row < 70; row++)
-        mx_bytes_print(text, "1.5%c2.5\n", separator);
-    for (int row = 0; row < 20000; row++) {
-        for (int left = (int)mx_pcg_below(&stream, 3); left >= 0; left--)
-            mx_bytes_print(text, "%s%.*s", cells[mx_pcg_below(&stream, MX_COUNT_OF(cells))],
-                           left > 0, (char[]){separator, 0});
-        mx_bytes_print(text, "%s%s", padding, ends[mx_pcg_below(&stream, MX_COUNT_OF(ends))]);
+    for (int row = 0; row < 6000; row++) {
+        bool first = row < 70, odd = !first && !mx_pcg_below(&stream, 6);
+        int count = width + (odd ? (int)mx_pcg_below(&stream, 5) / 2 - 1 : 0);
+        for (int left = count - 1; left >= 0; left--) {
+            uint32_t kinds = first ? 2 : odd ? MX_COUNT_OF(cells) : SOUND_CELLS;
+            mx_bytes_print(text, "%s%.*s", cells[mx_pcg_below(&stream, kinds)], left > 0,
+                           &separator);
+        }
+        const char *end = ends[mx_pcg_below(&stream, odd ? MX_COUNT_OF(ends) : 3)];
+        mx_bytes_add(text, end, strlen(end));
     }
 }
 
-static mx_bytes transcript_of(char separator, const char *padding) {
-    mx_bytes text = {0}, transcript = {0};
+static mx_bytes with_returns(const char *text) {
+    mx_bytes changed = {0};
+    for (; *text; text++) {
+        text += mx_starts_with(text, "\r\r\n") ? 2 : mx_starts_with(text, "\r\n");
+        mx_bytes_add(&changed, *text == '\n' ? "\r" : text, 1);
+    }
+    return changed;
+}
+
+static mx_bytes transcript_of(const char *text, size_t *plain_rows) {
+    mx_bytes transcript = {0};
     mx_error error;
-    write_odd_table(separator, padding, &text);
-    mx_table *table = mx_table_open(file_of(text.data), (mx_table_hints){0}, &error);
-    assert_int_equal(mx_table_columns(table), 2);
-    for (int status; (status = mx_table_next(table, &error));)
-        mx_bytes_print(&transcript, "%lld [%s] [%s]\n", (long long)mx_table_line(table),
-                       status > 0 ? mx_table_text(table, 0) : "refused",
-                       status > 0 ? mx_table_text(table, 1) : "");
+    mx_table *table = mx_table_open(file_of(text), (mx_table_hints){0}, &error);
+    const mx_rows *rows = &mx_table_view_of(table)->rows;
+    for (int status; (status = mx_table_next(table, &error));) {
+        if (status < 0) {
+            mx_bytes_print(&transcript, "%s\n", strchr(error.message, ':'));
+            continue;
+        }
+        *plain_rows += rows->plain * rows->count;
+        for (size_t i = 0; i < rows->count * rows->width; i++)
+            mx_bytes_print(&transcript, "%lld [%s]\n", (long long)(rows->line + i / rows->width),
+                           mx_rows_text(rows, i / rows->width, i % rows->width));
+    }
     mx_table_close(table);
-    mx_bytes_free(&text);
     return transcript;
 }
 
-/* A blank at its end keeps a row from the quick way. */
-TEST(plain_rows_read_as_padded_ones_do) {
-    for (const char *separator = ",;\t| "; *separator; separator++) {
-        mx_bytes plain = transcript_of(*separator, ""), padded = transcript_of(*separator, " ");
-        assert_int_equal(plain.size, padded.size);
-        assert_memory_equal(plain.data, padded.data, plain.size);
-        mx_bytes_free(&plain);
-        mx_bytes_free(&padded);
+/* No row is plain in a file whose lines end in CR. */
+static void assert_plain_rows_follow_rule(char separator, int width) {
+    mx_bytes text = {0};
+    write_odd_table(separator, width, &text);
+    mx_bytes returns = with_returns(text.data);
+    size_t plain_rows = 0;
+    mx_bytes want = transcript_of(returns.data, &plain_rows);
+    assert_int_equal(plain_rows, 0);
+    for (int isa = MX_BASELINE; isa <= (int)mx_isa_best(); isa++, plain_rows = 0) {
+        select_isa(isa);
+        mx_bytes got = transcript_of(text.data, &plain_rows);
+        assert_string_equal(got.data, want.data);
+        assert_in_range(plain_rows, 3000, 6000);
+        mx_bytes_free(&got);
     }
+    mx_bytes_free(&text);
+    mx_bytes_free(&returns);
+    mx_bytes_free(&want);
+}
+
+TEST(plain_rows_are_split_as_any_other) {
+    assert_plain_rows_follow_rule(' ', 1);
+    for (const char *separator = ",;\t| "; *separator; separator++)
+        assert_plain_rows_follow_rule(*separator, 3);
+}
+
+static void write_number(mx_pcg *stream, int kind, mx_bytes *text) {
+    double scale = pow(10, (int)mx_pcg_below(stream, kind % 2 ? 620 : 8) - (kind % 2 ? 315 : 4));
+    double value = scale * mx_pcg_normal(stream);
+    int digits = (int)mx_pcg_below(stream, 1 + (uint32_t)kind);
+    if (kind < 22) {
+        mx_bytes_print(text, kind % 3 ? "%.*g" : "%+.*E", digits, value);
+    } else if (kind == 22) { /* on and beside ties */
+        mx_bytes_print(text, "%llu.%s", (1ull << (52 + digits % 11)) + mx_pcg_below(stream, 4096),
+                       digits % 2 ? "5" : "");
+    } else {
+        for (int left = digits % (kind == 23 ? 6 : 30); left >= 0; left--)
+            mx_bytes_add(text, &"0123456789019999..eD+-/:"[mx_pcg_below(stream, 24)], 1);
+    }
+    mx_bytes_add(text, "\n", 1);
+}
+
+/* Returns how many numbers the kernel left to the rule. */
+static int count_left_to_rule(const mx_rows *rows) {
+    int left = 0;
+    bool all = mx_rows_convert(rows, '.'), any_nan = false;
+    for (size_t row = 0; row < rows->count; row++) {
+        double want = NAN, got = rows->values[row];
+        const char *cell = mx_rows_text(rows, row, 0), *end = mx_scan_real(cell, '.', &want);
+        bool number = end && !*end && isfinite(want);
+        any_nan |= isnan(got);
+        left += number && isnan(got);
+        if (!isnan(got) && !(number && got == want && signbit(got) == signbit(want)))
+            fail_msg("%s was read as %.17g", cell, got);
+    }
+    assert_int_equal(all, !any_nan);
+    return left;
+}
+
+TEST(kernels_give_the_bits_of_the_scalar_rule) {
+    mx_pcg stream = mx_pcg_stream(1, "test", 0, 0);
+    for (int kind = 0; kind < 25; kind++) {
+        mx_bytes text = {0};
+        for (int i = 0; i < 10000; i++)
+            write_number(&stream, kind, &text);
+        for (int isa = MX_BASELINE; isa <= (int)mx_isa_best(); isa++) {
+            select_isa(isa);
+            mx_pool pool = {0};
+            mx_lines lines = mx_lines_over("text", text.data, text.size);
+            mx_rows rows = mx_rows_new(1, &pool);
+            int left = 0;
+            while (mx_rows_take_plain(&rows, &lines, ' ', &(mx_error){0}))
+                left += count_left_to_rule(&rows);
+            assert_int_equal(lines.number, 10000);
+            if (kind % 2 == 0 && kind <= 18) /* what programs usually write */
+                assert_int_equal(left, 0);
+            mx_lines_close(&lines);
+            mx_pool_free(&pool);
+        }
+        mx_bytes_free(&text);
+    }
+}
+
+TEST(a_long_edge_list_in_any_order_is_its_table) {
+    enum { SIZE = 60 };
+    mx_bytes table = {0}, edges = {0};
+    mx_bytes_print(&edges, "%d %d\n", SIZE, SIZE * (SIZE - 1) / 2);
+    for (int k = 0; k < SIZE * SIZE; k++) {
+        int i = k / SIZE, j = k % SIZE;
+        mx_bytes_print(&table, "%g%c", (i != j) * i * j / 8.0, j + 1 < SIZE ? ',' : '\n');
+        i = 1237 * k / SIZE % SIZE;
+        j = 1237 * k % SIZE;
+        if (i < j)
+            mx_bytes_print(&edges, "%d %d %g\n", i + 1, j + 1, i * j / 8.0);
+    }
+    assert_int_equal(digest_of(edges.data), digest_of(table.data));
+    mx_bytes_free(&table);
+    mx_bytes_free(&edges);
 }
 
 TEST(numbers_are_correctly_rounded) {
@@ -169,7 +288,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_of_a_matrix_reads_the_same),
                                        cmocka_unit_test(a_fault_is_named_by_line),
                                        cmocka_unit_test(headers_are_found),
-                                       cmocka_unit_test(plain_rows_read_as_padded_ones_do),
+                                       cmocka_unit_test(plain_rows_are_split_as_any_other),
+                                       cmocka_unit_test(kernels_give_the_bits_of_the_scalar_rule),
+                                       cmocka_unit_test(a_long_edge_list_in_any_order_is_its_table),
                                        cmocka_unit_test(numbers_are_correctly_rounded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

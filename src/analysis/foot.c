@@ -1,0 +1,132 @@
+#include "analysis/foot.h"
+
+#include "readers/cells.h"
+#include "readers/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_TOTALS = 8, FEWEST_ABOVE = 4, FEWEST_NUMBERED = 16 };
+
+/* A row is refused if a draw would match so well with less than this chance. A total that is
+   passed over looks like a draw, and so does as little harm as one. */
+static const double LEAST_CHANCE = 1e-5;
+
+mx_foot mx_foot_new(const mx_table_view *table, const mx_columns *columns, mx_pool *pool) {
+    return (mx_foot){.table = table,
+                     .columns = columns,
+                     .last = mx_new(pool, double, MX_FOOT_ROWS * table->columns)};
+}
+
+static bool check_numbering(mx_foot *foot, mx_error *error) {
+    const mx_rows *rows = &foot->table->rows;
+    size_t column = foot->columns->counter;
+    if (column == MX_NO_COLUMN || foot->numbered_rows < foot->rows)
+        return true;
+    size_t row = 0;
+    while (row < rows->count && (!isnan(rows->values[row * rows->width + column]) ||
+                                 mx_is_digit(*mx_rows_text(rows, row, column)) ||
+                                 mx_looks_numeric(mx_rows_text(rows, row, column))))
+        row++;
+    foot->numbered_rows += (int64_t)row;
+    return row == rows->count || foot->numbered_rows < FEWEST_NUMBERED ||
+           mx_refuse_line(
+               error, foot->table->path, rows->line + (int64_t)row,
+               "the rows above are numbered, and this one has '%.40s'; remove it if it is no draw",
+               mx_rows_text(rows, row, column));
+}
+
+static bool names_a_total(const mx_rows *rows, size_t row, size_t column) {
+    return column != MX_NO_COLUMN && mx_names_a_total(mx_rows_text(rows, row, column));
+}
+
+static bool is_named_total(const mx_foot *foot, size_t row) {
+    const mx_rows *rows = &foot->table->rows;
+    const mx_columns *columns = foot->columns;
+    bool named = names_a_total(rows, row, columns->counter) ||
+                 names_a_total(rows, row, columns->chain) ||
+                 names_a_total(rows, row, columns->states);
+    for (size_t i = 0; i < columns->text_count; i++)
+        named = named || names_a_total(rows, row, columns->texts[i]);
+    return named;
+}
+
+bool mx_foot_note(mx_foot *foot, mx_error *error) {
+    const mx_rows *rows = &foot->table->rows;
+    if (!check_numbering(foot, error))
+        return false;
+    for (size_t row = rows->count - MX_MIN(rows->count, MX_FOOT_ROWS); row < rows->count; row++) {
+        size_t place = ((size_t)foot->rows + row) % MX_FOOT_ROWS;
+        foot->lines[place] = rows->line + (int64_t)row;
+        memcpy(foot->last + place * rows->width, rows->values + row * rows->width,
+               rows->width * sizeof(double));
+        if (!foot->named_line && row + MOST_TOTALS >= rows->count && is_named_total(foot, row)) {
+            foot->named_row = foot->rows + (int64_t)row;
+            foot->named_line = foot->lines[place];
+        }
+    }
+    foot->rows += (int64_t)rows->count;
+    return true;
+}
+
+static double value_at(const mx_foot *foot, int64_t row, size_t column) {
+    return foot->last[(size_t)row % MX_FOOT_ROWS * foot->table->columns + column];
+}
+
+/* The unit of the last digit that it takes to write a number; at most 1. */
+static double last_place(double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%.14e", value);
+    mx_decimal decimal;
+    mx_scan_decimal(text, '.', &decimal);
+    for (; decimal.exponent < 0 && decimal.digits % 10 == 0; decimal.digits /= 10)
+        decimal.exponent++;
+    return pow(10, MX_MIN(0, decimal.exponent));
+}
+
+/* About how likely a draw is to lie as near to the sum of the rows above, or to their mean, as this
+   one does; 1 if it matches neither. The law of the draws is taken to have tails like z^-4. */
+static double chance_of_match(const mx_foot *foot, int64_t row, size_t column, double sum) {
+    int64_t first = MX_MAX(0, foot->rows - MX_FOOT_ROWS);
+    double value = value_at(foot, row, column), centre = 0, squares = 0;
+    for (int64_t i = first; i < row; i++)
+        centre += value_at(foot, i, column) / (double)(row - first);
+    for (int64_t i = first; i < row; i++)
+        squares += pow(value_at(foot, i, column) - centre, 2) / (double)(row - first);
+    double unit = last_place(value), spread = fmax(sqrt(squares), unit);
+    double z = fabs(value - centre) / spread;
+    /* The draws may have been rounded after they were added up. */
+    double tolerance = unit + spread * (1e-6 + 0.01 * fmax(0, z - 5));
+    double miss = fmin(fabs(value - sum), fabs(value - sum / (double)row));
+    return miss <= tolerance ? tolerance / spread / pow(1 + z * z, 2) : 1;
+}
+
+/* The first of the last rows in which an observable looks like a total, or foot->rows. */
+static int64_t first_total(const mx_foot *foot, size_t observable, double sum) {
+    size_t column = foot->columns->observables[observable];
+    int64_t found = foot->rows, top = MX_MAX(FEWEST_ABOVE, foot->rows - MOST_TOTALS);
+    for (int64_t row = foot->rows - 1; row >= top; row--) {
+        sum -= value_at(foot, row, column);
+        if (chance_of_match(foot, row, column, sum) * (double)foot->columns->count < LEAST_CHANCE)
+            found = row;
+    }
+    return found;
+}
+
+bool mx_foot_check(const mx_foot *foot, const double *sums, mx_error *error) {
+    const char *path = foot->table->path;
+    if (foot->named_row >= MX_MAX(FEWEST_ABOVE, foot->rows - MOST_TOTALS))
+        return mx_refuse_line(error, path, foot->named_line,
+                              "this row is named as a total or a mean; remove it, and any below "
+                              "it that are no draws");
+    for (size_t i = 0; sums && i < foot->columns->count; i++) {
+        int64_t row = first_total(foot, i, sums[i]);
+        if (row < foot->rows)
+            return mx_refuse_line(error, path, foot->lines[row % MX_FOOT_ROWS],
+                                  "%.40s is here the sum or the mean of the rows above; remove "
+                                  "this row, and any below it that are no draws",
+                                  foot->columns->names[foot->columns->observables[i]]);
+    }
+    return true;
+}

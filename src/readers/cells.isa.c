@@ -1,0 +1,104 @@
+/* Finds the cells of plain rows, in masks that have a bit for each of 64 bytes. */
+#include "base/lanes.h"
+#include "readers/rows_kernel.h"
+
+#include <endian.h>
+#include <string.h>
+
+enum { CHUNK = 64, WIDTH = MX_LANES / 2 };
+
+typedef signed char bytes MX_VECTOR_OF;
+
+/* Bit i is set where byte i of the chunk lies below `bound`, or else where it equals it. */
+MX_INLINE uint64_t marks(const char *chunk, bool below, char bound) {
+    uint64_t all = 0;
+    MX_UNROLL for (size_t i = 0; i < CHUNK; i += sizeof(bytes)) {
+        bytes text, other = (bytes){0} + (signed char)bound;
+        memcpy(&text, chunk + i, sizeof text);
+#if MX_LANES == 16
+        all = below ? _mm512_cmplt_epi8_mask((__m512i)text, (__m512i)other)
+                    : _mm512_cmpeq_epi8_mask((__m512i)text, (__m512i)other);
+#else
+        mx_u64s hits = (mx_u64s)(below ? text < other : text == other);
+#if MX_LANES == 8
+        all |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)hits) << i;
+#else
+        MX_UNROLL for (size_t l = 0; l < WIDTH; l++) all |=
+            (le64toh(hits[l]) & 0x8040201008040201u) * 0x0101010101010101u >> 56 << (i + 8 * l);
+#endif
+#endif
+    }
+    return all;
+}
+
+/* The first byte that is no blank after each one in `mask`. An addition carries the bit through
+   the blanks, and `carry` takes it to the next chunk. */
+MX_INLINE uint64_t after(uint64_t mask, uint64_t blanks, uint64_t *carry) {
+    uint64_t sum = (mask << 1 | *carry) + blanks;
+    *carry = mask >> 63 | (sum < blanks);
+    return sum & ~blanks;
+}
+
+/* Appends the positions of the set bits. It writes up to 16 more, to spare most branches. */
+MX_INLINE uint32_t *list_bits(uint64_t bits, uint32_t base, uint32_t *out) {
+#if MX_LANES == 16
+    mx_u32s places = (mx_u32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + base;
+    MX_UNROLL for (int i = 0; i < CHUNK; i += MX_LANES, places += MX_LANES) {
+        uint16_t part = (uint16_t)(bits >> i);
+        _mm512_storeu_si512(out,
+                            _mm512_mask_compress_epi32((__m512i)places, part, (__m512i)places));
+        out += __builtin_popcount(part);
+    }
+    return out;
+#else
+    uint32_t *end = out + __builtin_popcountll(bits);
+    for (; out < end; out += 8) {
+        MX_UNROLL for (int i = 0; i < 8; i++, bits &= bits - 1) out[i] =
+            base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+    }
+    return end;
+#endif
+}
+
+/* What the chunk before ended with. */
+typedef struct {
+    uint64_t in_cell, after_cell, after_line, at_return, closed;
+} history;
+
+mx_found MX_ISA_NAME(mx_find_cells)(const char *text, char separator, mx_found wanted,
+                                    mx_span *cells) {
+    uint32_t *edges = &cells->start, *next = edges;
+    uint64_t parted = separator == ' ' ? 0 : UINT64_MAX, any_quotes = 0;
+    history past = {.after_line = 1};
+    size_t lines = 0, at = 0;
+    for (; lines < wanted.lines && (size_t)(next - edges) < 2 * wanted.cells; at += CHUNK) {
+        const char *chunk = text + at;
+        uint64_t ends = marks(chunk, false, '\n'), returns = marks(chunk, false, '\r');
+        uint64_t separators = marks(chunk, false, separator) & parted;
+        uint64_t blanks =
+            (marks(chunk, false, ' ') | marks(chunk, false, '\t') | returns) & ~separators;
+        uint64_t cell = ~(ends | separators | blanks), inside = cell << 1 | past.in_cell;
+        uint64_t after_cell = after(cell, blanks, &past.after_cell), starts = cell & ~inside;
+        /* Below ( lie controls, quotes, the signs of comments, and all beyond ASCII. */
+        uint64_t odd = marks(chunk, true, '(') & cell;
+        if (odd | past.closed) {
+            uint64_t quotes = marks(chunk, false, '"'), closing = quotes & ~starts;
+            odd = (odd & ~quotes) | ((closing << 1 | past.closed) & cell);
+            past.closed = closing >> 63;
+            any_quotes |= quotes;
+        }
+        odd |= (separators & ~after_cell) | (starts & after_cell & parted) |
+               (ends & after(ends, blanks, &past.after_line)) |
+               ((returns << 1 | past.at_return) & ~ends);
+        past.in_cell = cell >> 63;
+        past.at_return = returns >> 63;
+        next = list_bits(cell ^ inside, (uint32_t)at, next);
+        if (odd) {
+            lines += (size_t)__builtin_popcountll(ends & ~odd & (odd - 1));
+            at += (size_t)__builtin_ctzll(odd);
+            break;
+        }
+        lines += (size_t)__builtin_popcountll(ends);
+    }
+    return (mx_found){lines, (size_t)(next - edges) / 2, at, any_quotes};
+}
