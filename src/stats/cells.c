@@ -11,6 +11,7 @@ typedef struct {
     mx_cell_counts counts;
     double *p, *p_err, *energy, *energy_err;
     double draws_wanted; /* in all, if the law is sparse */
+    double strays;       /* draws whose labels name no cell */
 } estimate;
 
 static const mx_time_scale *chosen_time(const mx_occupation_study *study, const estimate *e) {
@@ -123,6 +124,8 @@ static mx_flag judge_law(const mx_occupation_study *study, estimate *e) {
     /* Twice the least that would pass; a cell never seen is taken to be just below one visit. */
     e->draws_wanted = 2 * LEAST_EFFECTIVE_VISITS *
                       fmax(e->counts.draws / fmax(0.5, visits), (double)study->fine.cells);
+    if (e->strays)
+        return MX_FLAG_INFEASIBLE;
     if (e->times.flag == MX_FLAG_REDUCIBLE || e->times.flag == MX_FLAG_SHORT)
         return e->times.flag;
     if (visits >= LEAST_EFFECTIVE_VISITS && e->row.beta_ratio > 0)
@@ -142,6 +145,9 @@ static estimate estimate_of(const mx_occupation_study *study, mx_pool *pool) {
                   .p_err = mx_new(pool, double, n),
                   .energy = mx_new(pool, double, n),
                   .energy_err = mx_new(pool, double, n)};
+    e.strays = -e.counts.draws;
+    for (size_t c = 0; c < study->chains; c++)
+        e.strays += (double)mx_occupation_count(study->fine.chains[c]);
     for (size_t j = 0; j < n; j++)
         e.p[j] = e.counts.visits[j] / e.counts.draws;
     estimate_times(study, &e, pool);
@@ -289,7 +295,12 @@ static void advise(const mx_occupation_study *study, const estimate *e, mx_sink 
     bool lacks_l2 = study->t_inf == MX_FROM_L2 && e->thresholds.flag != MX_FLAG_OK;
     const char *on_times =
         advice_on_times(lacks_l2 ? e->thresholds.flag : e->times.relaxation_flag);
-    if (e->row.beta_ratio_flag == MX_FLAG_SPARSE)
+    if (e->strays)
+        mx_put_advice(sink,
+                      "The labels of %.0f draws are not among the cells 0 to %zu: correct the "
+                      "model's labels or its number of cells.",
+                      e->strays, study->fine.cells - 1);
+    else if (e->row.beta_ratio_flag == MX_FLAG_SPARSE)
         mx_put_advice(sink,
                       "Some cells are too rarely visited for beta: about %.2g draws a chain "
                       "would do, or fewer cells.",

@@ -17,11 +17,12 @@ typedef struct mx_occupation mx_occupation;
 
 /* An empty count. It grows within the pool, which must stay where it is. */
 mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool);
-/* Adds labels, whole numbers from 0 to below MX_MAX_CELLS. One of MX_MAX_LINKED_CELLS or more ends
-   the counting of transitions. No bit depends on how the labels are divided among calls. */
+/* Adds labels, whole numbers from 0 to below MX_MAX_CELLS; any other counts as the last of those.
+   One of MX_MAX_LINKED_CELLS or more ends the counting of transitions. No bit depends on how the
+   labels are divided among calls. */
 void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t count);
 int64_t mx_occupation_count(const mx_occupation *occupation);
-bool mx_occupation_has_transitions(mx_occupation *occupation);
+bool mx_occupation_has_transitions(const mx_occupation *occupation);
 
 /* Appends the counts in a form that depends on the labels alone. */
 void mx_occupation_save(mx_occupation *occupation, mx_bytes *out);

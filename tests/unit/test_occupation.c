@@ -2,6 +2,7 @@
 
 #include "base/isa.h"
 #include "stats/occupation.h"
+#include "stats/occupation_table.h"
 
 #include <string.h>
 
@@ -82,7 +83,7 @@ static void assert_counts(mx_occupation *occupation, const double *labels, int d
 
 TEST(counts_are_exact_however_the_labels_arrive) {
     static double labels[MOST_DRAWS];
-    const uint32_t cells[] = {1, 2, 3, 5, 200, 100000};
+    const uint32_t cells[] = {1, 2, 3, 5, 13, 200, 257, 100000};
     const int lengths[] = {0, 1, 17, 100, 5000, MOST_DRAWS};
     mx_pcg stream = mx_pcg_stream(1, "cells", 0, 0);
     for (size_t test = 0; test < MX_COUNT_OF(cells) * MX_COUNT_OF(lengths); test++) {
@@ -118,6 +119,64 @@ TEST(counts_are_exact_however_the_labels_arrive) {
         assert_true(torn.overrun);
         mx_bytes_free(&whole);
         mx_bytes_free(&pieces);
+        mx_pool_free(&pool);
+    }
+}
+
+TEST(a_late_large_label_ends_the_transitions_and_keeps_the_visits) {
+    static double labels[MOST_DRAWS];
+    mx_pcg stream = mx_pcg_stream(1, "cells", 0, 0);
+    for (int i = 0; i < MOST_DRAWS; i++)
+        labels[i] = mx_pcg_below(&stream, i < 30000 ? 7 : 300);
+    mx_pool pool = {0};
+    mx_occupation *occupation = counted(labels, MOST_DRAWS, true, &pool);
+    assert_false(mx_occupation_has_transitions(occupation));
+    assert_counts(occupation, labels, MOST_DRAWS, 300, &pool);
+    mx_bytes late = {0}, never = {0};
+    mx_occupation_save(occupation, &late);
+    mx_occupation_save(counted(labels, MOST_DRAWS, false, &pool), &never);
+    assert_int_equal(late.size, never.size);
+    assert_memory_equal(late.data, never.data, never.size);
+    mx_bytes_free(&late);
+    mx_bytes_free(&never);
+    mx_pool_free(&pool);
+}
+
+/* The counts of 2^38 draws in one cell are saved by hand, as making them would take minutes. */
+TEST(counts_go_on_past_32_bits) {
+    enum { BLOCKS = 32, MORE = 5000 };
+    const uint64_t block = (uint64_t)1 << 33;
+    mx_pool pool = {0};
+    mx_count_table table = {.pool = &pool};
+    for (uint64_t b = 0; b < BLOCKS; b++)
+        mx_count_table_add(&table, &(mx_table_entry){b << MX_BLOCK_SHIFT, block}, 1);
+    mx_bytes bytes = {0};
+    mx_save_number(false, &bytes);
+    mx_save_number(BLOCKS * block, &bytes);
+    mx_count_table_save(&table, &bytes);
+    mx_cursor saved = mx_cursor_over(&bytes);
+    mx_occupation *occupation = mx_occupation_load(&saved, &pool);
+    mx_occupation_add(occupation, (double[MORE]){1}, MORE);
+    mx_cell_counts counts = {.cells = 2, .visits = (double[2]){0}};
+    mx_occupation_gather(occupation, 0, INT64_MAX, &counts);
+    assert_near(counts.visits[0], 0x1p38 + MORE - 1, 0);
+    assert_near(counts.visits[1], 1, 0);
+    mx_bytes_free(&bytes);
+    mx_pool_free(&pool);
+}
+
+TEST(labels_outside_the_cells_are_flagged) {
+    static double labels[10000];
+    const double strays[] = {0, 3, 1000, -1, 1e9, 1e300, INFINITY, NAN};
+    for (size_t test = 0; test < MX_COUNT_OF(strays); test++) {
+        mx_pcg stream = mx_pcg_stream(1, "cells", 0, 0);
+        for (size_t i = 0; i < MX_COUNT_OF(labels); i++)
+            labels[i] = i == 777 ? strays[test] : draw_cell(&stream);
+        mx_pool pool = {0};
+        mx_occupation *chain = counted(labels, MX_COUNT_OF(labels), true, &pool);
+        mx_occupation_study study = study_over(&chain, 1, 3);
+        assert_int_equal(mx_occupation_temperature(&study).beta_ratio_flag,
+                         test ? MX_FLAG_INFEASIBLE : MX_FLAG_OK);
         mx_pool_free(&pool);
     }
 }
@@ -185,6 +244,9 @@ TEST(flags_name_what_is_wrong) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_are_exact_however_the_labels_arrive),
+        cmocka_unit_test(a_late_large_label_ends_the_transitions_and_keeps_the_visits),
+        cmocka_unit_test(counts_go_on_past_32_bits),
+        cmocka_unit_test(labels_outside_the_cells_are_flagged),
         cmocka_unit_test(two_sigma_intervals_cover_92_to_98_percent),
         cmocka_unit_test(hidden_states_are_refused_unless_lumping_is_expected),
         cmocka_unit_test(flags_name_what_is_wrong),
