@@ -1,6 +1,7 @@
 #include "partitions/labels.h"
 
-enum { SLOTS_PER_CELL = 4 };
+/* A search is quick unless two cells end in one slot. */
+enum { SLOTS_PER_CELL = 4, FEWEST_SLOTS = 1024 };
 
 static void weigh_cells(mx_labels *labels, double t_inf, mx_pool *pool) {
     const mx_geometry *geometry = labels->geometry;
@@ -20,11 +21,13 @@ static void index_cells(mx_labels *labels, mx_pool *pool) {
         labels->first_strip += labels->spans[cell].strip == 0;
     }
     labels->ends = ends;
-    labels->slots = SLOTS_PER_CELL * labels->count;
-    labels->slots_per_length = labels->slots / (ends[labels->count - 1] - labels->spans[0].low);
-    int *grid = mx_new(pool, int, labels->slots + 1);
-    for (int slot = 0, cell = 0; slot <= labels->slots; slot++) {
-        while (cell < labels->count - 1 && mx_labels_slot(labels, ends[cell]) < slot)
+    labels->slots = MX_MAX(FEWEST_SLOTS, SLOTS_PER_CELL * labels->count);
+    labels->first_key = labels->spans[0].low;
+    labels->slots_per_length = labels->slots / (ends[labels->count - 1] - labels->first_key);
+    ends[labels->count - 1] = INFINITY;
+    unsigned *grid = mx_new(pool, unsigned, labels->slots + 1);
+    for (unsigned slot = 0, cell = 0, last = labels->count - 1; slot <= labels->slots; slot++) {
+        while (cell < last && mx_labels_slot(labels, ends[cell]) < slot)
             cell++;
         grid[slot] = cell;
     }
@@ -46,7 +49,7 @@ mx_labels mx_labels_new(const mx_refinement *refinement, const mx_geometry *geom
 }
 
 double mx_labels_measure(const mx_labels *labels, double key, int64_t copy, double *values) {
-    int cell = mx_labels_find(labels, key);
+    int cell = (int)mx_labels_find(labels, key);
     values[0] = (double)(copy * labels->count + cell);
     if (labels->refined)
         values[1] = (double)(copy * MX_MOST_STRIPS + (cell >= labels->first_strip));
@@ -64,15 +67,17 @@ int64_t mx_labels_row(const mx_labels *labels, int64_t cell, int64_t *targets, d
         const mx_branch *branch = &strip->branches[b];
         double x = mx_mobius_apply(&branch->map, from->low);
         double y = mx_mobius_apply(&branch->map, from->high);
-        double low = fmin(x, y), high = fmax(x, y), offset = labels->offsets[branch->target];
-        int last = mx_labels_find(labels, high + offset);
-        for (int to = mx_labels_find(labels, low + offset); to <= last; to++) {
+        const mx_strip *target = &labels->geometry->strips[branch->target];
+        double low = fmax(fmin(x, y), target->low), high = fmin(fmax(x, y), target->high);
+        double offset = labels->offsets[branch->target];
+        size_t last = mx_labels_find(labels, high + offset);
+        for (size_t to = mx_labels_find(labels, low + offset); to <= last; to++) {
             const mx_span *span = &labels->spans[to];
             double middle = (span->low + span->high) / 2;
             if (span->strip != branch->target || middle < low || middle > high)
                 continue;
             if (targets) {
-                targets[count] = to;
+                targets[count] = (int64_t)to;
                 total += shares[count] = span->high - span->low;
             }
             count++;

@@ -13,32 +13,34 @@ typedef struct {
     const mx_span *spans;
     const double *measures, *energies; /* of every label; the same bits on every CPU */
     double offsets[MX_MOST_STRIPS];    /* key = t + offset */
-    const double *ends;                /* the key at which each cell ends */
-    const int *grid;                   /* the cell in which each slot of keys begins */
-    int slots;
-    double slots_per_length;
+    const double *ends;                /* the key at which each cell ends; the last never does */
+    const unsigned *grid;              /* the cell in which each slot of keys begins */
+    unsigned slots;
+    double first_key, slots_per_length;
 } mx_labels;
 
 /* For a resolved refinement of at most MX_MOST_LABELS cells. */
 mx_labels mx_labels_new(const mx_refinement *refinement, const mx_geometry *geometry,
                         mx_pool *pool);
 
-static inline int mx_labels_slot(const mx_labels *labels, double key) {
-    double slot = (key - labels->geometry->strips[0].low) * labels->slots_per_length;
-    return (int)MX_MAX(0, MX_MIN(slot, labels->slots - 1));
+/* Rounding may leave a key just outside the strips. */
+static inline unsigned mx_labels_slot(const mx_labels *labels, double key) {
+    unsigned slot = (int)((key - labels->first_key) * labels->slots_per_length);
+    return MX_MIN(slot, labels->slots - 1);
 }
 
-/* The number of cells, short of the last, that end at or before the key. */
-static inline int mx_labels_find(const mx_labels *labels, double key) {
-    int slot = mx_labels_slot(labels, key), low = labels->grid[slot], high = labels->grid[slot + 1];
-    while (high - low > 1) {
-        int half = (low + high) / 2;
+/* The number of cells that end at or before the key. */
+static inline size_t mx_labels_find(const mx_labels *labels, double key) {
+    const unsigned *grid = labels->grid + mx_labels_slot(labels, key);
+    size_t low = grid[0], high = grid[1];
+    while (__builtin_expect(high - low > 1, false)) {
+        size_t half = (low + high) / 2;
         if (labels->ends[half] <= key)
             low = half;
         else
             high = half;
     }
-    return low + ((low < high) & (labels->ends[low] <= key));
+    return low + (labels->ends[low] <= key);
 }
 
 /* Gives the values of `cell` and any `coarse_cell` at a point, and returns its effective energy. */

@@ -1,45 +1,40 @@
-/* mx_labels_measure for a vector of points, and the conversions that orbit kernels share. */
+/* What the kernels of orbits share. Their lanes hold consecutive draws of one chain. */
 #ifndef MX_LABELS_LANES_H
 #define MX_LABELS_LANES_H
 
+#include "base/isa.h"
 #include "base/lanes.h"
 #include "partitions/labels.h"
+
+#include <string.h>
 
 enum { MX_DOUBLES = MX_LANES / 2 };
 
 MX_INLINE mx_f64s mx_spread(double value) {
-    return (mx_f64s){0} + value;
+    return value - (mx_f64s){0}; /* unlike adding zero, this changes nothing and so costs nothing */
 }
 
-/* Whole numbers below 2^52. */
-MX_INLINE mx_f64s mx_whole_to_real(mx_u64s whole) {
-    return (mx_f64s)(whole | 0x4330000000000000) - 0x1p52;
+/* Stores vector v of a row of `count` draws, or as much of it as the row has room for. */
+MX_INLINE void mx_store_draws(double *row, size_t v, size_t count, mx_f64s lanes) {
+    size_t first = v * MX_DOUBLES;
+    if (first + MX_DOUBLES <= count)
+        memcpy(row + first, &lanes, sizeof lanes);
+    else
+        for (size_t i = first; i < count; i++)
+            row[i] = lanes[i - first];
 }
 
+/* Draws are measured in runs of at most this many, which stay in the first-level cache. */
+enum { MX_RUN = 256 };
+
+/* The points of a run. Past the last of them it holds whatever fills the vector. */
 typedef struct {
-    mx_f64s energy, cell, coarse_cell;
-} mx_labelled;
+    mx_f64s keys[MX_RUN / MX_DOUBLES], copies[MX_RUN / MX_DOUBLES];
+} mx_keyed_run;
 
-MX_INLINE mx_labelled mx_label_lanes(const mx_labels *labels, mx_f64s key, mx_i64s copy) {
-    mx_i64s cell = {0};
-    mx_f64s energy = mx_spread(labels->energies[0]);
-    if (labels->count <= 4 * MX_DOUBLES) {
-        for (int i = 1; i < labels->count; i++) {
-            mx_i64s past = key >= labels->ends[i - 1];
-            cell -= past;
-            energy = mx_select(past, mx_spread(labels->energies[i]), energy);
-        }
-    } else {
-        MX_UNROLL for (int lane = 0; lane < MX_DOUBLES; lane++) {
-            int found = mx_labels_find(labels, key[lane]);
-            cell[lane] = found;
-            energy[lane] = labels->energies[found];
-        }
-    }
-    mx_f64s copies = mx_whole_to_real((mx_u64s)copy), within = mx_whole_to_real((mx_u64s)cell);
-    mx_f64s strip = mx_select(within >= (double)labels->first_strip, mx_spread(1), mx_spread(0));
-    return (mx_labelled){energy, copies * (double)labels->count + within,
-                         copies * (double)MX_MOST_STRIPS + strip};
-}
+/* mx_labels_measure for the first `count` points of a run. `coarse_cells` is written only if the
+   labels are `refined`. */
+void MX_ISA_NAME(mx_label_run)(const mx_labels *labels, const mx_keyed_run *run, size_t count,
+                               double *energies, double *cells, double *coarse_cells);
 
 #endif

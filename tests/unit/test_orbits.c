@@ -9,8 +9,8 @@
 #include <gsl/gsl_cdf.h>
 
 static const double matrices[][4] = {
-    {2, 1, 1, 1}, {1, 1, 1, 0},   {-2, -1, -1, -1}, {0, 1, -1, 3}, {-1, -1, -1, 0},
-    {3, 2, 1, 1}, {-5, 2, 2, -1}, {1, 7, 1, 8},     {9, 1, 8, 1},  {5, -19, 1, -4}};
+    {2, 1, 1, 1},   {1, 1, 1, 0}, {-2, -1, -1, -1}, {0, 1, -1, 3},   {-1, -1, -1, 0}, {3, 2, 1, 1},
+    {-5, 2, 2, -1}, {1, 7, 1, 8}, {9, 1, 8, 1},     {5, -19, 1, -4}, {-7, 2, 4, -1}};
 
 static mx_cat_parameters cat_of(const mx_model *model, const double *matrix, int64_t refinement,
                                 int64_t max_cells) {
@@ -49,7 +49,7 @@ static double *drawn(mx_batch *batch, int64_t stride, int draws) {
 }
 
 TEST(kernels_follow_the_rules) {
-    const int chains[] = {2, 3, 17, 64};
+    const int chains[] = {1, 3, 17, 64};
     for (size_t i = 0; i < MX_COUNT_OF(matrices); i++) {
         const mx_model *model = i % 2 ? &mx_cat_flow_model : &mx_cat_map_model;
         const int64_t most[] = {MX_UNSET, 20, 1000};
@@ -67,6 +67,36 @@ TEST(kernels_follow_the_rules) {
         mx_geodesic_parameters flow = surface_of(cases[i][0], cases[i][1], cases[i][2]);
         assert_true(
             assert_kernel_follows_rule(&mx_geodesic_flow_model, &flow, chains[(i + 3) % 4], 101));
+    }
+}
+
+/* The kernels measure in runs and groups, which these draws fill several times over. */
+static void assert_long_rows_follow_rule(const mx_model *model, const void *parameters, int chains,
+                                         int64_t stride) {
+    enum { DRAWS = 555 };
+    mx_pool pool = {0};
+    mx_batch *rule = started(model, parameters, chains, &pool);
+    const double *want = drawn(rule, stride, DRAWS);
+    size_t values = (size_t)rule->traits->observable_count * chains * DRAWS;
+    for (mx_isa isa = MX_BASELINE; isa <= mx_isa_best(); isa++) {
+        assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
+        mx_batch *fast = started(model, parameters, chains, &pool);
+        mx_batch_open(fast);
+        assert_memory_equal(drawn(fast, stride, DRAWS), want, values * sizeof *want);
+    }
+    mx_pool_free(&pool);
+}
+
+TEST(long_rows_follow_the_rules) {
+    for (size_t i = 0; i < 2 * MX_COUNT_OF(matrices); i++) {
+        const mx_model *model = i % 2 ? &mx_cat_flow_model : &mx_cat_map_model;
+        const int64_t most[] = {MX_UNSET, 30, 2000};
+        mx_cat_parameters cat = cat_of(model, matrices[i / 2], i / 4 % 2, most[i % 3]);
+        assert_long_rows_follow_rule(model, &cat, 2, i % 5 ? 1 : 3);
+    }
+    for (int depth = 0; depth < 3; depth++) {
+        mx_geodesic_parameters flow = surface_of(2, MX_JOIN, depth);
+        assert_long_rows_follow_rule(&mx_geodesic_flow_model, &flow, 1 + 9 * depth, 1 + depth % 2);
     }
 }
 
@@ -189,6 +219,7 @@ TEST(flights_match_chords_in_the_klein_model) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_follow_the_rules),
+                                       cmocka_unit_test(long_rows_follow_the_rules),
                                        cmocka_unit_test(the_cat_orbit_has_the_known_end),
                                        cmocka_unit_test(orbits_visit_cells_by_their_measures),
                                        cmocka_unit_test(cat_orbits_make_only_listed_transitions),

@@ -34,20 +34,24 @@ enum { MX_CAT_ENERGY, MX_CAT_X, MX_CAT_Y, MX_CAT_CELL, MX_CAT_COARSE_CELL };
    basis. */
 typedef struct {
     mx_labels labels;
-    mx_cat_matrix matrix, to_basis;
+    mx_cat_matrix passage[2]; /* the identity, and the matrix that passing the roof applies */
+    mx_cat_matrix to_basis;
     uint64_t origin[2];
     int64_t slabs;
     double a, g, inverse_g, c_over_d;
     double wide_offset, narrow_offset; /* of the two strips' keys */
 } mx_cat;
 
-static inline void mx_cat_step(const mx_cat *cat, mx_cat_state *point, mx_pcg *stream) {
-    int64_t slab = cat->slabs > 1 ? mx_pcg_below(stream, (uint32_t)cat->slabs) : 0;
-    uint64_t passes_roof = -(uint64_t)(slab <= point->slab); /* a mask, as a branch would miss */
-    const mx_cat_matrix *m = &cat->matrix;
-    uint64_t x = point->x, y = point->y;
-    *point = (mx_cat_state){x + (passes_roof & (m->xx * x + m->xy * y - x)),
-                            y + (passes_roof & (m->yx * x + m->yy * y - y)), slab};
+static inline mx_cat_state mx_cat_image(const mx_cat_matrix *m, mx_cat_state point) {
+    return (mx_cat_state){m->xx * point.x + m->xy * point.y, m->yx * point.x + m->yy * point.y,
+                          point.slab};
+}
+
+/* One step of the flow. To end no higher than it began, it must have passed the roof. */
+static inline mx_cat_state mx_cat_rise(const mx_cat *cat, mx_cat_state point, mx_pcg *stream) {
+    int64_t start = point.slab;
+    point.slab = mx_pcg_below(stream, (uint32_t)cat->slabs);
+    return mx_cat_image(&cat->passage[point.slab <= start], point);
 }
 
 /* Adding and subtracting it rounds a double to a whole number. */

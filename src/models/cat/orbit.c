@@ -5,7 +5,10 @@
 
 static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *counters) {
     (void)counters;
-    mx_cat_step(instance, state, stream);
+    const mx_cat *cat = instance;
+    mx_cat_state *point = state;
+    *point =
+        cat->slabs == 1 ? mx_cat_image(&cat->passage[1], *point) : mx_cat_rise(cat, *point, stream);
 }
 
 static uint64_t random_fraction(mx_pcg *stream) {
@@ -35,9 +38,9 @@ static double whole_part(double x) {
    strip, at a u between -g and a + g c/d. Past the strip's end lie only copies of the narrow one.
    Before its start lies the narrow one if s >= d - c, and the wide one again if not. */
 static double key_of(const mx_cat *cat, const mx_cat_state *point) {
-    const mx_cat_matrix *m = &cat->to_basis;
-    double alpha = real_of(m->xx * point->x + m->xy * point->y - cat->origin[0]);
-    double beta = real_of(m->yx * point->x + m->yy * point->y - cat->origin[1]);
+    mx_cat_state in_basis = mx_cat_image(&cat->to_basis, *point);
+    double alpha = real_of(in_basis.x - cat->origin[0]);
+    double beta = real_of(in_basis.y - cat->origin[1]);
     double height = alpha * cat->c_over_d - beta, turns = whole_part(height); /* s/d */
     double u = alpha * cat->a + (beta + turns) * cat->g;
     if (u < 0 && height - turns < 1 - cat->c_over_d)
@@ -75,8 +78,9 @@ const void *mx_cat_prepare(const void *parameters, int64_t sample, mx_pool *pool
 
     mx_cat *cat = mx_new(pool, mx_cat, 1);
     *cat = (mx_cat){.labels = mx_labels_new(&given->refinement, &torus->geometry, pool),
-                    .matrix = {(int64_t)entries[0], (int64_t)entries[1], (int64_t)entries[2],
-                               (int64_t)entries[3]},
+                    .passage = {{1, 0, 0, 1},
+                                {(int64_t)entries[0], (int64_t)entries[1], (int64_t)entries[2],
+                                 (int64_t)entries[3]}},
                     .to_basis = {orientation * w[1], -orientation * w[0], -orientation * v[1],
                                  orientation * v[0]},
                     .origin = {fraction_of(torus->shift * d / (a * d + g * c)),

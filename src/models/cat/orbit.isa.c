@@ -5,19 +5,18 @@
 #include "models/batch.h"
 #include "partitions/labels_lanes.h"
 
-#include <string.h>
-
-enum { BATCH = 64 };
+enum { VECTORS = MX_RUN / MX_DOUBLES };
 
 typedef struct {
     const mx_cat *cat;
     mx_chains *chains;
 } cat_work;
 
+/* A run of draws of one chain. Its points are alpha and beta times the strips' basis vectors. */
 typedef struct {
-    mx_u64s x, y;
-    mx_i64s slab;
-} points;
+    mx_u64s x[VECTORS], y[VECTORS], alpha[VECTORS], beta[VECTORS];
+    mx_keyed_run keyed;
+} orbit_run;
 
 static mx_cat_matrix product(mx_cat_matrix m, mx_cat_matrix n) {
     return (mx_cat_matrix){m.xx * n.xx + m.xy * n.yx, m.xx * n.xy + m.xy * n.yy,
@@ -34,12 +33,64 @@ static mx_cat_matrix power(mx_cat_matrix m, int64_t exponent) {
     return all;
 }
 
-static mx_cat_state image_of(mx_cat_matrix m, mx_cat_state point) {
-    return (mx_cat_state){m.xx * point.x + m.xy * point.y, m.yx * point.x + m.yy * point.y, 0};
+MX_INLINE void change_basis(const mx_cat *cat, orbit_run *run, size_t count) {
+    const mx_cat_matrix m = cat->to_basis;
+    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
+        run->alpha[v] = m.xx * run->x[v] + m.xy * run->y[v];
+        run->beta[v] = m.yx * run->x[v] + m.yy * run->y[v];
+    }
 }
 
-MX_INLINE points times(const mx_cat_matrix *m, points p) {
-    return (points){m->xx * p.x + m->xy * p.y, m->yx * p.x + m->yy * p.y, p.slab};
+/* A matrix M of determinant 1 has M^2 = trace M - 1. So any coordinate of an orbit follows from its
+   own last two values, with one multiplication. From one vector to the next is an even power of the
+   map, which has that determinant. */
+MX_INLINE void continue_orbit(orbit_run *run, uint64_t trace, size_t count) {
+    mx_u64s *rows[] = {run->x, run->y, run->alpha, run->beta}, last[4], before[4];
+    MX_UNROLL for (int r = 0; r < 4; r++) before[r] = rows[r][0], last[r] = rows[r][1];
+    for (size_t v = 2; v * MX_DOUBLES < count; v++)
+        MX_UNROLL for (int r = 0; r < 4; r++) {
+            rows[r][v] = trace * last[r] - before[r];
+            before[r] = last[r], last[r] = rows[r][v];
+        }
+}
+
+/* `stride` takes one draw to the next, and `trace` is that of its power that spans a vector. */
+static void run_map(const mx_cat *cat, const mx_cat_matrix *stride, uint64_t trace,
+                    mx_cat_state *state, orbit_run *run, size_t count) {
+    uint64_t *x = (uint64_t *)run->x, *y = (uint64_t *)run->y;
+    mx_cat_state point = *state;
+    for (int i = 0; i < 2 * MX_DOUBLES; i++) {
+        point = mx_cat_image(stride, point);
+        x[i] = point.x, y[i] = point.y;
+    }
+    change_basis(cat, run, 2 * MX_DOUBLES);
+    continue_orbit(run, trace, count);
+    state->x = x[count - 1], state->y = y[count - 1];
+}
+
+MX_INLINE void climb(const mx_cat *given, int64_t stride, mx_cat_state *state, mx_pcg *saved,
+                     orbit_run *run, size_t count) {
+    const mx_cat cat = *given; /* copies, which no store can change */
+    mx_cat_state point = *state;
+    mx_pcg stream = *saved;
+    uint64_t *x = (uint64_t *)run->x, *y = (uint64_t *)run->y;
+    double *slabs = (double *)run->keyed.copies;
+    for (size_t i = 0; i < count; i++) {
+        for (int64_t step = 0; step < stride; step++)
+            point = mx_cat_rise(&cat, point, &stream);
+        x[i] = point.x, y[i] = point.y, slabs[i] = (double)point.slab;
+    }
+    *state = (mx_cat_state){x[count - 1], y[count - 1], point.slab};
+    *saved = stream;
+}
+
+static void run_flow(const mx_cat *cat, int64_t stride, mx_cat_state *state, mx_pcg *stream,
+                     orbit_run *run, size_t count) {
+    if (stride == 1) /* the usual case, without its inner loop */
+        climb(cat, 1, state, stream, run, count);
+    else
+        climb(cat, stride, state, stream, run, count);
+    change_basis(cat, run, count);
 }
 
 MX_INLINE mx_f64s real_of(mx_u64s fraction) {
@@ -50,102 +101,68 @@ MX_INLINE mx_f64s whole_part(mx_f64s x) {
     return (x - 0.5 + MX_CAT_ROUNDER) - MX_CAT_ROUNDER;
 }
 
-MX_INLINE mx_f64s keys_of(const mx_cat *cat, points p) {
-    points in_basis = times(&cat->to_basis, p);
-    mx_f64s alpha = real_of(in_basis.x - cat->origin[0]),
-            beta = real_of(in_basis.y - cat->origin[1]);
-    mx_f64s height = alpha * cat->c_over_d - beta, turns = whole_part(height);
-    mx_f64s u = alpha * cat->a + (beta + turns) * cat->g;
-    mx_i64s before = u < 0;
-    mx_i64s wide = mx_select(before, height - turns < 1 - cat->c_over_d, u < cat->a);
-    mx_f64s outside = mx_select(before, u, u - cat->a);
-    return mx_select(wide, mx_select(before, u + cat->a, u) + cat->wide_offset,
-                     outside - cat->g * whole_part(outside * cat->inverse_g) + cat->narrow_offset);
-}
-
-/* Stores the first `count` lanes' observables, whose rows are `rows` values apart. */
-MX_INLINE void record(const mx_cat *cat, points p, double *values, size_t rows, size_t count) {
-    mx_labelled found = mx_label_lanes(&cat->labels, keys_of(cat, p), p.slab);
-    mx_f64s x = real_of(p.x), y = real_of(p.y);
-    memcpy(values + MX_CAT_ENERGY * rows, &found.energy, count * sizeof(double));
-    memcpy(values + MX_CAT_X * rows, &x, count * sizeof(double));
-    memcpy(values + MX_CAT_Y * rows, &y, count * sizeof(double));
-    memcpy(values + MX_CAT_CELL * rows, &found.cell, count * sizeof(double));
-    if (cat->labels.refined)
-        memcpy(values + MX_CAT_COARSE_CELL * rows, &found.coarse_cell, count * sizeof(double));
-}
-
-static void draw_map(const cat_work *work, int64_t stride, int64_t draws, double *values,
-                     size_t pitch) {
-    const mx_cat cat = *work->cat; /* a copy, which no store can change */
-    const mx_cat_matrix one = power(cat.matrix, stride), vector = power(one, MX_DOUBLES);
-    const mx_cat_matrix all = power(one, draws);
-    size_t rows = pitch * work->chains->count;
-    for (int chain = 0; chain < work->chains->count; chain++, values += pitch) {
-        mx_cat_state *state = mx_chain_state(work->chains, chain), point = *state;
-        points lanes = {0};
-        for (int lane = 0; lane < MX_DOUBLES; lane++) {
-            point = image_of(one, point);
-            lanes.x[lane] = point.x, lanes.y[lane] = point.y;
-        }
-        int64_t done = 0;
-        for (; done + MX_DOUBLES <= draws; done += MX_DOUBLES) {
-            record(&cat, lanes, values + done, rows, MX_DOUBLES);
-            lanes = times(&vector, lanes);
-        }
-        if (done < draws)
-            record(&cat, lanes, values + done, rows, draws - done);
-        *state = image_of(all, *state);
+/* The rule's key_of. It is in two loops, as one long chain of operations would overlap badly with
+   the next. */
+MX_INLINE void find_keys(const mx_cat *cat, orbit_run *run, size_t count) {
+    mx_f64s heights[VECTORS], *keys = run->keyed.keys;
+    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
+        mx_f64s alpha = real_of(run->alpha[v] - cat->origin[0]);
+        mx_f64s beta = real_of(run->beta[v] - cat->origin[1]);
+        mx_f64s height = alpha * cat->c_over_d - beta, turns = whole_part(height);
+        keys[v] = alpha * cat->a + (beta + turns) * cat->g;
+        heights[v] = height - turns;
+    }
+    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
+        mx_f64s u = keys[v];
+        mx_i64s before = u < 0;
+        mx_f64s past_wide = mx_select(before, heights[v] - (1 - cat->c_over_d), u - cat->a);
+        mx_f64s wide = mx_select(before, u + cat->a, u), narrow = mx_select(before, u, u - cat->a);
+        narrow -= cat->g * whole_part(narrow * cat->inverse_g);
+        keys[v] = mx_select(past_wide < 0, wide + cat->wide_offset, narrow + cat->narrow_offset);
     }
 }
 
-/* Makes up to a batch of draws of one chain of the flow by the scalar rule, and then measures them.
- */
-MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_pcg *stream, int64_t stride,
-                         size_t draws, double *values, size_t rows) {
-    points batch[BATCH / MX_DOUBLES] = {0};
-    for (size_t i = 0; i < draws; i++) {
-        for (int64_t step = 0; step < stride; step++)
-            mx_cat_step(cat, state, stream);
-        points *lanes = &batch[i / MX_DOUBLES];
-        size_t lane = i % MX_DOUBLES;
-        lanes->x[lane] = state->x, lanes->y[lane] = state->y, lanes->slab[lane] = state->slab;
+/* The rows of the observables are `apart` values apart. */
+static void measure(const mx_cat *restrict cat, orbit_run *restrict run, size_t count,
+                    double *restrict values, size_t apart) {
+    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
+        mx_store_draws(values + MX_CAT_X * apart, v, count, real_of(run->x[v]));
+        mx_store_draws(values + MX_CAT_Y * apart, v, count, real_of(run->y[v]));
     }
-    size_t done = 0;
-    for (; done + MX_DOUBLES <= draws; done += MX_DOUBLES)
-        record(cat, batch[done / MX_DOUBLES], values + done, rows, MX_DOUBLES);
-    if (done < draws)
-        record(cat, batch[done / MX_DOUBLES], values + done, rows, draws - done);
+    find_keys(cat, run, count);
+    MX_ISA_NAME(mx_label_run)
+    (&cat->labels, &run->keyed, count, values + MX_CAT_ENERGY * apart, values + MX_CAT_CELL * apart,
+     values + MX_CAT_COARSE_CELL * apart);
 }
 
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     const cat_work *work = opened;
-    const mx_cat cat = *work->cat;
-    if (cat.slabs == 1) {
-        draw_map(work, stride, draws, values, pitch);
-        return;
-    }
-    for (int chain = 0; chain < work->chains->count; chain++, values += pitch) {
-        mx_cat_state *saved = mx_chain_state(work->chains, chain), state = *saved;
-        mx_pcg stream = work->chains->streams[chain];
-        for (int64_t done = 0; done < draws; done += BATCH)
-            draw_flow(&cat, &state, &stream, stride, MX_MIN(BATCH, draws - done), values + done,
-                      pitch * work->chains->count);
-        *saved = state;
-        work->chains->streams[chain] = stream;
-    }
+    const mx_cat *cat = work->cat;
+    const mx_chains *chains = work->chains;
+    mx_cat_matrix one = power(cat->passage[1], stride), vector = power(one, MX_DOUBLES);
+    orbit_run run = {0};
+    for (int chain = 0; chain < chains->count; chain++)
+        for (int64_t done = 0; done < draws; done += MX_RUN) {
+            mx_cat_state *state = mx_chain_state(chains, chain);
+            size_t count = MX_MIN(MX_RUN, draws - done);
+            if (cat->slabs == 1)
+                run_map(cat, &one, vector.xx + vector.yy, state, &run, count);
+            else
+                run_flow(cat, stride, state, &chains->streams[chain], &run, count);
+            measure(cat, &run, count, values + chain * pitch + done, pitch * chains->count);
+        }
 }
 
 static void advance(void *opened, int64_t steps) {
     const cat_work *work = opened;
-    mx_cat_matrix all = power(work->cat->matrix, steps);
+    mx_cat_matrix all = power(work->cat->passage[1], steps);
+    orbit_run unused = {0};
     for (int chain = 0; chain < work->chains->count; chain++) {
         mx_cat_state *state = mx_chain_state(work->chains, chain);
         if (work->cat->slabs == 1)
-            *state = image_of(all, *state);
+            *state = mx_cat_image(&all, *state);
         else
-            for (int64_t step = 0; step < steps; step++)
-                mx_cat_step(work->cat, state, &work->chains->streams[chain]);
+            run_flow(work->cat, steps, state, &work->chains->streams[chain], &unused, 1);
     }
 }
 

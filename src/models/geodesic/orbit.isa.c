@@ -1,5 +1,7 @@
-/* The rule of orbit.c with a chain in each lane. Branches become selections, and a turn that is not
-   wanted becomes a turn by zero. Two vectors step together, which hides each other's latency. */
+/* The rule of orbit.c in lanes. Branches become selections, and a turn that is not wanted becomes a
+   turn by zero. For stepping, each lane has a chain, and two vectors step together, which hides
+   each other's latency. For measuring, the lanes hold consecutive draws of one chain, and so are
+   full however few the chains are. */
 #include "models/geodesic/geodesic.h"
 
 #include "base/lanes_math.h"
@@ -7,15 +9,25 @@
 #include "models/batch.h"
 #include "partitions/labels_lanes.h"
 
-enum { BLOCK = 32, OBSERVABLES = MX_GEODESIC_COARSE_CELL + 1 };
+enum { BLOCK = 64 };
+#if MX_LANES == 16
+#define EVENS 0, 2, 4, 6, 8, 10, 12, 14
+#define ODDS 1, 3, 5, 7, 9, 11, 13, 15
+#elif MX_LANES == 8
+#define EVENS 0, 2, 4, 6
+#define ODDS 1, 3, 5, 7
+#else
+#define EVENS 0, 2
+#define ODDS 1, 3
+#endif
 
 typedef struct {
     mx_f64s p, q;
 } ends;
 
+/* Sides are whole numbers in doubles, as not every instruction set compares 64-bit integers. */
 typedef struct {
-    mx_f64s forward, backward, stretch;
-    mx_i64s side;
+    mx_f64s forward, backward, stretch, side;
 } geodesics;
 
 /* MX_LANES chains. As in mx_pcg_lanes, chain l is lane l / 2 of half l % 2. */
@@ -39,12 +51,19 @@ MX_INLINE mx_f64s only_if(mx_i64s mask, double value) {
 }
 
 /* For sides from -N to 2N - 1. */
-MX_INLINE mx_i64s wrapped(const mx_geodesic *flow, mx_i64s side) {
-    return side + ((side < 0) & flow->sides) - ((side >= flow->sides) & flow->sides);
+MX_INLINE mx_f64s wrapped(const mx_geodesic *flow, mx_f64s side) {
+    double sides = (double)flow->sides;
+    return side + only_if(side < 0, sides) - only_if(side >= sides, sides);
+}
+
+/* The side opposite the paired one. Adding 2^52 puts a whole number in the lowest bits. */
+MX_INLINE mx_f64s facing_side(const mx_geodesic *flow, mx_f64s side) {
+    mx_i64s odd = -((mx_i64s)(side + 0x1p52) & 1);
+    return wrapped(flow, only_if(odd, (double)flow->sides / 2) - side);
 }
 
 /* Leaves by `side` or the one before it, given the ends in the frame of `side`. */
-MX_INLINE geodesics leave(const mx_geodesic *flow, geodesics now, ends x, ends y, mx_i64s side,
+MX_INLINE geodesics leave(const mx_geodesic *flow, geodesics now, ends x, ends y, mx_f64s side,
                           mx_u64s draws, bool timed) {
     double tau = flow->tau;
     mx_i64s before =
@@ -52,8 +71,9 @@ MX_INLINE geodesics leave(const mx_geodesic *flow, geodesics now, ends x, ends y
     mx_f64s back = only_if(before, -flow->side_turn);
     x = turned(x, back), y = turned(y, back);
     mx_f64s reach = tau * x.p, inverse = 1 / (reach * y.q);
-    geodesics next = {.side = wrapped(flow, side + before), .stretch = now.stretch};
-    next.forward = x.q * y.q * inverse + (mx_whole_to_real(draws) - 0x1p31) * MX_GEODESIC_REFILL;
+    geodesics next = {.side = wrapped(flow, side - only_if(before, 1)), .stretch = now.stretch};
+    mx_f64s centred = (mx_f64s)(draws | (mx_u64s)mx_spread(0x1p52)) - (0x1p52 + 0x1p31);
+    next.forward = x.q * y.q * inverse + centred * MX_GEODESIC_REFILL;
     next.backward = tau * y.p * reach * inverse;
     if (timed)
         next.stretch =
@@ -65,13 +85,12 @@ MX_INLINE geodesics leave(const mx_geodesic *flow, geodesics now, ends x, ends y
 /* Only the last crossing before a draw or a save needs to be `timed`. */
 MX_INLINE void cross(const mx_geodesic *flow, group *chains, bool timed) {
     ends x[2], y[2];
-    mx_i64s side[2];
+    mx_f64s side[2];
     MX_UNROLL for (int h = 0; h < 2; h++) {
         const geodesics *now = &chains->half[h];
         x[h] = turned((ends){mx_spread(flow->tau), now->forward}, mx_spread(-flow->tau));
         y[h] = turned((ends){flow->tau * now->backward, mx_spread(1)}, mx_spread(-flow->tau));
-        side[h] = wrapped(flow, (-(now->side & 1) & flow->sides / 2) - now->side) -
-                  ((int64_t)1 << (flow->halvings - 1));
+        side[h] = facing_side(flow, now->side) - (double)(1 << (flow->halvings - 1));
     }
     for (int level = flow->halvings - 1; level >= 0; level--) {
         mx_f64s size = mx_spread(flow->halving_turns[level]);
@@ -79,7 +98,7 @@ MX_INLINE void cross(const mx_geodesic *flow, group *chains, bool timed) {
             mx_i64s ahead = x[h].q >= 0;
             mx_f64s turn = mx_select(ahead, size, -size);
             x[h] = turned(x[h], turn), y[h] = turned(y[h], turn);
-            side[h] += ahead & ((int64_t)1 << level);
+            side[h] += only_if(ahead, 1 << level);
         }
     }
     mx_u64s draws = (mx_u64s)mx_pcg_lanes_next(&chains->streams);
@@ -97,9 +116,9 @@ MX_INLINE void make_steps(const mx_geodesic *flow, group *chains, int64_t steps)
         cross(flow, chains, true);
 }
 
-MX_INLINE mx_labelled cells_of(const mx_geodesic *flow, geodesics now) {
+MX_INLINE mx_f64s keys_of(const mx_geodesic *flow, const geodesics *now, mx_f64s *side) {
     double tau = flow->tau;
-    ends x = {mx_spread(1), tau * now.forward}, y = {now.backward, mx_spread(tau)};
+    ends x = {mx_spread(1), tau * now->forward}, y = {now->backward, mx_spread(tau)};
     mx_i64s ahead = x.q >= flow->inner;
     x = turned(x, only_if(ahead, flow->side_turn)), y = turned(y, only_if(ahead, flow->side_turn));
     mx_i64s clips = (y.q - tau * y.p) * (y.q - flow->y_from * y.p) < 0;
@@ -107,28 +126,33 @@ MX_INLINE mx_labelled cells_of(const mx_geodesic *flow, geodesics now) {
                         mx_spread(flow->side_turn));
     mx_i64s further = image.q >= flow->inner * image.p;
     image = turned(image, only_if(further, flow->side_turn));
-    mx_i64s side = now.side - ahead + (clips & (flow->sides / 2 + 1 - further));
-    return mx_label_lanes(&flow->labels,
-                          mx_select(clips, image.q, x.q) / mx_select(clips, image.p, x.p),
-                          wrapped(flow, side));
+    mx_f64s across = (double)flow->sides / 2 + 1 + only_if(further, 1);
+    *side = wrapped(flow, now->side + only_if(ahead, 1) + mx_select(clips, across, mx_spread(0)));
+    return mx_select(clips, image.q, x.q) / mx_select(clips, image.p, x.p);
 }
 
-/* One draw of a group, by observable and half. */
-typedef mx_f64s measured[OBSERVABLES][2];
-
-MX_INLINE void measure(const mx_geodesic *flow, const group *chains, measured values) {
-    MX_UNROLL for (int h = 0; h < 2; h++) {
-        const geodesics *now = &chains->half[h];
-        mx_f64s squared = now->forward * now->forward;
-        double tau_squared = flow->tau * flow->tau;
-        mx_labelled found = cells_of(flow, *now);
-        values[MX_GEODESIC_FLIGHT][h] = 0.5 * mx_log_lanes(now->stretch);
-        values[MX_GEODESIC_ENERGY][h] = found.energy;
-        values[MX_GEODESIC_EXPANSION][h] =
-            mx_log_lanes((1 + tau_squared * squared) / (tau_squared + squared));
-        values[MX_GEODESIC_CELL][h] = found.cell;
-        values[MX_GEODESIC_COARSE_CELL][h] = found.coarse_cell;
+/* Measures a block of draws of one chain, into rows that are `apart` values apart. It has a loop
+   for each figure, as one long chain of operations would overlap badly with the next. */
+MX_INLINE void measure(const mx_geodesic *flow, const geodesics *draws, size_t count,
+                       double *values, size_t apart) {
+    double tau_squared = flow->tau * flow->tau;
+    size_t vectors = (count + MX_DOUBLES - 1) / MX_DOUBLES;
+    mx_f64s derivatives[BLOCK / MX_DOUBLES];
+    mx_keyed_run run;
+    for (size_t v = 0; v < vectors; v++) {
+        mx_f64s squared = draws[v].forward * draws[v].forward;
+        derivatives[v] = (1 + tau_squared * squared) / (tau_squared + squared);
+        run.keys[v] = keys_of(flow, &draws[v], &run.copies[v]);
     }
+    for (size_t v = 0; v < vectors; v++) {
+        mx_store_draws(values + MX_GEODESIC_FLIGHT * apart, v, count,
+                       0.5 * mx_log_lanes(draws[v].stretch));
+        mx_store_draws(values + MX_GEODESIC_EXPANSION * apart, v, count,
+                       mx_log_lanes(derivatives[v]));
+    }
+    MX_ISA_NAME(mx_label_run)
+    (&flow->labels, &run, count, values + MX_GEODESIC_ENERGY * apart,
+     values + MX_GEODESIC_CELL * apart, values + MX_GEODESIC_COARSE_CELL * apart);
 }
 
 static void advance(void *opened, int64_t steps) {
@@ -140,40 +164,57 @@ static void advance(void *opened, int64_t steps) {
     }
 }
 
-static void copy_out(const geodesic_work *work, int first, measured *block, int draws,
-                     double *values, size_t pitch) {
-    int count = work->chains->count, observables = OBSERVABLES - !work->flow->labels.refined;
-    for (int o = 0; o < observables; o++)
-        for (int l = 0; l < MX_LANES && first + l < count; l++) {
-            double *row = values + ((size_t)o * count + first + l) * pitch;
-            const double *lane = (const double *)&block[0][o][l % 2] + l / 2;
-            _Pragma("GCC unroll 8") for (int draw = 0; draw < draws; draw++) {
-                row[draw] = lane[draw * (sizeof(measured) / sizeof(double))];
+/* Turns vectors of chains into vectors of draws: lane l of vector v goes to lane v of vector l. */
+MX_INLINE void transpose(mx_f64s *rows) {
+    MX_UNROLL for (int round = 1; round < MX_DOUBLES; round *= 2) {
+        mx_f64s old[MX_DOUBLES];
+        MX_UNROLL for (int v = 0; v < MX_DOUBLES; v++) old[v] = rows[v];
+        MX_UNROLL for (int v = 0; v < MX_DOUBLES / 2; v++) {
+            rows[v] = __builtin_shufflevector(old[2 * v], old[2 * v + 1], EVENS);
+            rows[v + MX_DOUBLES / 2] = __builtin_shufflevector(old[2 * v], old[2 * v + 1], ODDS);
+        }
+    }
+}
+
+/* Makes `count` draws of a group. Those of chain l go to block[l], by vectors. */
+MX_INLINE void fill_block(const mx_geodesic *flow, group *chains, int64_t stride, size_t count,
+                          geodesics block[MX_LANES][BLOCK / MX_DOUBLES]) {
+    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
+        mx_f64s fields[2][4][MX_DOUBLES];
+        for (size_t i = 0; i < MX_DOUBLES; i++) {
+            make_steps(flow, chains, v * MX_DOUBLES + i < count ? stride : 0);
+            MX_UNROLL for (int h = 0; h < 2; h++) {
+                const geodesics *now = &chains->half[h];
+                fields[h][0][i] = now->forward, fields[h][1][i] = now->backward;
+                fields[h][2][i] = now->stretch, fields[h][3][i] = now->side;
             }
         }
+        for (int h = 0; h < 2; h++) {
+            MX_UNROLL for (int f = 0; f < 4; f++) transpose(fields[h][f]);
+            MX_UNROLL for (int l = 0; l < MX_DOUBLES; l++) block[2 * l + h][v] =
+                (geodesics){fields[h][0][l], fields[h][1][l], fields[h][2][l], fields[h][3][l]};
+        }
+    }
 }
 
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     const geodesic_work *work = opened;
     const mx_geodesic flow = *work->flow; /* a copy, which no store can change */
-    measured block[BLOCK];
-    for (int first = 0; first < work->chains->count; first += MX_LANES) {
+    int all = work->chains->count;
+    geodesics block[MX_LANES][BLOCK / MX_DOUBLES];
+    for (int first = 0; first < all; first += MX_LANES) {
         group chains = work->groups[first / MX_LANES];
         for (int64_t done = 0; done < draws; done += BLOCK) {
-            int count = (int)MX_MIN(BLOCK, draws - done);
-            for (int i = 0; i < count; i++) {
-                make_steps(&flow, &chains, stride);
-                measure(&flow, &chains, block[i]);
-            }
-            copy_out(work, first, block, count, values + done, pitch);
+            size_t count = MX_MIN(BLOCK, draws - done);
+            fill_block(&flow, &chains, stride, count, block);
+            for (int l = 0; l < MX_MIN(MX_LANES, all - first); l++)
+                measure(&flow, block[l], count, values + (first + l) * pitch + done, all * pitch);
         }
         work->groups[first / MX_LANES] = chains;
     }
 }
 
 static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool) {
-    if (chains->count == 1)
-        return NULL; /* the scalar rule is faster */
     group *groups = mx_new(pool, group, (chains->count + MX_LANES - 1) / MX_LANES);
     for (int first = 0; first < chains->count; first += MX_LANES) {
         group *filled = &groups[first / MX_LANES];
@@ -183,7 +224,7 @@ static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool)
                 mx_chain_state(chains, MX_MIN(first + l, chains->count - 1));
             geodesics *half = &filled->half[l % 2];
             half->forward[l / 2] = state->forward, half->backward[l / 2] = state->backward;
-            half->stretch[l / 2] = state->stretch, half->side[l / 2] = state->side;
+            half->stretch[l / 2] = state->stretch, half->side[l / 2] = (double)state->side;
         }
     }
     return mx_copy(pool, &(geodesic_work){instance, chains, groups}, sizeof(geodesic_work));
@@ -195,8 +236,9 @@ static void sync_chains(void *opened) {
         const group *chains = &work->groups[chain / MX_LANES];
         int l = chain % MX_LANES;
         const geodesics *half = &chains->half[l % 2];
-        *(mx_geodesic_state *)mx_chain_state(work->chains, chain) = (mx_geodesic_state){
-            half->forward[l / 2], half->backward[l / 2], half->stretch[l / 2], half->side[l / 2]};
+        *(mx_geodesic_state *)mx_chain_state(work->chains, chain) =
+            (mx_geodesic_state){half->forward[l / 2], half->backward[l / 2], half->stretch[l / 2],
+                                (int64_t)half->side[l / 2]};
         work->chains->streams[chain].state = mx_pcg_lane_state(&chains->streams, l);
     }
 }
