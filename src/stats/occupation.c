@@ -35,6 +35,17 @@ mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool) {
     return o;
 }
 
+static size_t most_entries(size_t cells, bool transitions, int64_t draws) {
+    size_t codes = transitions ? 1 + MX_CELL_LAGS * cells * cells : cells;
+    return MX_MIN((MX_MAX_BLOCKS + 1) * codes, (size_t)draws * (1 + transitions));
+}
+
+void mx_occupation_expect(mx_occupation *occupation, size_t cells, int64_t draws) {
+    /* Entries are merged into a block with room for them all, before equal keys are joined. */
+    size_t entries = most_entries(cells, occupation->transitions, draws);
+    occupation->table.expected = entries + entries / 32;
+}
+
 int64_t mx_occupation_count(const mx_occupation *occupation) {
     return occupation->counted + (int64_t)occupation->waiting;
 }
@@ -272,8 +283,7 @@ mx_occupation *mx_occupation_load(mx_cursor *saved, mx_pool *pool) {
 }
 
 size_t mx_occupation_bytes(size_t cells, bool transitions, int64_t draws) {
-    size_t codes = transitions ? 1 + MX_CELL_LAGS * cells * cells : cells;
-    size_t entries = MX_MIN((MX_MAX_BLOCKS + 1) * codes, (size_t)draws * (1 + transitions));
+    size_t saved = MX_KEY_BYTES + (size_t)mx_block_depth(draws) / 7 + 1;
     return 3 * MX_NUMBER_BYTES + 2 * HISTORY +
-           entries * (MX_KEY_BYTES + (size_t)mx_block_depth(draws) / 7 + 1);
+           most_entries(cells, transitions, draws) * MX_MAX(saved, sizeof(mx_table_entry) / 2);
 }

@@ -6,6 +6,8 @@ static void reserve(mx_count_table *table, size_t more) {
     if (table->size + more <= table->capacity)
         return;
     table->capacity = MX_MAX(2 * table->capacity, table->size + more);
+    if (table->size + more <= table->expected)
+        table->capacity = table->expected;
     mx_table_entry *entries = mx_new(table->pool, mx_table_entry, table->capacity);
     if (table->size)
         memcpy(entries, table->entries, table->size * sizeof *entries);

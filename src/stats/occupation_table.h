@@ -22,6 +22,7 @@ typedef struct {
     mx_pool *pool;
     mx_table_entry *entries; /* by rising key */
     size_t size, capacity;
+    size_t expected; /* the size that it may reach, or 0 if that is not known */
 } mx_count_table;
 
 /* The index of the first entry of a block or of any later one. */

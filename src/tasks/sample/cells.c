@@ -7,12 +7,17 @@
 enum { RUN = 1024 }; /* draws that are labelled at a time */
 
 typedef struct {
+    int observable;
+    size_t cells; /* 0 if the partition is not counted */
+    bool transitions;
+    mx_occupation **chains;
+} partition_record;
+
+typedef struct {
     const mx_ensemble *ensemble;
     const mx_sample_settings *settings;
-    size_t cells;
-    mx_occupation **fine;   /* [chain] */
-    mx_occupation **coarse; /* likewise; NULL unless a coarser partition gives the times */
-    int coarse_observable;
+    partition_record fine;
+    partition_record coarse; /* a coarser partition that gives the times */
 } cell_record;
 
 static size_t count_cells(const mx_point *point, int64_t bins) {
@@ -24,42 +29,65 @@ static size_t count_cells(const mx_point *point, int64_t bins) {
                                              : 0);
 }
 
-static double cell_bytes(const mx_point *point) {
-    const mx_sample_settings *settings = mx_sample_settings_of(point);
-    size_t cells = count_cells(point, settings->bins), linked = MX_MIN(cells, MX_MAX_LINKED_CELLS);
-    if (!cells)
-        return 0;
-    return (double)(mx_occupation_bytes(cells, false, settings->draws) +
-                    mx_occupation_bytes(linked, true, settings->draws));
-}
-
-static mx_occupation **new_counts(const mx_ensemble *ensemble, bool transitions) {
-    mx_occupation **chains = mx_new(ensemble->pool, mx_occupation *, ensemble->count);
-    for (int chain = 0; chain < ensemble->count; chain++)
-        chains[chain] = mx_occupation_new(transitions, ensemble->pool);
-    return chains;
-}
-
-static void *open_cells(const mx_ensemble *ensemble) {
-    const mx_point *point = ensemble->point;
+/* The counts that a chain keeps. */
+static cell_record plan_record(const mx_point *point, int64_t bins) {
     const mx_traits *traits = &point->traits;
-    cell_record record = {.ensemble = ensemble,
-                          .settings = mx_sample_settings_of(point),
-                          .cells = count_cells(point, ensemble->schedule.bins.edges + 1)};
-    if (!record.cells)
-        return NULL;
-    for (int o = (int)record.settings->cell_observable + 1; o < traits->observable_count; o++)
-        if (traits->observables[o].flags & MX_LABEL)
-            record.coarse_observable = o;
+    cell_record record = {.settings = mx_sample_settings_of(point)};
+    record.fine = (partition_record){.observable = (int)record.settings->cell_observable,
+                                     .cells = count_cells(point, bins)};
     /* A model has a conventional time scale because its cells form no Markov chain. A refinement
        shares its relaxation time with the coarsest partition, but not its L2 time. */
     bool own = record.settings->cell_kind == MX_CELLS_MODEL;
     bool timed = !(own && traits->t_inf > 0) || point->common.t_inf < 0;
-    if (own && timed && point->common.t_inf != MX_T_L2 && record.coarse_observable &&
-        traits->coarse_cells <= MX_MAX_LINKED_CELLS)
-        record.coarse = new_counts(ensemble, true);
-    record.fine =
-        new_counts(ensemble, timed && !record.coarse && record.cells <= MX_MAX_LINKED_CELLS);
+    bool coarse = own && timed && point->common.t_inf != MX_T_L2 &&
+                  traits->coarse_cells <= MX_MAX_LINKED_CELLS;
+    for (int o = record.fine.observable + 1; coarse && o < traits->observable_count; o++)
+        if (traits->observables[o].flags & MX_LABEL)
+            record.coarse = (partition_record){o, (size_t)traits->coarse_cells, true, NULL};
+    record.fine.transitions =
+        timed && !record.coarse.cells && record.fine.cells <= MX_MAX_LINKED_CELLS;
+    return record;
+}
+
+static double partition_bytes(partition_record partition, int64_t draws) {
+    return partition.cells
+               ? (double)mx_occupation_bytes(partition.cells, partition.transitions, draws)
+               : 0;
+}
+
+static double cell_bytes(const mx_point *point) {
+    const mx_sample_settings *settings = mx_sample_settings_of(point);
+    cell_record record = plan_record(point, settings->bins);
+    return partition_bytes(record.fine, settings->draws) +
+           partition_bytes(record.coarse, settings->draws);
+}
+
+/* Gives a chain its saved counts, or empty ones if `saved` is NULL. */
+static void fill_chain(const mx_ensemble *ensemble, const partition_record *partition, int chain,
+                       mx_cursor *saved) {
+    if (!partition->cells)
+        return;
+    partition->chains[chain] = saved ? mx_occupation_load(saved, ensemble->pool)
+                                     : mx_occupation_new(partition->transitions, ensemble->pool);
+    mx_occupation_expect(partition->chains[chain], partition->cells, ensemble->schedule.draws);
+}
+
+static void load_cells(void *self, int chain, mx_cursor *saved) {
+    const cell_record *record = self;
+    fill_chain(record->ensemble, &record->fine, chain, saved);
+    fill_chain(record->ensemble, &record->coarse, chain, saved);
+}
+
+static void *open_cells(const mx_ensemble *ensemble) {
+    cell_record record = plan_record(ensemble->point, ensemble->schedule.bins.edges + 1);
+    if (!record.fine.cells)
+        return NULL;
+    record.ensemble = ensemble;
+    record.fine.chains = mx_new(ensemble->pool, mx_occupation *, ensemble->count);
+    if (record.coarse.cells)
+        record.coarse.chains = mx_new(ensemble->pool, mx_occupation *, ensemble->count);
+    for (int chain = 0; chain < ensemble->count; chain++)
+        load_cells(&record, chain, NULL);
     return mx_copy(ensemble->pool, &record, sizeof record);
 }
 
@@ -73,7 +101,7 @@ static void add_state(const cell_record *record, int chain) {
     const mx_ensemble *ensemble = record->ensemble;
     double state = (double)ensemble->point->model->transitions->rank(
         ensemble->batch->instance, mx_chain_state(&ensemble->batch->chains, chain));
-    mx_occupation_add(record->fine[chain], &state, 1);
+    mx_occupation_add(record->fine.chains[chain], &state, 1);
 }
 
 static void add_binned(const cell_record *record, int chain, const double *values, size_t count) {
@@ -82,7 +110,7 @@ static void add_binned(const cell_record *record, int chain, const double *value
         size_t run = MX_MIN(count - done, RUN);
         for (size_t i = 0; i < run; i++)
             labels[i] = mx_bin_of(&record->ensemble->schedule.bins, values[done + i]);
-        mx_occupation_add(record->fine[chain], labels, run);
+        mx_occupation_add(record->fine.chains[chain], labels, run);
     }
 }
 
@@ -91,17 +119,16 @@ static size_t add_cells(void *self, const mx_draws *draws) {
     const mx_ensemble *ensemble = record->ensemble;
     size_t count = (size_t)draws->count;
     for (int chain = 0; chain < ensemble->count; chain++) {
-        const double *values =
-            mx_draws_row(draws, ensemble, (int)record->settings->cell_observable, chain);
+        const double *values = mx_draws_row(draws, ensemble, record->fine.observable, chain);
         if (record->settings->cell_kind == MX_CELLS_STATES)
             add_state(record, chain);
         else if (record->settings->cell_kind == MX_CELLS_BINS)
             add_binned(record, chain, values, count);
         else
-            mx_occupation_add(record->fine[chain], values, count);
-        if (record->coarse)
-            mx_occupation_add(record->coarse[chain],
-                              mx_draws_row(draws, ensemble, record->coarse_observable, chain),
+            mx_occupation_add(record->fine.chains[chain], values, count);
+        if (record->coarse.cells)
+            mx_occupation_add(record->coarse.chains[chain],
+                              mx_draws_row(draws, ensemble, record->coarse.observable, chain),
                               count);
     }
     return 0;
@@ -109,16 +136,9 @@ static size_t add_cells(void *self, const mx_draws *draws) {
 
 static void save_cells(const void *self, int chain, mx_bytes *out) {
     const cell_record *record = self;
-    mx_occupation_save(record->fine[chain], out);
-    if (record->coarse)
-        mx_occupation_save(record->coarse[chain], out);
-}
-
-static void load_cells(void *self, int chain, mx_cursor *saved) {
-    cell_record *record = self;
-    record->fine[chain] = mx_occupation_load(saved, record->ensemble->pool);
-    if (record->coarse)
-        record->coarse[chain] = mx_occupation_load(saved, record->ensemble->pool);
+    mx_occupation_save(record->fine.chains[chain], out);
+    if (record->coarse.cells)
+        mx_occupation_save(record->coarse.chains[chain], out);
 }
 
 /* There is one sample, so its record is the total. */
@@ -138,8 +158,8 @@ static const double *exact_measures(const cell_record *record, mx_pool *pool) {
         return NULL;
     const void *instance = mx_model_prepare(model, point->parameters, 0, pool);
     if (of_states)
-        return mx_exact_law(model, instance, record->cells, pool);
-    double *measures = mx_new(pool, double, record->cells);
+        return mx_exact_law(model, instance, record->fine.cells, pool);
+    double *measures = mx_new(pool, double, record->fine.cells);
     model->dynamics->cell_measures(instance, measures);
     return measures;
 }
@@ -164,8 +184,8 @@ static void put_cells(const void *total, const mx_point *point, int rung, mx_sin
     bool conventional = by_default && point->traits.t_inf > 0;
     mx_occupation_study study = {
         .chains = (size_t)record->ensemble->count,
-        .fine = {.chains = record->fine, .cells = record->cells},
-        .coarse = {.chains = record->coarse, .cells = (size_t)point->traits.coarse_cells},
+        .fine = {.chains = record->fine.chains, .cells = record->fine.cells},
+        .coarse = {.chains = record->coarse.chains, .cells = record->coarse.cells},
         .partition = describe_cells(record, observable->name, pool),
         .exact = exact_measures(record, pool),
         .stride = (double)schedule->stride,
