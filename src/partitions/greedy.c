@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* Without exact arithmetic, measures this close in proportion are equal. With it, measures this
-   close in absolute terms, some hundred times their rounding, are compared exactly. */
+/* Without exact arithmetic, measures this close in proportion are equal. With it, measures that
+   differ by this share of one copy's, some hundred times their rounding, are compared exactly. */
 static const double relative_tie = 1e-9, absolute_doubt = 1e-13;
 
 /* A cut of a cell at the point that a branch takes to the start of the cell `image`. */
@@ -23,7 +23,8 @@ static bool stopping(mx_greedy *greedy) {
 
 /* How far below a measure another may be, and yet be equal to it. */
 static double margin(const mx_greedy *greedy, double measure) {
-    return greedy->cells.exact_low ? absolute_doubt : relative_tie * measure;
+    return greedy->cells.exact_low ? absolute_doubt / (double)greedy->cells.geometry->copies
+                                   : relative_tie * measure;
 }
 
 static mx_quadratic exact_area(mx_greedy *greedy, uint32_t cell, const mx_quadratic *low,
@@ -88,7 +89,7 @@ static bool best_cut(mx_greedy *greedy, uint32_t cell, offer *best) {
                                  at,   geometry->measure(geometry, piece)};
     }
     *best = nearest[compare_evenness(greedy, &nearest[1], &nearest[0]) > 0];
-    return !cells->exact_low || best->smaller > absolute_doubt ||
+    return !cells->exact_low || best->smaller > margin(greedy, 0) ||
            mx_order(&greedy->ring, exact_smaller(greedy, best), (mx_quadratic){0, 0}) > 0;
 }
 

@@ -145,6 +145,22 @@ TEST(greedy_rounds_notice_a_stop) {
     mx_pool_free(&pool);
 }
 
+/* Slabs make every measure smaller, which must not send more of them to the exact comparison. */
+TEST(slabs_add_no_work_to_greedy_rounds) {
+    unsigned work[2] = {0, 1};
+    for (int i = 0; i < 2; i++) {
+        mx_pool pool = {0};
+        const mx_torus *torus =
+            mx_torus_new((int64_t[]){5, 2, 2, 1}, MX_TWO, i ? 1 << 20 : 1, &pool);
+        mx_greedy greedy = mx_greedy_new(&torus->geometry, MX_TOGETHER, 2e4, NULL, &pool);
+        while (mx_greedy_round(&greedy) == MX_ROUND_DONE)
+            work[i] = greedy.work;
+        mx_greedy_free(&greedy);
+        mx_pool_free(&pool);
+    }
+    assert_int_equal(work[0], work[1]);
+}
+
 /* The room for a number of rounds is found from the first few. */
 TEST(the_estimate_of_cells_leaves_room) {
     mx_pool pool = {0};
@@ -167,6 +183,7 @@ int main(void) {
         cmocka_unit_test(large_matrices_get_one_too),
         cmocka_unit_test(geodesic_cuts_map_to_cuts),
         cmocka_unit_test(greedy_rounds_notice_a_stop),
+        cmocka_unit_test(slabs_add_no_work_to_greedy_rounds),
         cmocka_unit_test(the_estimate_of_cells_leaves_room)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
