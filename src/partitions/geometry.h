@@ -9,7 +9,7 @@
 #include "base/sink.h"
 #include "stats/temperature.h"
 
-enum { MX_MOST_STRIPS = 2, MX_MOST_FIRST_CUTS = 2 };
+enum { MX_MOST_STRIPS = 2, MX_MOST_FIRST_CUTS = 2, MX_DEEPEST_COUNTED_JOIN = 100000 };
 
 /* t -> (a t + b)/(c t + d) */
 typedef struct {

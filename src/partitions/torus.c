@@ -234,7 +234,7 @@ mx_torus *mx_torus_new(const int64_t matrix[4], mx_torus_partition partition, in
                       .middle = middle,
                       .exact = &torus->exact,
                       .count_join = count_join,
-                      .deepest_join = 100000,
+                      .deepest_join = MX_DEEPEST_COUNTED_JOIN,
                       .drawn_copies = 1,
                       .rectangle = rectangle,
                       .coordinates = "the eigencoordinates u (unstable) and s (stable)",

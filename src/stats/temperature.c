@@ -2,6 +2,7 @@
 
 #include "base/portable.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The formula, in factors that stay in range however large n is. As |gamma|^2 is n times the
@@ -134,7 +135,31 @@ static void put_figure(const mx_temperature_row *row, mx_sink *sink, const char 
         mx_put_real(sink, name, value, units, description);
 }
 
-void mx_temperature_put(const mx_temperature_row *row, mx_sink *sink) {
+/* Every beta is positive and finite, so zero and infinity only mark the ends of a double's range.
+ */
+static bool leaves_range(double *figure, mx_flag *flag) {
+    if (*flag != MX_FLAG_OK || (*figure >= DBL_MIN && *figure <= DBL_MAX) || isnan(*figure))
+        return false;
+    *figure = NAN;
+    *flag = MX_FLAG_INFEASIBLE;
+    return true;
+}
+
+static mx_temperature_row within_range(mx_temperature_row row, mx_sink *sink) {
+    bool small = row.beta_ratio < 1;
+    if (leaves_range(&row.beta_ratio, &row.beta_ratio_flag)) {
+        row.beta_eff = NAN;
+        row.beta_eff_flag = row.beta_ratio_flag;
+        mx_put_advice(sink, "beta_ratio is %s, outside the range of a double: use fewer cells.",
+                      small ? "below 1e-308" : "above 1e308");
+    } else if (leaves_range(&row.beta_eff, &row.beta_eff_flag)) {
+        mx_put_advice(sink, "beta_eff is outside the range of a double: give a t_inf nearer 1.");
+    }
+    return row;
+}
+
+void mx_temperature_put(const mx_temperature_row *given, mx_sink *sink) {
+    const mx_temperature_row checked = within_range(*given, sink), *row = &checked;
     mx_put_text(sink, "partition", row->partition, "What the cells are; beta depends on them");
     mx_put_real(sink, "cells", row->cells, NULL, "Number of cells in the partition");
     put_figure(row, sink, "entropy", row->entropy, row->entropy_err, "nats",

@@ -59,7 +59,8 @@ typedef struct {
 } mx_temperature_row;
 
 /* Puts the columns partition, cells, entropy, beta_ratio, t_inf, t_inf_from, beta_eff, their errors
-   and the two flags. The caller decides which figures are NaN. */
+   and the two flags. The caller decides which figures are NaN, except that one past the range of a
+   double becomes NaN here, with a flag and advice. */
 void mx_temperature_put(const mx_temperature_row *row, mx_sink *sink);
 
 #endif

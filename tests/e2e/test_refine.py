@@ -24,6 +24,7 @@ def refined(tmp_path_factory):
     text += study("sequential", "cat-map", ties="sequential", max_cells=20728, **greedy)
     text += study("flow", "cat-flow", slabs="1, 2, 10, 100", depth=3, **greedy)
     text += study("interval", "interval", ratio=", ".join(RATIOS), depth=1000)
+    text += study("range", "interval", ratio="0.5, 0.99", depth=100000, t_inf=1)
     text += study("given", "cat-map", depth=2, t_inf=3)
     text += study("overflow", "cat-map", matrix="10000 1 9999 1", **greedy)
     text += study("rounds", "geodesic-flow", genus="2:5:1", max_cells=1048700, **greedy)
@@ -96,6 +97,19 @@ def test_other_matrices(refined, i):
     assert [middle.min(), middle.max()] == pytest.approx(known["range"], abs=6e-5)
 
 
+def test_other_matrices_with_slabs_and_both_tie_rules(job):
+    """The values come from a search of every candidate, in arithmetic of 120 digits."""
+    known = {"-7 2 4 -1": [[48, 700, 0.2094697211674], [60, 700, 0.2206467475567]],
+             "0 1 -1 -4": [[17, 609, 0.1799112829232], [17, 602, 0.1846305329124]],
+             "100 -99 -99 98": [[68, 700, 0.3221520603521], [68, 700, 0.3221520603521]]}
+    done = job("".join(study(f"s{i}", "cat-flow", matrix=matrix, slabs=7, refinement="greedy",
+                             ties="together, sequential", max_cells=700)
+                       for i, matrix in enumerate(known))).run()
+    for i, rows in enumerate(known.values()):
+        found = [done.summary(f"s{i}")[name] for name in ("level", "cells", "beta_ratio")]
+        assert np.transpose(found) == pytest.approx(np.array(rows), rel=1e-12)
+
+
 def test_overflow_is_flagged_and_the_advice_works(refined, job):
     summary, found = refined.summary("overflow"), levels(refined, "overflow/point")
     assert summary["beta_ratio_flag"][0] == "infeasible" and np.isnan(summary["beta_ratio"][0])
@@ -113,6 +127,23 @@ def test_flow_and_interval(refined):
         found = levels(refined, f"interval/{point}")["beta_ratio"][depth]
         assert found == pytest.approx(beta, rel=1e-10, abs=0)
     assert np.isnan(refined.summary("interval")["beta_eff"]).all()
+
+
+def test_beta_outside_the_range_of_a_double_is_flagged(refined):
+    summary = refined.summary("range")
+    assert np.isnan(summary["beta_ratio"]).all() and np.isnan(summary["beta_eff"]).all()
+    assert {*summary["beta_ratio_flag"], *summary["beta_eff_flag"]} == {"infeasible"}
+    assert "below 1e-308" in summary["advice"][0] and "above 1e308" in summary["advice"][1]
+    assert summary["entropy"] == pytest.approx([1e5 * np.log(2), 5600.153435])
+
+
+def test_thin_pieces_are_stored_only_while_they_keep_their_digits(refined):
+    found = table(refined.output, "range/ratio=0.99/rectangles")
+    lengths = np.array([1.0])
+    for level in range(found["level"][-1] + 1):
+        assert found["measure"][found["level"] == level] == pytest.approx(lengths, rel=1e-6, abs=0)
+        lengths = np.kron([0.99, 0.01], lengths)
+    assert level == 4
 
 
 def columns(found):
@@ -143,6 +174,19 @@ def test_geodesic_greedy_rounds(refined, genus):
         assert [doublings[name][row] for name in names] == pytest.approx(figures, abs=5e-4)
         if start == 16:
             assert [last[name][genus - 2] for name in names] == pytest.approx(figures, abs=1e-4)
+
+
+def test_large_genera(job):
+    """The values come from cross ratios of angles in the disk, in extended precision."""
+    done = job(study("join", "geodesic-flow", genus="17, 4096", depth=1) +
+               study("greedy", "geodesic-flow", genus="17, 4096", refinement="greedy", depth=4))
+    done.run()
+    assert columns(done.summary("join")) == pytest.approx(np.array(
+        [[34188, 8.227224863806, 7.122491196711], [2146795572, 13.82472323608, 138.9413290882]]),
+        rel=1e-10)
+    assert columns(done.summary("greedy")) == pytest.approx(np.array(
+        [[792, 6.671311814997, 0.08977850611609], [196584, 12.18557027448, 0.08267552951406]]),
+        rel=1e-10)
 
 
 def test_greedy_means_hardly_depend_on_the_genus(refined):

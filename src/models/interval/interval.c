@@ -2,8 +2,6 @@
    that a finite limit of beta is special: here it is 0 for q = 1/2, and infinite otherwise. */
 #include "models/refinable.h"
 
-#include <gsl/gsl_sf_gamma.h>
-
 typedef struct {
     mx_refinement refinement;
     double ratio;
@@ -15,19 +13,17 @@ static const mx_key keys[] = {{MX_KEY(interval, ratio, MX_REAL), .flags = MX_ABO
                               MX_EXTENT_KEYS,
                               {0}};
 
-/* Of the pieces at depth m, (m choose k) have the length q^k (1 - q)^(m - k). */
+/* At depth m a piece has the length q^k (1 - q)^(m - k), and over the n = 2^m pieces k is binomial,
+   of mean m/2 and variance m/4. So n |p|^2 = (1 + (2q - 1)^2)^m, and the standard deviation of ln p
+   is |ln(q/(1 - q))| sqrt(m)/2. */
 static mx_temperature count_join(const mx_geometry *geometry, int64_t depth) {
-    double ratio = geometry->strips[0].branches[1].start, log_odds = log(ratio) - log(1 - ratio);
-    mx_pool pool = {0};
-    double *log_weight = mx_new(&pool, double, depth + 1),
-           *log_count = mx_new(&pool, double, depth + 1);
-    for (int64_t k = 0; k <= depth; k++) {
-        log_weight[k] = (double)k * log_odds;
-        log_count[k] = gsl_sf_lnchoose((unsigned)depth, (unsigned)k);
-    }
-    mx_temperature temperature = mx_temperature_of(log_weight, log_count, depth + 1);
-    mx_pool_free(&pool);
-    return temperature;
+    double q = geometry->strips[0].branches[1].start, m = (double)depth;
+    double root_n_norm = exp(m / 2 * log1p((2 * q - 1) * (2 * q - 1)));
+    double deviation = log(q / (1 - q)) * sqrt(m) / 2;
+    return (mx_temperature){.log_cells = m * M_LN2,
+                            .entropy = -m * (q * log(q) + (1 - q) * log1p(-q)),
+                            .beta_ratio = root_n_norm * hypot(deviation, exp2(-m / 2)),
+                            .mean_log = m / 2 * (log(q) + log1p(-q))};
 }
 
 static double measure(const mx_geometry *geometry, mx_span span) {
@@ -55,7 +51,7 @@ static const mx_geometry *geometry(const void *parameters, mx_pool *pool) {
                                .t_inf_from = "none",
                                .measure = measure,
                                .count_join = count_join,
-                               .deepest_join = 10000,
+                               .deepest_join = MX_DEEPEST_COUNTED_JOIN,
                                .drawn_copies = 1,
                                .rectangle = rectangle,
                                .coordinates = "the interval (unstable), and a nominal height"};

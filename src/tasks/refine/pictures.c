@@ -18,6 +18,16 @@ static void add_level(gallery *all, const mx_geometry *geometry, const mx_bytes 
     }
 }
 
+/* A width is the difference of two ends, so a thin cell far from zero keeps few digits. */
+static bool keeps_digits(const mx_bytes *spans) {
+    for (size_t i = 0; i < mx_count(spans, mx_span); i++) {
+        const mx_span *span = &mx_items(spans, mx_span)[i];
+        if (span->high - span->low <= 1e-9 * fabs(span->high))
+            return false;
+    }
+    return true;
+}
+
 static void put_gallery(const gallery *all, const mx_geometry *geometry, mx_sink *sink) {
     size_t count = mx_count(&all->levels, int64_t);
     mx_pool pool = {0};
@@ -53,8 +63,9 @@ void mx_put_pictures(const mx_refinement *refinement, const mx_geometry *geometr
         size_t left = MX_MIN(MOST_IN_A_LEVEL, MOST_IN_ALL - mx_count(&all.levels, int64_t));
         double most = floor((double)left / (double)geometry->drawn_copies);
         mx_bytes spans = mx_refinement_spans(refinement, geometry, level, most);
-        add_level(&all, geometry, &spans, level);
-        room = spans.size;
+        room = spans.size && keeps_digits(&spans);
+        if (room)
+            add_level(&all, geometry, &spans, level);
         mx_bytes_free(&spans);
     }
     put_gallery(&all, geometry, sink);

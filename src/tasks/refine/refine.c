@@ -60,7 +60,8 @@ static mx_needs needs(const mx_point *point) {
     method_of(work)->plan(work, &layout);
     bool greedy = work.refinement->refinement == MX_GREEDY;
     double held = greedy ? work.refinement->cells / (double)work.geometry->copies : 0;
-    double history = 2e6 + (greedy ? 0 : 200 * (double)work.refinement->level);
+    double pictures = 2e6 + 300 * (double)work.geometry->drawn_copies;
+    double history = pictures + (greedy ? 0 : 200 * (double)work.refinement->level);
     mx_needs need = {.memory = 4 * history + held * mx_greedy_bytes_each(work.geometry),
                      .disk = history + 1e3 * (double)layout.members,
                      .items = (double)layout.members,
@@ -91,20 +92,18 @@ static void advise(mx_refine_end end, const mx_level *last, mx_sink *sink) {
                       "The rounds outgrew the memory set aside for them after round %.0f, "
                       "with %.0f cells; give max_cells in place of depth.",
                       last->level, last->cells);
-    if (end == MX_REFINE_DONE && isinf(last->beta_ratio))
-        mx_put_advice(sink, "beta_ratio exceeds 1e308; lower depth.");
 }
 
 static void put_temperature(const mx_point *point, const mx_geometry *geometry, mx_refine_end end,
                             const mx_level *last, mx_sink *sink) {
     bool given = point->common.t_inf > 0, done = end == MX_REFINE_DONE;
-    mx_flag flag = end == MX_REFINE_UNFINISHED          ? MX_FLAG_UNFINISHED
-                   : done && isfinite(last->beta_ratio) ? MX_FLAG_OK
-                                                        : MX_FLAG_INFEASIBLE;
+    mx_flag flag = done                          ? MX_FLAG_OK
+                   : end == MX_REFINE_UNFINISHED ? MX_FLAG_UNFINISHED
+                                                 : MX_FLAG_INFEASIBLE;
     mx_temperature_row row = {.partition = geometry->name,
                               .cells = done ? last->cells : NAN,
                               .entropy = done ? last->entropy : NAN,
-                              .beta_ratio = flag == MX_FLAG_OK ? last->beta_ratio : NAN,
+                              .beta_ratio = done ? last->beta_ratio : NAN,
                               .t_inf = given ? point->common.t_inf : geometry->t_inf,
                               .t_inf_from = given ? "given" : geometry->t_inf_from,
                               .time_units = geometry->time_units,
@@ -112,7 +111,7 @@ static void put_temperature(const mx_point *point, const mx_geometry *geometry, 
                               .beta_eff_flag = flag};
     row.beta_eff = row.t_inf * row.beta_ratio;
     if (isnan(row.t_inf)) {
-        row.beta_eff_flag = flag == MX_FLAG_OK ? MX_FLAG_UNRESOLVED : flag;
+        row.beta_eff_flag = done ? MX_FLAG_UNRESOLVED : flag;
         mx_put_advice(sink, "This model has no dynamics, so beta_eff needs a number for t_inf.");
     }
     mx_put_integer(sink, "level", done ? (int64_t)last->level : -1, NULL,
