@@ -1,9 +1,24 @@
-/* The logarithm and exponential of portable.h, lane by lane. They use only operations whose bits
-   IEEE 754 fixes, so every instruction set agrees. */
+/* The functions of portable.h, lane by lane. They use only operations whose bits IEEE 754 fixes, so
+   every instruction set agrees. */
 #ifndef MX_LANES_MATH_H
 #define MX_LANES_MATH_H
 
 #include "base/lanes.h"
+
+#include <stdbool.h>
+
+/* For the outcome of comparing reals. In narrow vectors of 64-bit integers, GCC would choose lane
+   by lane. */
+#if MX_LANES == 4
+typedef mx_i32s mx_f64_mask;
+#else
+typedef mx_i64s mx_f64_mask;
+#endif
+
+MX_INLINE bool mx_any(mx_f64_mask holds) {
+    return MX_LANES == 4 ? (((mx_i64s)holds)[0] | ((mx_i64s)holds)[1]) != 0
+                         : mx_less_bits((mx_i32s)holds, (mx_i32s){0}) != 0;
+}
 
 /* ln 2 in two parts; the first has 32 bits, so that its multiples are exact. */
 #define MX_LN2_HIGH 0x1.62e42feep-1
@@ -30,7 +45,27 @@ MX_INLINE mx_f64s mx_exp_lanes(mx_f64s x) {
         factorial /= n;
     }
     mx_u64s scaled = (mx_u64s)(1 + series) + ((mx_u64s)shifted << 52);
-    return (mx_f64s)(scaled & (mx_u64s)(x >= -708));
+    return (mx_f64s)((mx_f64_mask)scaled & (mx_f64_mask)(x >= -708));
+}
+
+MX_INLINE void mx_cos_sin_lanes(mx_f64s turns, mx_f64s *cosine, mx_f64s *sine) {
+    mx_f64s shifted = 4 * turns + 0x1.8p52, quarters = shifted - 0x1.8p52;
+    mx_f64s angle = (4 * turns - quarters) * 0x1.921fb54442d18p0, square = angle * angle;
+    mx_f64s c = (mx_f64s){0} + 1, s = c; /* Taylor series, for |angle| <= pi/4 */
+    MX_UNROLL for (int k = 16; k >= 2; k -= 2) {
+        c = 1 - c * (square * (1.0 / (k * (k - 1))));
+        s = 1 - s * (square * (1.0 / (k * (k + 1))));
+    }
+    s *= angle;
+    /* A quarter turn takes (c, s) to (-s, c). Adding 0 makes a zero positive. */
+    mx_u64s quadrant = (mx_u64s)shifted, odd = -(quadrant & 1);
+    *cosine = (mx_f64s)((mx_u64s)mx_select(odd, s, c) ^ (quadrant + 1) >> 1 << 63) + 0.0;
+    *sine = (mx_f64s)((mx_u64s)mx_select(odd, c, s) ^ quadrant >> 1 << 63) + 0.0;
+}
+
+/* mx_pcg_uniform, from draws of 32 bits in lanes of 64. */
+MX_INLINE mx_f64s mx_uniform_of(mx_u64s draws) {
+    return (mx_f64s)(draws | 0x4130000000000000) - (0x1p20 - 0x1p-33); /* 2^20 + draw / 2^32 */
 }
 
 #endif

@@ -1,6 +1,6 @@
-/* The oscillator's rule with a chain in each lane. */
+/* The oscillator's rule with a chain in each lane; or, for direct sampling, a trial. */
 #include "base/lanes_math.h"
-#include "models/batch.h"
+#include "models/oscillator/oscillator.h"
 
 enum { WIDTH = MX_LANES / 2 };
 
@@ -8,21 +8,25 @@ enum { WIDTH = MX_LANES / 2 };
 enum { LONG_RUN = 16 };
 
 typedef mx_f64s real;
-typedef mx_i64s truth;
+typedef mx_f64_mask truth;
 typedef struct {
     mx_u64s state, increment;
 } randomness;
 
 /* mx_pcg_uniform in 64-bit lanes, so that a lane can stand still. */
 MX_INLINE real uniform(randomness *stream, truth active) {
-    mx_u64s old = stream->state, folded = (old ^ old >> 18) >> 27 & UINT32_MAX;
-    stream->state = mx_select(active, old * MX_PCG_MULTIPLIER + stream->increment, old);
-    mx_u64s draw = (folded | folded << 32) >> (old >> 59) & UINT32_MAX;
-    return (real)(draw | 0x4130000000000000) - (0x1p20 - 0x1p-33); /* 2^20 + draw / 2^32 */
-}
-
-MX_INLINE bool any(truth condition) {
-    return mx_less_bits((mx_i32s)condition, (mx_i32s){0});
+    mx_u64s old = stream->state, draws, next;
+#if MX_LANES > 4
+    mx_u64s folded = (old ^ old >> 18) >> 27 & UINT32_MAX;
+    draws = (folded | folded << 32) >> (old >> 59) & UINT32_MAX;
+    next = old * MX_PCG_MULTIPLIER + stream->increment;
+#else /* narrow vectors can neither multiply nor rotate */
+    mx_pcg first = {old[0], stream->increment[0]}, second = {old[1], stream->increment[1]};
+    draws = (mx_u64s){mx_pcg_next(&first), mx_pcg_next(&second)};
+    next = (mx_u64s){first.state, second.state};
+#endif
+    stream->state = mx_select(active, next, old);
+    return mx_uniform_of(draws);
 }
 
 MX_INLINE real root(real x) {
@@ -34,12 +38,13 @@ MX_INLINE real root(real x) {
 /* For 0 <= x < 2^52. */
 MX_INLINE real whole_part(real x) {
     real nearest = (x + 0x1p52) - 0x1p52;
-    return mx_select(nearest > x, nearest - 1, nearest);
+    return mx_select((truth)(nearest > x), nearest - 1, nearest);
 }
 
 #define choose(condition, yes, no) mx_select((truth)(condition), yes, no)
+#define log_uniform(stream, active) mx_log_lanes(uniform(stream, active))
 #define logarithm mx_log_lanes
-#define exponential mx_exp_lanes
+#define any mx_any
 
 #include "models/oscillator/rule.h"
 
@@ -47,23 +52,98 @@ typedef struct {
     particle p;
     randomness stream;
     mx_i64s moves;
-    real time;     /* while zig-zags are out of step: what is left of this step, */
-    mx_i64s steps; /* and the steps that are not finished */
+    real time;  /* while zig-zags are out of step: what is left of this step, */
+    real steps; /* and the steps that are not finished */
 } group;
 
 typedef struct {
+    mx_engine engine;
     mx_oscillator model;
-    mx_chains *chains;
     group *groups;
     int count; /* of groups */
 } lanes;
 
-static void *open_lanes(const void *instance, mx_chains *chains, mx_pool *pool) {
-    if (chains->count == 1 && ((const mx_oscillator *)instance)->algorithm >= MX_ZIG_ZAG)
-        return NULL;
+/* Finishes a step in the lanes where no event comes first. */
+MX_INLINE void coast(group *g, double step_size) {
+    truth ends = holds(g->steps > 0) & not(holds(way_to_event(&g->p) < g->time));
+    g->p.x = choose(ends, position_after(&g->p, g->time), g->p.x);
+    g->time = choose(ends, NUMBER(step_size), g->time);
+    g->steps -= choose(ends, NUMBER(1), NUMBER(0));
+}
+
+/* An event costs every lane the same, and most steps have none. So each lane runs ahead to its next
+   event, however many steps away, and then nearly all of them have one. */
+MX_INLINE void zig_zag_out_of_step(lanes *all, int algorithm, int64_t steps) {
+    const mx_oscillator model = all->model;
+    int coasts = (int)MX_MIN(1 + 2.25 / model.events, LONG_RUN); /* enough for most lanes */
+    group *first = all->groups, *end = first + all->count;
+    for (group *g = first; g < end; g++) {
+        g->time = NUMBER(model.step_size);
+        g->steps = NUMBER((double)steps);
+    }
+    for (truth busy = ALWAYS; any(busy);) {
+        for (group *g = first; g < end; g++)
+            meet_event(&model, algorithm, &g->p, &g->time,
+                       holds(g->steps > 0) & holds(way_to_event(&g->p) < g->time), &g->stream);
+        for (int i = 0; i < coasts; i++)
+            for (group *g = first; g < end; g++)
+                coast(g, model.step_size);
+        busy = (truth){0};
+        for (group *g = first; g < end; g++)
+            busy |= holds(g->steps > 0);
+    }
+}
+
+MX_INLINE void advance_as(lanes *all, int algorithm, int64_t steps) {
+    const mx_oscillator model = all->model;
+    if (algorithm >= MX_ZIG_ZAG && algorithm != MX_THERMOSTAT && steps >= LONG_RUN) {
+        zig_zag_out_of_step(all, algorithm, steps);
+        return;
+    }
+    for (; steps > 0; steps--)
+        for (group *g = all->groups, *end = g + all->count; g < end; g++)
+            g->moves -= (mx_i64s)oscillator_step(&model, algorithm, &g->p, &g->stream);
+}
+
+static void advance(lanes *all, int64_t steps) {
+    /* Unrolled, this compiles each algorithm without the others' branches. */
+    MX_UNROLL for (int algorithm = 0; algorithm <= MX_THERMOSTAT; algorithm++) {
+        if (algorithm == all->model.algorithm && algorithm != MX_DIRECT)
+            advance_as(all, algorithm, steps);
+    }
+}
+
+static void run_lanes(mx_engine *engine, mx_course course) {
+    lanes *all = (lanes *)engine;
+    size_t chains = course.values ? (size_t)engine->chains->count : 0;
+    for (int64_t draw = 0; draw < course.draws; draw++) {
+        advance(all, course.stride);
+        for (size_t c = 0; c < chains; c++)
+            course.values[c * course.pitch + draw] = all->groups[c / WIDTH].p.x[c % WIDTH];
+    }
+    /* Row by row, the other observables cost the cache much less. */
+    for (size_t c = 0; c < chains; c++)
+        for (double *x = course.values + c * course.pitch, *end = x + course.draws; x < end; x++)
+            mx_oscillator_observe(*x, x, course.track);
+}
+
+static void sync_lanes(mx_engine *engine) {
+    const mx_chains *chains = engine->chains;
+    for (int chain = 0; chain < chains->count; chain++) {
+        group *g = &((lanes *)engine)->groups[chain / WIDTH];
+        int l = chain % WIDTH;
+        for (int word = 0; word < MX_OSCILLATOR_WORDS; word++)
+            ((double *)mx_chain_state(chains, chain))[word] = ((real *)&g->p)[word][l];
+        chains->streams[chain].state = g->stream.state[l];
+        chains->counters[chain] += (uint64_t)g->moves[l];
+        g->moves[l] = 0;
+    }
+}
+
+static lanes *open_lanes(const mx_oscillator *model, mx_chains *chains, mx_pool *pool) {
     lanes *all = mx_new(pool, lanes, 1);
     int count = (chains->count + WIDTH - 1) / WIDTH;
-    *all = (lanes){*(const mx_oscillator *)instance, chains, mx_new(pool, group, count), count};
+    *all = (lanes){{run_lanes, sync_lanes, chains}, *model, mx_new(pool, group, count), count};
     for (int lane = 0; lane < count * WIDTH; lane++) { /* spare lanes repeat the last chain */
         int chain = MX_MIN(lane, chains->count - 1), l = lane % WIDTH;
         group *g = &all->groups[lane / WIDTH];
@@ -75,88 +155,54 @@ static void *open_lanes(const void *instance, mx_chains *chains, mx_pool *pool) 
     return all;
 }
 
-static void sync_lanes(void *work) {
-    lanes *all = work;
-    for (int chain = 0; chain < all->chains->count; chain++) {
-        group *g = &all->groups[chain / WIDTH];
-        int l = chain % WIDTH;
-        for (int word = 0; word < MX_OSCILLATOR_WORDS; word++)
-            ((double *)mx_chain_state(all->chains, chain))[word] = ((real *)&g->p)[word][l];
-        all->chains->streams[chain].state = g->stream.state[l];
-        all->chains->counters[chain] += (uint64_t)g->moves[l];
-        g->moves[l] = 0;
+/* The next trials of one chain, which do not depend on each other. */
+enum { TRIALS = 32 };
+typedef struct {
+    real x[TRIALS / WIDTH];
+    mx_i64s passed[TRIALS / WIDTH];
+    uint64_t starts[TRIALS + 1]; /* the stream's state before each */
+} trials;
+
+static void make_trials(const mx_oscillator *model, mx_pcg stream, trials *t) {
+    for (int i = 0; i <= TRIALS; i++) {
+        t->starts[i] = stream.state;
+        MX_UNROLL for (int draw = 0; draw < DRAWS_PER_TRIAL; draw++) mx_pcg_next(&stream);
+    }
+    for (int v = 0; v < TRIALS / WIDTH; v++) {
+        randomness streams = {((mx_u64s *)t->starts)[v], (mx_u64s){0} + stream.increment};
+        t->passed[v] = (mx_i64s)try_directly(model, &t->x[v], &streams);
     }
 }
 
-/* Finishes a step in the lanes where no event comes first. */
-MX_INLINE void coast(group *g, double step_size) {
-    truth ends = (g->steps > 0) & not(way_to_event(&g->p) < g->time);
-    g->p.x = choose(ends, position_after(&g->p, g->time), g->p.x);
-    g->time = choose(ends, NUMBER(step_size), g->time);
-    g->steps += ends;
-}
-
-/* An event costs every lane the same, and most steps have none. So each lane runs ahead to its next
-   event, however many steps away, and then nearly all of them have one. */
-MX_INLINE void zig_zag_out_of_step(lanes *all, int algorithm, int64_t steps) {
-    const mx_oscillator model = all->model;
-    int coasts = (int)MX_MIN(1 + 2.25 / model.events, LONG_RUN); /* enough for most lanes */
-    group *first = all->groups, *end = first + all->count;
-    for (group *g = first; g < end; g++) {
-        g->time = NUMBER(model.step_size);
-        g->steps = (mx_i64s){0} + steps;
-        g->moves += steps;
-    }
-    for (truth busy = ALWAYS; any(busy);) {
-        for (group *g = first; g < end; g++)
-            meet_event(&model, algorithm, &g->p, &g->time,
-                       (g->steps > 0) & (way_to_event(&g->p) < g->time), &g->stream);
-        for (int i = 0; i < coasts; i++)
-            for (group *g = first; g < end; g++)
-                coast(g, model.step_size);
-        busy = (truth){0};
-        for (group *g = first; g < end; g++)
-            busy |= g->steps > 0;
-    }
-}
-
-MX_INLINE void advance_as(lanes *all, int algorithm, int64_t steps) {
-    const mx_oscillator model = all->model;
-    if (algorithm >= MX_ZIG_ZAG && algorithm < MX_DIRECT && steps >= LONG_RUN) {
-        zig_zag_out_of_step(all, algorithm, steps);
-        return;
-    }
-    for (; steps > 0; steps--)
-        for (group *g = all->groups, *end = g + all->count; g < end; g++)
-            g->moves -= oscillator_step(&model, algorithm, &g->p, &g->stream);
-}
-
-static void advance_lanes(void *work, int64_t steps) {
-    lanes *all = work;
-    /* Unrolled, this compiles each algorithm without the others' branches. */
-    MX_UNROLL for (int algorithm = 0; algorithm <= MX_THERMOSTAT; algorithm++) {
-        if (algorithm == all->model.algorithm)
-            advance_as(all, algorithm, steps);
-    }
-}
-
-static void draw_lanes(void *work, int64_t stride, int64_t draws, double *values, size_t pitch) {
-    lanes *all = work;
-    size_t chains = (size_t)all->chains->count, track = chains * pitch;
-    for (int64_t draw = 0; draw < draws; draw++) {
-        advance_lanes(all, stride);
-        for (size_t c = 0; c < chains; c++)
-            values[MX_X * track + c * pitch + draw] = all->groups[c / WIDTH].p.x[c % WIDTH];
-    }
-    for (double *row = values; row < values + track; row += pitch) {
-        const double *restrict x = row + MX_X * track;
-        double *restrict x2 = row + MX_X2 * track, *restrict x4 = row + MX_X4 * track;
-        for (int64_t draw = 0; draw < draws; draw++) {
-            x2[draw] = x[draw] * x[draw];
-            x4[draw] = x2[draw] * x2[draw];
+static uint64_t sample_directly(const void *model, void *state, mx_pcg *stream, mx_course course) {
+    double *x = state, last = *x;
+    trials t;
+    int next = TRIALS;
+    t.starts[next] = stream->state;
+    for (int64_t draw = 0; draw < course.draws; draw++) {
+        for (int64_t left = course.stride; left > 0; next++) {
+            if (next == TRIALS) {
+                make_trials(model, (mx_pcg){t.starts[next], stream->increment}, &t);
+                next = 0;
+            }
+            last = t.x[next / WIDTH][next % WIDTH];
+            left += t.passed[next / WIDTH][next % WIDTH];
         }
+        if (course.values)
+            mx_oscillator_observe(last, course.values + draw, course.track);
     }
+    *x = last;
+    stream->state = t.starts[next];
+    return 0;
 }
 
-const mx_kernel MX_ISA_NAME(mx_oscillator_kernel) = {open_lanes, advance_lanes, draw_lanes,
-                                                     sync_lanes};
+static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool) {
+    const mx_oscillator *model = instance;
+    if (model->algorithm == MX_DIRECT)
+        return mx_in_turn(sample_directly, model, chains, 1, pool);
+    if (chains->count == 1)
+        return mx_in_turn(MX_ISA_NAME(mx_oscillator_alone), model, chains, 1, pool);
+    return open_lanes(model, chains, pool);
+}
+
+const mx_kernel MX_ISA_NAME(mx_oscillator_kernel) = MX_ENGINE_KERNEL(open_chains);

@@ -8,10 +8,10 @@ typedef double real;
 typedef int truth;
 typedef mx_pcg randomness;
 #define uniform(stream, active) ((active) ? mx_pcg_uniform(stream) : 0.5)
+#define log_uniform(stream, active) mx_log(uniform(stream, active))
 #define choose(condition, yes, no) ((condition) ? (yes) : (no))
 #define any(condition) (condition)
 #define logarithm mx_log
-#define exponential mx_exp
 #define root sqrt
 #define whole_part floor
 
@@ -19,18 +19,31 @@ typedef mx_pcg randomness;
 
 _Static_assert(sizeof(particle) == MX_OSCILLATOR_WORDS * sizeof(double), "a state is its words");
 
+static double draw_directly(const mx_oscillator *model, mx_pcg *stream) {
+    double x;
+    while (!try_directly(model, &x, stream))
+        continue;
+    return x;
+}
+
 static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *moves) {
     const mx_oscillator *model = instance;
-    *moves += (uint64_t)oscillator_step(model, (int)model->algorithm, state, stream);
+    if (model->algorithm == MX_DIRECT)
+        ((particle *)state)->x = draw_directly(model, stream);
+    else
+        *moves += (uint64_t)oscillator_step(model, (int)model->algorithm, state, stream);
 }
 
 /* Puts the particle at x, with the rest of its state drawn from equilibrium. */
 static void launch(const mx_oscillator *model, double x, particle *p, mx_pcg *stream) {
     p->x = x;
-    if (model->algorithm == MX_THERMOSTAT)
-        p->velocity = mx_pcg_normal(stream) * sqrt(model->temperature);
+    if (model->algorithm == MX_THERMOSTAT) /* half a step back, where the leapfrog keeps it */
+        p->velocity =
+            kicked(mx_pcg_normal(stream) * sqrt(model->temperature), x, -model->step_size / 2);
     else
         p->velocity = mx_pcg_next(stream) >> 31 ? -1 : 1;
+    if (model->algorithm == MX_ZIG_ZAG || model->algorithm == MX_FACTORIZED_ZIG_ZAG)
+        p->later_event = turning_point(model, (int)model->algorithm, foot(p), true, stream);
     if (model->algorithm >= MX_ZIG_ZAG && model->algorithm < MX_DIRECT)
         plan_event(model, (int)model->algorithm, p, true, stream);
 }
@@ -48,10 +61,7 @@ static void start(const void *instance, void *state, mx_pcg *stream) {
 
 static void measure(const void *instance, const void *state, double *values) {
     (void)instance;
-    double x = ((const particle *)state)->x;
-    values[MX_X2] = x * x;
-    values[MX_X] = x;
-    values[MX_X4] = (x * x) * (x * x);
+    mx_oscillator_observe(((const particle *)state)->x, values, 1);
 }
 
 /* The order of |x|, which the quadratic factor sets when cold and the quartic one when hot. */
@@ -115,7 +125,7 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->relaxation_steps =
         2 * (model->algorithm < MX_LIFTED ? steps * steps : steps) + 1 / steps;
     traits->seconds_per_step = 1.5e-9 * fmax(1, model->events);
-    traits->narrowest = 16;
+    traits->narrowest = model->algorithm == MX_DIRECT ? 1 : 16;
 }
 
 static void report(const void *parameters, int rung, const uint64_t *counters, double chains,

@@ -4,7 +4,7 @@
 #define MX_OSCILLATOR_H
 
 #include "base/isa.h"
-#include "models/model.h"
+#include "models/engine.h"
 
 /* In the order of the key's words. */
 enum {
@@ -36,6 +36,15 @@ typedef struct {
 /* A state is these four numbers, as rule.h describes them. */
 enum { MX_OSCILLATOR_WORDS = 4 };
 
+/* Observable o goes to values[o * track]. */
+static inline void mx_oscillator_observe(double x, double *values, size_t track) {
+    values[MX_X2 * track] = x * x;
+    values[MX_X * track] = x;
+    values[MX_X4 * track] = (x * x) * (x * x);
+}
+
 MX_ISA_DECLARE(const mx_kernel, mx_oscillator_kernel);
+/* The part of the kernel that serves a few chains. */
+MX_ISA_DECLARE(mx_turn, mx_oscillator_alone);
 
 #endif

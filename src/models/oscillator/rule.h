@@ -3,9 +3,11 @@
 
      real, truth, randomness     a number, the outcome of a comparison, and a random stream
      uniform(stream, active)     a draw on (0, 1); a stream moves on only where `active` holds
-     choose(truth, yes, no), any(truth), logarithm(x), exponential(x), root(x), whole_part(x)
+     log_uniform(stream, active) its logarithm
+     choose(truth, yes, no), any(truth), logarithm(x), root(x), whole_part(x)
 
-   Truths combine by & and |, and `not` negates one. Below, d means new minus old. */
+   `holds` makes a truth of a comparison. Truths combine by & and |, and `not` negates one. Below, d
+   means new minus old. */
 #ifndef MX_OSCILLATOR_RULE_H
 #define MX_OSCILLATOR_RULE_H
 
@@ -13,13 +15,17 @@
 
 typedef struct {
     real x;
-    real velocity; /* the direction +-1 of a lifted chain; any number under the thermostat */
-    real event;    /* zig-zags: the value of velocity * x at the next event, */
-    real chance;   /* and the probability of reversing there */
+    real velocity; /* the direction +-1 of a lifted chain; under the thermostat, the last step's */
+    real event;    /* zig-zags: the value of velocity * x at the next event */
+    union {
+        real chance;      /* with a bound: the probability of reversing there */
+        real later_event; /* without: the event after that */
+    };
 } particle;
 
 #define NUMBER(value) ((real){0} + (value))
-#define ALWAYS (NUMBER(0) == 0)
+#define holds(comparison) ((truth)(comparison))
+#define ALWAYS holds(NUMBER(0) == 0)
 #define not(truth) ((truth) == 0)
 
 MX_INLINE real larger(real a, real b) {
@@ -36,7 +42,7 @@ MX_INLINE real quartic(real x) {
 
 /* A thermal energy. A rise dU is below it with the probability min(1, exp(-beta dU)). */
 MX_INLINE real budget(const mx_oscillator *model, randomness *stream, truth active) {
-    return logarithm(uniform(stream, active)) * -model->temperature;
+    return log_uniform(stream, active) * -model->temperature;
 }
 
 /* The piecewise linear bound on U, whose slope is m + m^3 on m - 1 <= |x| < m. */
@@ -45,21 +51,29 @@ MX_INLINE real bound(real x) {
     return below + below * below + (distance - (m - 1)) * (m + m * m * m);
 }
 
+/* The bound accepts at once with probability q = exp(-beta dB). Failing that, the move is refused
+   with probability (1 - p)/(1 - q), where p is Metropolis's: the probability that a second thermal
+   energy, taken modulo dB, falls short of dU. */
+MX_INLINE truth passes_bound(const mx_oscillator *model, real bound_rise, real rise, real energy,
+                             randomness *stream) {
+    truth at_once = holds(bound_rise < energy);
+    if (!any(not(at_once)))
+        return at_once;
+    real second = budget(model, stream, not(at_once));
+    return at_once | holds(rise < second - whole_part(second / bound_rise) * bound_rise);
+}
+
 MX_INLINE truth accepts(const mx_oscillator *model, int algorithm, real x, real trial,
                         randomness *stream) {
     real d2 = quadratic(trial) - quadratic(x), d4 = quartic(trial) - quartic(x), zero = {0};
-    if (algorithm == MX_BOUNDED_LIFTED) { /* by the bound at once, or else by what is left */
-        real q = exponential(larger(bound(trial) - bound(x), zero) * -model->beta);
-        real p = exponential(larger(d2 + d4, zero) * -model->beta);
-        truth at_once = uniform(stream, ALWAYS) < q;
-        return at_once | (uniform(stream, not(at_once)) * (1 - q) >= 1 - p);
-    }
     real energy = budget(model, stream, ALWAYS);
+    if (algorithm == MX_BOUNDED_LIFTED)
+        return passes_bound(model, bound(trial) - bound(x), d2 + d4, energy, stream);
     if (algorithm == MX_FACTORIZED) /* the product of the factors' probabilities */
-        return larger(d2, zero) + larger(d4, zero) < energy;
+        return holds(larger(d2, zero) + larger(d4, zero) < energy);
     if (algorithm == MX_CONSENSUS || algorithm == MX_LIFTED_FACTORIZED) /* each factor may veto */
-        return (d2 < energy) & (d4 < budget(model, stream, ALWAYS));
-    return d2 + d4 < energy;
+        return holds(d2 < energy) & holds(d4 < budget(model, stream, ALWAYS));
+    return holds(d2 + d4 < energy);
 }
 
 /* Metropolis and its kin. A lifted chain moves in its direction, and reverses when refused. */
@@ -75,36 +89,56 @@ MX_INLINE truth attempt(const mx_oscillator *model, int algorithm, particle *p,
     return accepted;
 }
 
-/* Finds a zig-zag's next event. The way downhill is free, so the climb starts at r. */
-MX_INLINE void plan_event(const mx_oscillator *model, int algorithm, particle *p, truth active,
-                          randomness *stream) {
-    real r = larger(p->velocity * p->x, NUMBER(0)), energy = budget(model, stream, active);
-    real y, chance = NUMBER(1);
+/* Where a zig-zag that climbs from r has used up a thermal energy, or that of either factor. */
+MX_INLINE real turning_point(const mx_oscillator *model, int algorithm, real r, truth active,
+                             randomness *stream) {
+    real energy = budget(model, stream, active);
     if (algorithm == MX_ZIG_ZAG) { /* U(y) = U(r) + energy */
         real top = 4 * (quadratic(r) + quartic(r) + energy);
-        y = root(top / (root(1 + top) + 1));
-    } else if (algorithm == MX_FACTORIZED_ZIG_ZAG) {
-        real y2 = root(2 * (quadratic(r) + energy));
-        real y4 = root(root(4 * (quartic(r) + budget(model, stream, active))));
-        y = choose(y2 < y4, y2, y4);
-    } else { /* an event of the bound is real with the ratio of the slopes */
-        real m = whole_part(r) + 1, m3 = m * m * m;
-        truth by_quadratic = ALWAYS;
-        y = r + energy / (m + m3);
-        if (algorithm == MX_BOUNDED_FACTORIZED_ZIG_ZAG) {
-            real y2 = r + energy / m, y4 = r + budget(model, stream, active) / m3;
-            by_quadratic = y2 < y4;
-            y = choose(by_quadratic, y2, y4);
-        } else if (algorithm == MX_BUNDLED_ZIG_ZAG) {
-            by_quadratic = uniform(stream, active) * (m + m3) < m;
-        }
-        chance = algorithm == MX_BOUNDED_ZIG_ZAG ? (y + y * y * y) / (m + m3)
-                                                 : choose(by_quadratic, y / m, y * y * y / m3);
-        chance = choose(y > m, NUMBER(0), chance); /* at m the slope changes, and nothing else */
-        y = choose(y > m, m, y);
+        return root(top / (root(1 + top) + 1));
     }
-    p->event = choose(active, y, p->event);
-    p->chance = choose(active, chance, p->chance);
+    real y2 = root(2 * (quadratic(r) + energy));
+    real y4 = root(root(4 * (quartic(r) + budget(model, stream, active))));
+    return choose(y2 < y4, y2, y4);
+}
+
+/* The way downhill is free, so a climb starts here. */
+MX_INLINE real foot(const particle *p) {
+    return larger(p->velocity * p->x, NUMBER(0));
+}
+
+/* Finds the next event of the bound, which is real with the ratio of the slopes. */
+MX_INLINE void plan_bounded(const mx_oscillator *model, int algorithm, particle *p, truth active,
+                            randomness *stream) {
+    real r = foot(p), energy = budget(model, stream, active);
+    real m = whole_part(r) + 1, m3 = m * m * m, y = r + energy / (m + m3);
+    truth by_quadratic = ALWAYS;
+    if (algorithm == MX_BOUNDED_FACTORIZED_ZIG_ZAG) {
+        real y2 = r + energy / m, y4 = r + budget(model, stream, active) / m3;
+        by_quadratic = holds(y2 < y4);
+        y = choose(y2 < y4, y2, y4);
+    } else if (algorithm == MX_BUNDLED_ZIG_ZAG) {
+        by_quadratic = holds(uniform(stream, active) * (m + m3) < m);
+    }
+    real chance = choose(by_quadratic, y, y * y * y) / choose(by_quadratic, m, m3);
+    if (algorithm == MX_BOUNDED_ZIG_ZAG)
+        chance = (y + y * y * y) / (m + m3);
+    /* At m the slope changes, and nothing else. */
+    p->chance = choose(active, choose(y > m, NUMBER(0), chance), p->chance);
+    p->event = choose(active, choose(y > m, m, y), p->event);
+}
+
+/* After a turn the climb starts at 0. So turning points can be found one event ahead, and a step
+   need not wait for their roots. */
+MX_INLINE void plan_event(const mx_oscillator *model, int algorithm, particle *p, truth active,
+                          randomness *stream) {
+    if (algorithm >= MX_BOUNDED_ZIG_ZAG) {
+        plan_bounded(model, algorithm, p, active, stream);
+        return;
+    }
+    p->event = choose(active, p->later_event, p->event);
+    real later = turning_point(model, algorithm, NUMBER(0), active, stream);
+    p->later_event = choose(active, later, p->later_event);
 }
 
 MX_INLINE real way_to_event(const particle *p) {
@@ -118,7 +152,7 @@ MX_INLINE void meet_event(const mx_oscillator *model, int algorithm, particle *p
     p->x = choose(arrives, p->velocity * p->event, p->x);
     truth reverses = arrives;
     if (algorithm >= MX_BOUNDED_ZIG_ZAG)
-        reverses = arrives & (uniform(stream, arrives) < p->chance);
+        reverses = arrives & holds(uniform(stream, arrives) < p->chance);
     p->velocity = choose(reverses, -p->velocity, p->velocity);
     plan_event(model, algorithm, p, arrives, stream);
 }
@@ -132,7 +166,7 @@ MX_INLINE void zig_zag(const mx_oscillator *model, int algorithm, particle *p, r
     real time = NUMBER(model->step_size);
     /* Among many chains one nearly always has an event, and a branch would only mispredict. */
     for (bool eager = sizeof(real) > 2 * sizeof(double);; eager = false) {
-        truth arrives = way_to_event(p) < time;
+        truth arrives = holds(way_to_event(p) < time);
         if (!eager && !any(arrives))
             break;
         meet_event(model, algorithm, p, &time, arrives, stream);
@@ -140,47 +174,47 @@ MX_INLINE void zig_zag(const mx_oscillator *model, int algorithm, particle *p, r
     p->x = position_after(p, time);
 }
 
-/* Draws from the quadratic factor, by the polar method, until the quartic one agrees. */
-MX_INLINE real draw_directly(const mx_oscillator *model, randomness *stream) {
-    real x = {0};
-    for (truth wanted = ALWAYS; any(wanted);) {
-        real a = 2 * uniform(stream, wanted) - 1;
-        real b = 2 * uniform(stream, wanted) - 1;
-        real square = a * a + b * b, cost = -2 * model->temperature * logarithm(square);
-        x = choose(wanted, a * root(larger(cost, NUMBER(0)) / square), x);
-        wanted = wanted & ((square >= 1) | (quartic(x) >= budget(model, stream, wanted)));
-    }
-    return x;
+/* Draws x from the quadratic factor, by the polar method, and returns whether that worked and the
+   quartic factor agrees. */
+enum { DRAWS_PER_TRIAL = 3 };
+MX_INLINE truth try_directly(const mx_oscillator *model, real *x, randomness *stream) {
+    real a = 2 * uniform(stream, ALWAYS) - 1;
+    real b = 2 * uniform(stream, ALWAYS) - 1;
+    real square = a * a + b * b, cost = -2 * model->temperature * logarithm(square);
+    *x = a * root(larger(cost, NUMBER(0)) / square);
+    return holds(square < 1) & holds(quartic(*x) < budget(model, stream, ALWAYS));
+}
+
+/* The velocity after the force at x has acted for a time. */
+MX_INLINE real kicked(real velocity, real x, double time) {
+    return (velocity - x * time) - (x * time) * (x * x);
 }
 
 /* A leapfrog step of Newton's law. At x = 0, with probability 1/2, a heat bath throws the particle
    back with a thermal energy. */
 MX_INLINE void thermostat(const mx_oscillator *model, particle *p, randomness *stream) {
-    double dt = model->step_size;
-    real v = p->velocity - (p->x + p->x * p->x * p->x) * (dt / 2), x = p->x + v * dt;
-    truth crosses = x * p->x < 0;
-    if (any(crosses)) {
-        truth thrown = crosses & (uniform(stream, crosses) < 0.5);
+    real v = kicked(p->velocity, p->x, model->step_size), x = p->x + v * model->step_size;
+    truth crosses = holds(x * p->x < 0);
+    if (__builtin_expect(any(crosses), 0)) {
+        truth thrown = crosses & holds(uniform(stream, crosses) < 0.5);
         real speed = root(2 * budget(model, stream, crosses)), back = choose(v > 0, -speed, speed);
         x = choose(thrown, back * (x / v), x);
         v = choose(thrown, back, v);
     }
     p->x = x;
-    p->velocity = v - (x + x * x * x) * (dt / 2);
+    p->velocity = v;
 }
 
-/* One step. Returns whether the particle moved. */
+/* One step of any algorithm but the direct one. Returns whether a proposal was accepted. */
 MX_INLINE truth oscillator_step(const mx_oscillator *model, int algorithm, particle *p,
                                 randomness *stream) {
     if (algorithm < MX_ZIG_ZAG)
         return attempt(model, algorithm, p, stream);
-    if (algorithm == MX_DIRECT)
-        p->x = draw_directly(model, stream);
-    else if (algorithm == MX_THERMOSTAT)
+    if (algorithm == MX_THERMOSTAT)
         thermostat(model, p, stream);
     else
         zig_zag(model, algorithm, p, stream);
-    return ALWAYS;
+    return not(ALWAYS);
 }
 
 #endif

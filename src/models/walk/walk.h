@@ -3,7 +3,7 @@
 #define MX_WALK_H
 
 #include "base/isa.h"
-#include "models/model.h"
+#include "models/engine.h"
 
 enum { MX_WALK_ANYWHERE, MX_WALK_AT_THE_END };
 
@@ -22,16 +22,17 @@ typedef struct {
 /* One step, given its coin. The plain walk's coin is fair, and says to go left. The lifted walk
    goes on in its direction, turns at a wall, and then reverses if the coin says so. */
 static inline bool mx_walk_move(const mx_walk *walk, mx_walker *walker, bool coin) {
-    int32_t direction = walk->lifted ? walker->direction : coin ? -1 : 1;
-    int32_t target = walker->position + direction;
-    bool inside = target >= 0 && target < walk->sites;
-    if (inside)
-        walker->position = target;
-    if (walk->lifted && inside == coin)
-        walker->direction = -direction;
+    int32_t direction = walk->lifted ? walker->direction : 1 - 2 * coin;
+    bool inside = (uint32_t)(walker->position + direction) < walk->sites;
+    walker->position += inside ? direction : 0;
+    if (walk->lifted)
+        walker->direction *= 1 - 2 * (inside == coin);
     return inside;
 }
 
 MX_ISA_DECLARE(const mx_kernel, mx_walk_kernel);
+/* The part of the kernel that serves a few chains. */
+typedef mx_engine *mx_walk_opener(const mx_walk *walk, mx_chains *chains, mx_pool *pool);
+MX_ISA_DECLARE(mx_walk_opener, mx_walk_alone);
 
 #endif

@@ -1,0 +1,42 @@
+/* A short way to write an mx_kernel whose `open` chooses among several ways of running. */
+#ifndef MX_ENGINE_H
+#define MX_ENGINE_H
+
+#include "models/batch.h"
+
+/* `draws` times: `stride` steps, and a measurement. Observable o of draw d goes to
+   values[o * track + chain * pitch + d]. If `values` is NULL, nothing is measured. */
+typedef struct {
+    int64_t stride, draws;
+    double *values;
+    size_t pitch, track;
+} mx_course;
+
+/* The first member of the work space that `open` returns. */
+typedef struct mx_engine {
+    void (*run)(struct mx_engine *engine, mx_course course);
+    void (*sync)(struct mx_engine *engine); /* NULL if `run` works on the chains themselves */
+    mx_chains *chains;
+} mx_engine;
+
+void mx_engine_advance(void *engine, int64_t steps);
+void mx_engine_draw(void *engine, int64_t stride, int64_t draws, double *values, size_t pitch);
+void mx_engine_sync(void *engine);
+#define MX_ENGINE_KERNEL(open)                                                                     \
+    { open, mx_engine_advance, mx_engine_draw, mx_engine_sync }
+
+/* The course as it is for chains from `first` on. */
+static inline mx_course mx_course_from(mx_course course, int first) {
+    course.values = course.values ? course.values + (size_t)first * course.pitch : NULL;
+    return course;
+}
+
+/* Takes one chain through a course, and returns the steps that moved it. */
+typedef uint64_t mx_turn(const void *context, void *state, mx_pcg *stream, mx_course course);
+
+/* Runs the chains one after another, each in registers. A chain has `counters` counters, and the
+   first counts its moves. */
+mx_engine *mx_in_turn(mx_turn *turn, const void *context, mx_chains *chains, int counters,
+                      mx_pool *pool);
+
+#endif

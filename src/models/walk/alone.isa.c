@@ -1,0 +1,75 @@
+/* One chain at a time, eight steps at once. What eight coins do depends only on the direction and
+   on the distance to a wall within reach, so it is worked out once, by the rule, and remembered. */
+#include "models/tape.h"
+#include "models/walk/walk.h"
+
+#include <string.h>
+
+enum { LEAP = 8, PLACES = 2 * LEAP + 1 };
+
+typedef struct {
+    int8_t shift, moves;
+    int16_t direction; /* 0 until the leap has been made once */
+} leap;
+
+typedef struct {
+    const mx_walk *walk;
+    leap (*leaps)[PLACES][1 << LEAP]; /* by direction, place and coins */
+} context;
+
+/* Bit i is the coin of draws[i]. */
+MX_INLINE uint32_t coins_of(const uint32_t *draws, uint32_t below) {
+    uint32_t coins = 0;
+    MX_UNROLL for (int first = 0; first < LEAP; first += MX_LANES) {
+        mx_u32s some;
+        memcpy(&some, draws + first, sizeof some);
+        mx_u32s limit = (mx_u32s){0} + (below ^ 1u << 31);
+        coins |= mx_less_bits((mx_i32s)(some ^ 1u << 31), (mx_i32s)limit) << first;
+    }
+    return coins % (1 << LEAP);
+}
+
+static leap first_leap(const mx_walk *walk, mx_walker from, uint32_t coins) {
+    mx_walker to = from;
+    int moves = 0;
+    for (int step = 0; step < LEAP; step++)
+        moves += mx_walk_move(walk, &to, coins >> step & 1);
+    return (leap){(int8_t)(to.position - from.position), (int8_t)moves, (int16_t)to.direction};
+}
+
+MX_INLINE int take_leap(const context *known, mx_walker *walker, uint32_t coins) {
+    int32_t last_free = MX_MAX((int32_t)known->walk->sites - 1 - LEAP, LEAP);
+    int32_t place = MX_MIN(walker->position, LEAP) + MX_MAX(walker->position - last_free, 0);
+    leap *made = &known->leaps[walker->direction < 0][place][coins];
+    if (__builtin_expect(made->direction == 0, 0))
+        *made = first_leap(known->walk, *walker, coins);
+    *walker = (mx_walker){walker->position + made->shift, made->direction};
+    return made->moves;
+}
+
+static uint64_t turn(const void *known, void *state, mx_pcg *stream, mx_course course) {
+    const mx_walk walk = *((const context *)known)->walk;
+    mx_walker walker = *(mx_walker *)state;
+    mx_tape tape;
+    mx_head head = mx_tape_open(&tape, stream, false);
+    uint64_t moves = 0;
+    for (int64_t draw = 0; draw < course.draws; draw++) {
+        int64_t left = course.stride;
+        for (; left >= LEAP; left -= LEAP, head.at += LEAP) {
+            mx_tape_need(&head, MX_MAX(LEAP, MX_LANES));
+            moves += take_leap(known, &walker, coins_of(tape.draws + head.at, walk.reverse_below));
+        }
+        for (mx_tape_need(&head, LEAP); left > 0; left--)
+            moves += mx_walk_move(&walk, &walker, mx_tape_next(&head) < walk.reverse_below);
+        if (course.values)
+            course.values[draw] = walker.position;
+    }
+    mx_tape_close(&head);
+    *(mx_walker *)state = walker;
+    return moves;
+}
+
+mx_engine *MX_ISA_NAME(mx_walk_alone)(const mx_walk *walk, mx_chains *chains, mx_pool *pool) {
+    context known = {walk, mx_alloc(pool, 2, sizeof *known.leaps)};
+    return mx_in_turn(turn, mx_copy(pool, &known, sizeof known), chains, 1, pool);
+}
