@@ -1,9 +1,10 @@
-/* The walks and the oscillator: kernels against their rules. */
+/* The walks, the oscillator and the rods: kernels against their rules. */
 #include "support.h"
 
 #include "base/isa.h"
 #include "models/list.h"
 #include "models/oscillator/oscillator.h"
+#include "models/rods/rods.h"
 #include "models/walk/walk.h"
 
 static mx_walk random_walk(const mx_model *model, mx_pcg *stream) {
@@ -26,6 +27,16 @@ TEST(walk_kernels_follow_the_rule_and_the_matrix) {
     }
 }
 
+/* A leap of eight steps may meet both walls, one, or none. */
+TEST(lone_walkers_follow_the_rule) {
+    for (int64_t sites = 2; sites < 40; sites++) {
+        const mx_model *model = sites % 3 ? &mx_walk_model : &mx_lifted_walk_model;
+        mx_walk walk = {.sites = sites, .reversal = 0.1};
+        assert_resolves(model, &walk);
+        assert_kernel_follows_rule(model, &walk, 1, 5000);
+    }
+}
+
 TEST(oscillator_kernels_follow_the_rule) {
     for (int algorithm = 0; algorithm <= MX_THERMOSTAT; algorithm++) {
         for (int cold = 0; cold < 2; cold++) {
@@ -35,6 +46,7 @@ TEST(oscillator_kernels_follow_the_rule) {
             model.beta = cold ? 7 : 0.02;
             model.start = cold;
             assert_resolves(&mx_oscillator_model, &model);
+            assert_kernel_follows_rule(&mx_oscillator_model, &model, 1, 2000);
             assert_int_equal(
                 assert_kernel_follows_rule(&mx_oscillator_model, &model, cold ? 3 : 17, 400),
                 mx_isa_best() + 1);
@@ -42,9 +54,55 @@ TEST(oscillator_kernels_follow_the_rule) {
     }
 }
 
+static mx_rods some_rods(int64_t count, int64_t algorithm, int variant) {
+    mx_rods model = {0};
+    mx_keys_reset(mx_rods_model.keys, &model);
+    model.rods = count;
+    model.algorithm = algorithm;
+    model.start = variant % 2;
+    if (variant == 1) {
+        model.step_size = 7;
+        model.factor_field = algorithm == MX_EVENT_CHAIN ? 0.4 : 0;
+        model.redraw = 0.3;
+    }
+    assert_resolves(&mx_rods_model, &model);
+    return model;
+}
+
+TEST(rod_kernels_follow_the_rule) {
+    const int64_t counts[] = {2, 11, 131};
+    for (int algorithm = 0; algorithm <= MX_FACTOR_FIELD; algorithm++)
+        for (int variant = 0; variant < 3; variant++) {
+            mx_rods model = some_rods(counts[variant], algorithm, variant);
+            assert_int_equal(assert_kernel_follows_rule(&mx_rods_model, &model, 2, 1500),
+                             mx_isa_best() + 1);
+        }
+}
+
+TEST(rods_never_overlap_and_keep_the_length_of_the_ring) {
+    for (int algorithm = 0; algorithm <= MX_FACTOR_FIELD; algorithm++) {
+        mx_pool pool = {0};
+        mx_rods model = some_rods(37, algorithm, algorithm % 2);
+        mx_traits traits = mx_model_traits(&mx_rods_model, &model);
+        mx_batch *batch = mx_batch_new(&mx_rods_model, &traits, &model, 1, &pool);
+        mx_batch_start(batch, 1, "test", 0, 0);
+        const mx_rod_ring *ring = mx_chain_state(&batch->chains, 0);
+        for (int look = 0; look < 100; look++, mx_batch_advance(batch, 50)) {
+            int64_t total = 0;
+            for (int rod = 0; rod < model.rods; total += ring->gaps[rod++])
+                assert_true(ring->gaps[rod] >= 0);
+            assert_int_equal(total, model.rods * (int64_t)MX_TICKS_PER_GAP);
+        }
+        mx_pool_free(&pool);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(walk_kernels_follow_the_rule_and_the_matrix),
-        cmocka_unit_test(oscillator_kernels_follow_the_rule)};
+        cmocka_unit_test(lone_walkers_follow_the_rule),
+        cmocka_unit_test(oscillator_kernels_follow_the_rule),
+        cmocka_unit_test(rod_kernels_follow_the_rule),
+        cmocka_unit_test(rods_never_overlap_and_keep_the_length_of_the_ring)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

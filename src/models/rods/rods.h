@@ -1,0 +1,99 @@
+/* Hard rods on a ring: the exclusion processes in continuous space. In equilibrium the gaps between
+   the rods are uniform on the simplex. Lengths within a state are whole numbers of ticks, so the
+   ring keeps its length exactly, and a move needs no branch. */
+#ifndef MX_RODS_H
+#define MX_RODS_H
+
+#include "base/isa.h"
+#include "models/model.h"
+
+#define MX_TICKS_PER_GAP 0x1p40 /* on average */
+
+enum { MX_RODS_METROPOLIS, MX_RODS_FORWARD, MX_RODS_LIFTED, MX_EVENT_CHAIN, MX_FACTOR_FIELD };
+enum { MX_RODS_STRUCTURE_FACTOR, MX_RODS_GAP2, MX_RODS_OBSERVABLES };
+
+typedef struct {
+    int64_t rods, algorithm, start;
+    double length, rod_length, step_size, factor_field, redraw;
+
+    /* Found by `resolve`. */
+    double tick;           /* its length */
+    int64_t reach;         /* step_size, in ticks */
+    double free_path;      /* the mean way between pullbacks, in ticks; 0 if there are none */
+    uint64_t redraw_below; /* a draw below it has the probability `redraw`, rounded up */
+} mx_rods;
+
+typedef struct {
+    int64_t pointer; /* the moving rod of a lifted chain */
+    int64_t gaps[];  /* ahead of each rod */
+} mx_rod_ring;
+
+/* `yes` or `no`, where a branch would be mispredicted. */
+static inline int64_t mx_rods_either(bool condition, int64_t yes, int64_t no) {
+    return __builtin_expect_with_probability(condition, 1, 0.5) ? yes : no;
+}
+
+static inline int64_t mx_rod_ahead(const mx_rods *model, int64_t rod) {
+    return mx_rods_either(rod + 1 == model->rods, 0, rod + 1);
+}
+
+static inline int64_t mx_rod_behind(const mx_rods *model, int64_t rod) {
+    return mx_rods_either(rod == 0, model->rods, rod) - 1;
+}
+
+/* A step's displacement: uniform up to the reach, and either way under Metropolis's rule. */
+static inline int64_t mx_rod_distance(const mx_rods *model, int algorithm, uint32_t draw) {
+    uint64_t back = algorithm == MX_RODS_METROPOLIS ? (uint64_t)model->reach : 0;
+    return (int64_t)((unsigned __int128)((uint64_t)draw << 32) * (model->reach + back) >> 64) -
+           (int64_t)back;
+}
+
+/* Moves a rod unless it would overlap or pass a neighbour. */
+static inline bool mx_rod_try(const mx_rods *model, int64_t *gaps, int64_t rod, int64_t distance) {
+    int64_t *back = &gaps[mx_rod_behind(model, rod)];
+    int64_t ahead = gaps[rod] - distance, behind = *back + distance;
+    int64_t blocked = (ahead | behind) >> 63; /* all ones or none */
+    gaps[rod] = ahead + (distance & blocked);
+    *back = behind - (distance & blocked);
+    return !blocked;
+}
+
+/* The lifted rule: a blocked rod hands the pointer to its blocker. */
+static inline bool mx_rod_push(const mx_rods *model, int64_t *gaps, int64_t *pointer,
+                               int64_t distance) {
+    int64_t rod = *pointer;
+    *pointer = mx_rods_either(distance <= gaps[rod], rod, mx_rod_ahead(model, rod));
+    return mx_rod_try(model, gaps, rod, distance);
+}
+
+/* The way to the next pullback, from the logarithm of a uniform number. */
+static inline int64_t mx_rod_pullback(const mx_rods *model, double log_uniform) {
+    return (int64_t)MX_MIN(-log_uniform * model->free_path, 0x1p62);
+}
+
+/* A leg of an event chain. The pointed rod moves until it meets the next one, which takes the
+   pointer; or until the pullback, when the one behind does; or until the time is up. Returns the
+   time that is left. */
+static inline int64_t mx_rod_leg(const mx_rods *model, int64_t *gaps, int64_t *pointer,
+                                 int64_t time, int64_t pullback) {
+    int64_t rod = *pointer, behind = mx_rod_behind(model, rod), contact = gaps[rod];
+    int64_t event = MX_MIN(contact, pullback), way = MX_MIN(time, event);
+    gaps[rod] = contact - way;
+    gaps[behind] += way;
+    int64_t next = mx_rods_either(contact <= pullback, mx_rod_ahead(model, rod), behind);
+    *pointer = mx_rods_either(event < time, next, rod);
+    return time - way;
+}
+
+/* The observables, from the sums of exp(2 pi i x/length) and of the squared gaps in ticks.
+   Observable o goes to values[o * track]. */
+static inline void mx_rods_observe(const mx_rods *model, double real, double imaginary,
+                                   double squares, double *values, size_t track) {
+    double each = 1 / (double)model->rods;
+    values[MX_RODS_STRUCTURE_FACTOR * track] = (real * real + imaginary * imaginary) * each;
+    values[MX_RODS_GAP2 * track] = squares * (model->tick * model->tick * each);
+}
+
+MX_ISA_DECLARE(const mx_kernel, mx_rods_kernel);
+
+#endif
