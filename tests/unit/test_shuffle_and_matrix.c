@@ -9,6 +9,14 @@ TEST(shuffles_follow_their_transitions) {
         assert_steps_follow_transitions(&mx_shuffle_model, &(mx_shuffle){cards, MX_SORTED_DECK});
 }
 
+/* Each run is long enough to use up the depths between two cards many times. */
+TEST(linked_decks_follow_the_rule) {
+    for (int64_t cards = 2; cards < 200; cards += 1 + cards / 2) {
+        mx_shuffle shuffle = {cards, cards % 2};
+        assert_true(assert_kernel_follows_rule(&mx_shuffle_model, &shuffle, 2, 40 * cards) > 0);
+    }
+}
+
 /* Rows of every length, whose weights span many decades. */
 static mx_user_chain random_user_chain(int n, mx_pcg *stream, mx_pool *pool) {
     double *weights = mx_new(pool, double, (n * n));
@@ -56,6 +64,7 @@ TEST(a_matrix_is_sampled_as_it_is_listed) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(shuffles_follow_their_transitions),
+                                       cmocka_unit_test(linked_decks_follow_the_rule),
                                        cmocka_unit_test(alias_tables_hold_the_probabilities),
                                        cmocka_unit_test(a_matrix_is_sampled_as_it_is_listed)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,8 +12,12 @@ static void reinsert(int32_t *deck, uint32_t place) {
     deck[place] = top;
 }
 
+/* The top card takes the place of a random one, which may be itself. */
 static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *moves) {
-    uint32_t place = mx_pcg_below(stream, (uint32_t)((const mx_shuffle *)instance)->cards);
+    uint32_t card = mx_pcg_below(stream, (uint32_t)((const mx_shuffle *)instance)->cards),
+             place = 0;
+    while (((const int32_t *)state)[place] != (int32_t)card)
+        place++;
     reinsert(state, place);
     *moves += place > 0;
 }
@@ -146,8 +150,13 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->state_size = (size_t)shuffle->cards * sizeof(int32_t);
     traits->steps_per_sweep = traits->sites = shuffle->cards;
     traits->starts_in_equilibrium = shuffle->start == MX_SHUFFLED_DECK;
-    traits->seconds_per_step = 5e-9 + 2e-11 * (double)shuffle->cards;
+    traits->seconds_per_step = shuffle->cards > 1e5 ? 2e-8 : 4e-9;
+    traits->chain_bytes = 12 * (double)shuffle->cards;
     traits->width = 8;
+}
+
+static const mx_kernel *kernel(void) {
+    return &mx_shuffle_kernel;
 }
 
 static const mx_key keys[] = {
@@ -157,22 +166,21 @@ static const mx_key keys[] = {
      .help = "Whether a chain begins with a perfectly shuffled deck or a new one"},
     {0}};
 
+static const mx_dynamics dynamics = {.start = start,
+                                     .step = step,
+                                     .measure = measure,
+                                     .configuration = configuration,
+                                     .kernel = kernel};
+static const mx_transitions transitions = {
+    states, widest, row, .unrank = unrank, .rank = rank, .log_weight = log_weight, .first = first};
+
 const mx_model mx_shuffle_model = {.version = MX_MODEL_VERSION,
                                    .name = "shuffle",
                                    .summary = "The top-to-random shuffle of a deck of cards",
                                    .keys = keys,
                                    .parameters_size = sizeof(mx_shuffle),
                                    .describe = describe,
-                                   .dynamics = &(const mx_dynamics){.start = start,
-                                                                    .step = step,
-                                                                    .measure = measure,
-                                                                    .configuration = configuration},
-                                   .transitions = &(const mx_transitions){.states = states,
-                                                                          .widest = widest,
-                                                                          .row = row,
-                                                                          .unrank = unrank,
-                                                                          .rank = rank,
-                                                                          .log_weight = log_weight,
-                                                                          .first = first},
+                                   .dynamics = &dynamics,
+                                   .transitions = &transitions,
                                    .closed_form = &mx_shuffle_formulas,
                                    .bounds = &bounds};

@@ -14,5 +14,6 @@ typedef struct {
 enum { MX_RISING_SEQUENCES, MX_BOTTOM_CARD, MX_SHUFFLE_OBSERVABLES };
 
 extern const mx_closed_form mx_shuffle_formulas;
+extern const mx_kernel mx_shuffle_kernel;
 
 #endif
