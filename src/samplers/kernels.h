@@ -13,6 +13,8 @@
  */
 #define MX_TIE 1e-9
 #define MX_DEEPEST 600.0
+/* No product of two weights above this underflows, and none is raised. */
+#define MX_LIGHTEST_WEIGHED 1e-140
 
 /* Both are false if hops-lp's program failed, and HOBS took its place on this block. */
 bool mx_block_row(const mx_sampler *sampler, const double *log_weights, int size, int current,

@@ -34,6 +34,8 @@ MX_INLINE mx_f64s mx_larger(mx_f64s a, mx_f64s b) {
     return _mm512_max_pd(a, b);
 #elif MX_LANES == 8
     return _mm256_max_pd(a, b);
+#elif defined __SSE2__
+    return __builtin_ia32_maxpd(a, b);
 #else
     return (mx_f64s){MX_MAX(a[0], b[0]), MX_MAX(a[1], b[1])};
 #endif
@@ -44,6 +46,8 @@ MX_INLINE mx_f64s mx_smaller(mx_f64s a, mx_f64s b) {
     return _mm512_min_pd(a, b);
 #elif MX_LANES == 8
     return _mm256_min_pd(a, b);
+#elif defined __SSE2__
+    return __builtin_ia32_minpd(a, b);
 #else
     return (mx_f64s){MX_MIN(a[0], b[0]), MX_MIN(a[1], b[1])};
 #endif
@@ -89,11 +93,18 @@ mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *lo
 
 /* Whether `count` chains are too few to be worth a lane each. */
 static inline bool mx_better_alone(const mx_sampler *sampler, int count) {
-    return count == 1 && sampler->kernel <= MX_HOPS;
+    return count == 1 && sampler->kernel != MX_HOPS_LP;
 }
 
 /* mx_block_pick for a single block, with its members in the lanes. Not for hops-lp. */
 int MX_ISA_NAME(mx_pick_alone)(const mx_sampler *sampler, const double *log_weights,
                                double uniform);
+
+/* The same picks, from weights between MX_LIGHTEST_WEIGHED and 1 whose mx_log are the log-weights.
+   They need no exponential. */
+mx_i32s MX_ISA_NAME(mx_pick_weighed_lanes)(const mx_sampler *sampler, const mx_reals *weights,
+                                           mx_pcg_lanes *streams, int count);
+int MX_ISA_NAME(mx_pick_weighed_alone)(const mx_sampler *sampler, const double *weights,
+                                       double uniform);
 
 #endif

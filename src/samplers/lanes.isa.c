@@ -8,18 +8,18 @@ MX_INLINE mask search(const reals *row, int size, reals uniform, mask *unsure) {
     EACH for (int p = 0; p < size - 1; p++) {
         left -= row[p];
         place -= (mask)(left >= 0);
-        nearest = mx_smaller(nearest, (reals)((mask)left & INT64_MAX));
+        nearest = mx_smaller(nearest, magnitude(left));
     }
     *unsure |= (mask)(nearest < MARGIN);
     return place;
 }
 
 /* HOMS for a `share` of the steps, and HOBS for the rest. */
-MX_INLINE mask pick_unsorted(const reals *depth, int size, double share, reals uniform, reals *row,
-                             mask *unsure) {
+MX_INLINE mask pick_unsorted(bool linear, const reals *key, int size, double share, reals uniform,
+                             reals *row, mask *unsure) {
     reals total = zero, least = zero + 1;
     EACH for (int m = 0; m < size; m++) {
-        row[m] = rough_exp(depth[m]);
+        row[m] = weight_of(linear, key[m]);
         total += row[m];
         least = mx_smaller(least, row[m]);
     }
@@ -31,27 +31,27 @@ MX_INLINE mask pick_unsorted(const reals *depth, int size, double share, reals u
 
 /* A block from the heaviest down. The current member is the first of the `own` tied places. */
 typedef struct {
-    reals depth[MX_MAX_BLOCK], weight[MX_MAX_BLOCK];
-    reals own_depth, own_weight, own, total;
+    reals key[MX_MAX_BLOCK], weight[MX_MAX_BLOCK];
+    reals own_key, own_weight, own, total;
 } ranking;
 
-MX_INLINE void rank(ranking *r, const reals *depth, int size) {
+MX_INLINE void rank(ranking *r, bool linear, const reals *key, int size) {
     EACH for (int i = 0; i < size; i++) {
-        reals carried = depth[i];
+        reals carried = key[i];
         EACH for (int p = 0; p < i; p++) {
-            reals held = r->depth[p];
-            r->depth[p] = mx_larger(held, carried);
+            reals held = r->key[p];
+            r->key[p] = mx_larger(held, carried);
             carried = mx_smaller(held, carried);
         }
-        r->depth[i] = carried;
+        r->key[i] = carried;
     }
-    r->own_depth = depth[0];
-    r->own_weight = rough_exp(depth[0]);
+    r->own_key = key[0];
+    r->own_weight = weight_of(linear, key[0]);
     r->own = r->total = zero;
     EACH for (int p = 0; p < size; p++) {
-        r->weight[p] = rough_exp(r->depth[p]);
+        r->weight[p] = weight_of(linear, r->key[p]);
         r->total += r->weight[p];
-        r->own += where((mask)(r->depth[p] == depth[0]), zero + 1);
+        r->own += where((mask)(r->key[p] == key[0]), zero + 1);
     }
 }
 
@@ -59,7 +59,7 @@ MX_INLINE void rank(ranking *r, const reals *depth, int size) {
 MX_INLINE void hops_flows(const ranking *r, int size, reals *flows) {
     reals lighter = zero, mass = r->own * r->own_weight, heavier = zero, covered = zero;
     EACH for (int p = 1; p < size; p++) lighter +=
-        where((mask)(r->depth[p] < r->own_depth), r->weight[p]);
+        where((mask)(r->key[p] < r->own_key), r->weight[p]);
     EACH for (int p = 0; p < size; p++) {
         heavier += r->weight[p];
         reals reached = mx_smaller(mx_larger(heavier - lighter, zero), mass);
@@ -74,11 +74,11 @@ MX_INLINE void zdnam_flows(const ranking *r, int size, reals *flows, mask *unsur
     EACH for (int p = size - 1; p > 0; p--) flows[p - 1] = flows[p] + w[p];
     reals left = zero + 1, handed = zero, inflow = zero, own_entries = zero, own_later = r->own;
     EACH for (int p = 0; p < size - 1; p++) {
-        mask own = (mask)(r->depth[p] == r->own_depth);
+        mask own = (mask)(r->key[p] == r->own_key);
         reals lead = w[p] - w[p + 1], rest = flows[p + 1];
         mask closes = (mask)(w[p + 1] >= rest) | (mask)(lead >= rest);
         /* A slight lead over a slight rest magnifies the weights' errors. */
-        *unsure |= (mask)(r->depth[p] > r->depth[p + 1]) & (mask)(left > 0) &
+        *unsure |= (mask)(r->key[p] > r->key[p + 1]) & (mask)(left > 0) &
                    (mask)(lead < 2 * rest + 1e-8 * w[p]) & (mask)(rest < 0.01 * w[p]);
         reals part = mx_smaller(mx_select(closes, rest + lead, w[p]) /
                                     mx_select(closes, 2 * rest + 1e-300, flows[p]),
@@ -90,7 +90,7 @@ MX_INLINE void zdnam_flows(const ranking *r, int size, reals *flows, mask *unsur
         reals extra = handed * (w[p + 1] - rest);
         own_later -= where(own, zero + 1);
         flows[p] = inflow + own_entries * w[p] + entry * own_later * r->own_weight +
-                   where((mask)(r->depth[p + 1] == r->own_depth), extra);
+                   where((mask)(r->key[p + 1] == r->own_key), extra);
         if (p == 0)
             flows[p] += where(own, mx_larger(lead - rest, zero));
         own_entries += where(own, entry);
@@ -103,116 +103,126 @@ MX_INLINE void zdnam_flows(const ranking *r, int size, reals *flows, mask *unsur
 MX_INLINE void level_ties(const ranking *r, int size, reals *flows, reals *counts) {
     counts[0] = zero + 1;
     EACH for (int p = 1; p < size; p++) {
-        mask tied = (mask)(r->depth[p] == r->depth[p - 1]);
+        mask tied = (mask)(r->key[p] == r->key[p - 1]);
         flows[p] += where(tied, flows[p - 1]);
         counts[p] = 1 + where(tied, counts[p - 1]);
     }
     reals each = zero;
     EACH for (int p = size - 1; p >= 0; p--) {
-        mask last = p == size - 1 ? ~(mask){0} : (mask)(r->depth[p] != r->depth[p + 1]);
-        mask shared = (mask)(r->depth[p] == r->own_depth) & (mask)(r->own > 1);
+        mask last = p == size - 1 ? ~(mask){0} : (mask)(r->key[p] != r->key[p + 1]);
+        mask shared = (mask)(r->key[p] == r->own_key) & (mask)(r->own > 1);
         each = mx_select(last, flows[p] / (counts[p] - where(shared & last, zero + 1)), each);
         flows[p] = where(~(shared & (mask)(counts[p] == 1)), each);
     }
 }
 
-MX_INLINE bool any(mask holds) {
-    return mx_less_bits((mx_i32s)holds, (mx_i32s){0}) != 0;
-}
-
 /* The member at a place, equal members being in their own order. */
-MX_INLINE mask member_at(const ranking *r, const reals *depth, int size, mask place) {
+MX_INLINE mask member_at(const ranking *r, const reals *key, int size, mask place) {
     reals wanted = zero;
-    EACH for (int p = 0; p < size; p++) wanted = mx_select(place == p, r->depth[p], wanted);
+    EACH for (int p = 0; p < size; p++) wanted = mx_select(place == p, r->key[p], wanted);
     mask passed = {0}, member = {0};
-    EACH for (int m = 0; m < size; m++) passed -= (mask)(depth[m] > wanted);
+    EACH for (int m = 0; m < size; m++) passed -= (mask)(key[m] > wanted);
     EACH for (int m = 0; m < size - 1; m++) {
-        passed -= (mask)(depth[m] == wanted);
+        passed -= (mask)(key[m] == wanted);
         member -= passed <= place;
     }
     return member;
 }
 
-MX_INLINE mask pick_sorted(const reals *depth, int size, const mx_sampler *sampler, reals uniform,
-                           reals *row, mask *unsure) {
+MX_INLINE mask pick_sorted(bool linear, const reals *key, int size, const mx_sampler *sampler,
+                           reals uniform, reals *row, mask *unsure) {
     ranking r;
-    rank(&r, depth, size);
+    rank(&r, linear, key, size);
     if (sampler->kernel == MX_HOPS)
         hops_flows(&r, size, row);
     else
         zdnam_flows(&r, size, row, unsure);
     reals closest = zero + 1;
-    EACH for (int p = 1; p < size; p++) closest = mx_smaller(closest, r.depth[p - 1] - r.depth[p]);
-    if (any((mask)(closest <= MX_TIE))) {
+    EACH for (int p = 1; p < size; p++) closest =
+        mx_smaller(closest, r.key[p - 1] - r.key[p] - TIE_WIDTH(linear, r.key[p]));
+    if (mx_any((mask)(closest <= 0))) {
         reals counts[MX_MAX_BLOCK];
         level_ties(&r, size, row, counts);
         EACH for (int p = 1; p < size; p++) {
-            reals gap = r.depth[p - 1] - r.depth[p];
-            *unsure |= (mask)(gap > 0) & (mask)(gap <= MX_TIE);
+            reals gap = r.key[p - 1] - r.key[p];
+            *unsure |= (mask)(gap > 0) & (mask)(gap <= TIE_WIDTH(linear, r.key[p]));
         }
     }
     reals scale = (1 - sampler->heat_bath) / (r.own * r.own_weight);
     reals bath = sampler->heat_bath / r.total;
     EACH for (int p = 0; p < size; p++) row[p] = scale * row[p] + bath * r.weight[p];
-    return member_at(&r, depth, size, search(row, size, uniform, unsure));
+    return member_at(&r, key, size, search(row, size, uniform, unsure));
 }
 
 /* The members picked in one half of the lanes, or -1 where unsure. */
-MX_INLINE mask pick_half(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half,
-                         reals uniform) {
-    reals top = log_weights[0].halves[half], depth[MX_MAX_BLOCK], row[MX_MAX_BLOCK];
-    EACH for (int m = 1; m < size; m++) top = mx_larger(top, log_weights[m].halves[half]);
-    EACH for (int m = 0; m < size; m++) depth[m] =
-        mx_larger(log_weights[m].halves[half] - top, zero - MX_DEEPEST);
+MX_INLINE mask pick_half(const mx_sampler *sampler, bool linear, const mx_reals *given, int size,
+                         int half, reals uniform) {
+    reals top = given[0].halves[half], key[MX_MAX_BLOCK], row[MX_MAX_BLOCK];
+    EACH for (int m = 1; m < size; m++) top = mx_larger(top, given[m].halves[half]);
+    EACH for (int m = 0; m < size; m++) {
+        reals own = given[m].halves[half];
+        key[m] = linear ? own : mx_larger(own - top, zero - MX_DEEPEST);
+    }
     mask unsure = {0};
     mask member =
         sampler->kernel < MX_HOPS
-            ? pick_unsorted(depth, size, mx_metropolis_share(sampler), uniform, row, &unsure)
-            : pick_sorted(depth, size, sampler, uniform, row, &unsure);
+            ? pick_unsorted(linear, key, size, mx_metropolis_share(sampler), uniform, row, &unsure)
+            : pick_sorted(linear, key, size, sampler, uniform, row, &unsure);
     return member | unsure;
 }
 
-static mask pick_sized(const mx_sampler *sampler, const mx_reals *log_weights, int size, int half,
-                       reals uniform) {
-    switch (size) {
-    case 4:
-        return pick_half(sampler, log_weights, 4, half, uniform);
-    case 8:
-        return pick_half(sampler, log_weights, 8, half, uniform);
-    default:
-        return pick_half(sampler, log_weights, size, half, uniform);
-    }
+MX_INLINE mx_i32s joined(mx_half_i32s low, mx_half_i32s high) {
+#if MX_LANES == 16
+    return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+#elif MX_LANES == 8
+    return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+#else
+    return __builtin_shufflevector(low, high, 0, 1, 2, 3);
+#endif
 }
 
-static int pick_lane(const mx_sampler *sampler, const mx_reals *log_weights, int lane,
+static int pick_lane(const mx_sampler *sampler, bool linear, const mx_reals *given, int lane,
                      uint32_t draw) {
-    double block[MX_MAX_BLOCK];
+    double block[MX_MAX_BLOCK], uniform = (draw + 0.5) * 0x1p-32;
     for (int m = 0; m <= sampler->candidates; m++)
-        block[m] = log_weights[m].lanes[lane];
-    return MX_ISA_NAME(mx_pick_alone)(sampler, block, (draw + 0.5) * 0x1p-32);
+        block[m] = given[m].lanes[lane];
+    return linear ? MX_ISA_NAME(mx_pick_weighed_alone)(sampler, block, uniform)
+                  : MX_ISA_NAME(mx_pick_alone)(sampler, block, uniform);
+}
+
+MX_INLINE mx_i32s pick(const mx_sampler *sampler, bool linear, const mx_reals *given,
+                       mx_pcg_lanes *streams, int count) {
+    int size = (int)sampler->candidates + 1;
+    mx_u32s draws = mx_pcg_lanes_next(streams);
+    mx_i32s centred = (mx_i32s)(draws ^ 1u << 31), lane;
+    mx_half_i32s halves[2] = {{0}};
+    for (int half = 0; half < 2 && half * MX_HALF < count; half++) {
+        reals uniform = (mx_widen(centred, half) + (0x1p31 + 0.5)) * 0x1p-32;
+        /* Sorting in lanes takes size^2 operations, however few of them are used. */
+        bool wasteful = sampler->kernel >= MX_HOPS && size > 32 * (count - half * MX_HALF);
+        mask picked = wasteful    ? ~(mask){0}
+                      : size == 4 ? pick_half(sampler, linear, given, 4, half, uniform)
+                      : size == 8 ? pick_half(sampler, linear, given, 8, half, uniform)
+                                  : pick_half(sampler, linear, given, size, half, uniform);
+        halves[half] = __builtin_convertvector((mx_i64s)picked, mx_half_i32s);
+    }
+    mx_i32s members = joined(halves[0], halves[1]);
+    MX_UNROLL for (int l = 0; l < MX_LANES; l++) lane[l] = l;
+    members &= lane < count;
+    for (uint32_t unsure = mx_less_bits(members, (mx_i32s){0}); unsure; unsure &= unsure - 1) {
+        int l = __builtin_ctz(unsure);
+        members = mx_select(lane == l,
+                            (mx_i32s){0} + pick_lane(sampler, linear, given, l, draws[l]), members);
+    }
+    return members;
 }
 
 mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *log_weights,
                                    mx_pcg_lanes *streams, int count) {
-    int size = (int)sampler->candidates + 1;
-    mx_u32s draws = mx_pcg_lanes_next(streams);
-    mx_i32s centred = (mx_i32s)(draws ^ 1u << 31), members = {0}, lane;
-    for (int half = 0; half < 2 && half * MX_HALF < count; half++) {
-        reals uniform = (mx_widen(centred, half) + (0x1p31 + 0.5)) * 0x1p-32;
-        int used = count - half * MX_HALF;
-        /* Sorting in lanes takes size^2 operations, however few of them are used. */
-        bool worthwhile =
-            !mx_better_alone(sampler, used) && (sampler->kernel < MX_HOPS || size <= 128 * used);
-        mask picked =
-            worthwhile ? pick_sized(sampler, log_weights, size, half, uniform) : ~(mask){0};
-        ((mx_half_i32s *)&members)[half] = __builtin_convertvector(picked, mx_half_i32s);
-    }
-    for (int l = 0; l < MX_LANES; l++)
-        lane[l] = l;
-    members &= lane < count;
-    for (uint32_t unsure = mx_less_bits(members, (mx_i32s){0}); unsure; unsure &= unsure - 1) {
-        int l = __builtin_ctz(unsure);
-        members[l] = pick_lane(sampler, log_weights, l, draws[l]);
-    }
-    return members;
+    return pick(sampler, false, log_weights, streams, count);
+}
+
+mx_i32s MX_ISA_NAME(mx_pick_weighed_lanes)(const mx_sampler *sampler, const mx_reals *weights,
+                                           mx_pcg_lanes *streams, int count) {
+    return pick(sampler, true, weights, streams, count);
 }

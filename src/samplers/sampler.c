@@ -40,12 +40,6 @@ bool mx_sampler_resolve(mx_sampler *sampler, int64_t others, mx_error *error) {
     return resolve_candidates(sampler, others, error);
 }
 
-double mx_metropolis_share(const mx_sampler *sampler) {
-    if (sampler->kernel == MX_BARKER || sampler->kernel == MX_HOBS)
-        return 0;
-    return (sampler->kernel == MX_HASTINGS ? sampler->hastings : 1) * (1 - sampler->heat_bath);
-}
-
 double mx_block_row_seconds(const mx_sampler *sampler) {
     double size = (double)sampler->candidates + 1;
     if (sampler->kernel == MX_HOPS_LP)

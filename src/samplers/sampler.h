@@ -48,7 +48,23 @@ bool mx_sampler_resolve(mx_sampler *sampler, int64_t others, mx_error *error);
 
 /* The share g of steps that do not use HOBS. On a block of two, every sampler is Metropolis's rule
    for this share and Barker's for the rest: Hastings's s is 1 + g min(r, 1/r), for a ratio r. */
-double mx_metropolis_share(const mx_sampler *sampler);
+static inline double mx_metropolis_share(const mx_sampler *sampler) {
+    if (sampler->kernel == MX_BARKER || sampler->kernel == MX_HOBS)
+        return 0;
+    return (sampler->kernel == MX_HASTINGS ? sampler->hastings : 1) * (1 - sampler->heat_bath);
+}
+
+/* On a block of two, a chain moves to a candidate of this `weight` if its own is below the limit,
+   which is weight/r where the probability g min(1, r) + (1 - g) r/(1 + r) equals `uniform`. */
+static inline double mx_pair_limit(double g, double weight, double uniform) {
+    double rest = 1 - uniform;
+    if (g == 1 || g == 0)
+        return weight * ((g == 1 ? 1 : rest) / uniform);
+    /* That probability is the lesser of its forms for r < 1 and for r > 1. */
+    double lighter = (rest + sqrt(rest * rest + 4 * g * uniform)) / (2 * uniform);
+    double heavier = rest / MX_MAX(uniform - g, 1e-30);
+    return weight * MX_MIN(lighter, heavier);
+}
 
 /* The rough cost of choosing within a block, for one chain of a wide batch. */
 double mx_pick_seconds(const mx_sampler *sampler);

@@ -4,25 +4,23 @@
 
 #include <string.h>
 
-static bool holds(const int32_t *members, int count, int32_t value) {
-    bool found = false;
-    for (int i = 0; i < count; i++)
-        found |= members[i] == value;
-    return found;
-}
-
-void mx_subset_draw(mx_pcg *stream, int32_t n, int count, int32_t *members) {
-    enum { FEW = 12, SLOTS = 4 * MX_MAX_BLOCK };
-    bool seen[SLOTS]; /* by remainder; it spares a large subset most searches */
-    if (count > FEW)
-        memset(seen, 0, (size_t)MX_MIN(n, SLOTS));
+void mx_large_subset_draw(mx_pcg *stream, int32_t n, int count, int32_t *members) {
+    enum { SLOTS = 1 << 15 };
+    uint64_t seen[SLOTS / 64]; /* a bit for each remainder, which spares most searches */
+    uint32_t slots = count > 64 ? SLOTS : SLOTS / 8;
+    memset(seen, 0, (MX_MIN((uint32_t)n, slots) + 63) / 64 * sizeof *seen);
+    mx_pcg local = *stream;
     for (int i = 0; i < count; i++) {
-        int32_t top = n - count + i, drawn = (int32_t)mx_pcg_below(stream, (uint32_t)top + 1);
-        bool taken = count <= FEW ? holds(members, i, drawn)
-                                  : seen[drawn % SLOTS] && (n <= SLOTS || holds(members, i, drawn));
+        int32_t top = n - count + i, drawn = (int32_t)mx_pcg_below(&local, (uint32_t)top + 1);
+        uint32_t slot = (uint32_t)drawn & (slots - 1);
+        bool taken = seen[slot / 64] >> slot % 64 & 1;
+        if ((uint32_t)n > slots && taken)
+            taken = mx_subset_holds(members, i, drawn);
         members[i] = taken ? top : drawn;
-        seen[members[i] % SLOTS] = true;
+        slot = (uint32_t)members[i] & (slots - 1);
+        seen[slot / 64] |= UINT64_C(1) << slot % 64;
     }
+    *stream = local;
 }
 
 double mx_subsets(double n, int64_t count) {
@@ -48,16 +46,11 @@ bool mx_subset_next(int32_t n, int count, int32_t *members) {
     return true;
 }
 
-/* The candidates are numbered among the states other than the current one. */
-static int32_t skipping(int32_t current, int32_t other) {
-    return other + (other >= current);
-}
-
 void mx_uniform_draw(const mx_sampler *sampler, mx_pcg *stream, int32_t states, int32_t *members) {
     int count = (int)sampler->candidates;
     mx_subset_draw(stream, states - 1, count, members + 1);
     for (int i = 1; i <= count; i++)
-        members[i] = skipping(members[0], members[i]);
+        members[i] = mx_skipping(members[0], members[i]);
 }
 
 int64_t mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int32_t states,
@@ -70,11 +63,11 @@ int64_t mx_uniform_row(const mx_sampler *sampler, const double *log_weights, int
     mx_subset_first(count, others);
     do {
         for (int i = 0; i < count; i++)
-            block[i + 1] = log_weights[skipping(current, others[i])];
+            block[i + 1] = log_weights[mx_skipping(current, others[i])];
         mx_block_row(sampler, block, count + 1, 0, within);
         row[current] += within[0];
         for (int i = 0; i < count; i++)
-            row[skipping(current, others[i])] += within[i + 1];
+            row[mx_skipping(current, others[i])] += within[i + 1];
     } while (mx_subset_next(states - 1, count, others));
     /* The total is the number of blocks; dividing by it also cancels the sums' rounding. */
     for (int32_t j = 0; j < states; j++)

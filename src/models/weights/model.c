@@ -3,6 +3,7 @@
 #include "base/portable.h"
 #include "models/weights/weights.h"
 #include "readers/matrix.h"
+#include "samplers/kernels.h"
 #include "samplers/subsets.h"
 
 #include <inttypes.h>
@@ -122,26 +123,35 @@ static void describe(const void *parameters, mx_traits *traits) {
         mx_subsets(states - 1, p->sampler.candidates) * mx_block_row_seconds(&p->sampler);
     traits->relaxation_steps = traits->holding_steps = p->holding;
     traits->starts_in_equilibrium = true;
-    traits->instance_bytes = 2 * states * sizeof(double);
-    traits->narrowest = p->sampler.kernel == MX_HOPS_LP ? 1 : 8;
+    traits->instance_bytes = 3 * states * sizeof(double);
+    traits->narrowest = p->sampler.kernel == MX_HOPS_LP || p->sampler.candidates == 1 ? 1 : 8;
+}
+
+static double probability(const mx_weights_parameters *p, size_t state) {
+    return p->given.values[state] / p->largest / p->total;
 }
 
 double mx_weights_log_p(const mx_weights_parameters *p, size_t state) {
+    if (probability(p, state) >= MX_LIGHTEST_WEIGHED)
+        return mx_log(probability(p, state));
     return mx_log(p->given.values[state]) - mx_log(p->largest) - mx_log(p->total);
 }
 
 static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool) {
     (void)sample;
     const mx_weights_parameters *p = parameters;
-    double *log_p = mx_new(pool, double, p->given.count);
-    double *cumulative = mx_new(pool, double, p->given.count), sum = 0;
-    for (size_t i = 0; i < p->given.count; i++) {
+    size_t states = p->given.count;
+    double *law = mx_new(pool, double, states), *log_p = mx_new(pool, double, states);
+    double *cumulative = mx_new(pool, double, states), sum = 0, least = 1;
+    for (size_t i = 0; i < states; i++) {
+        cumulative[i] = sum += law[i] = probability(p, i);
         log_p[i] = mx_weights_log_p(p, i);
-        sum += p->given.values[i] / p->largest;
-        cumulative[i] = sum / p->total;
+        least = MX_MIN(least, law[i]);
     }
-    return mx_copy(pool, &(mx_weights){&p->sampler, (int32_t)p->given.count, log_p, cumulative},
-                   sizeof(mx_weights));
+    mx_weights weights = {&p->sampler,     (int32_t)states,
+                          p->given.values, least >= MX_LIGHTEST_WEIGHED ? law : NULL,
+                          log_p,           cumulative};
+    return mx_copy(pool, &weights, sizeof weights);
 }
 
 const mx_model mx_weights_model = {

@@ -3,19 +3,36 @@
 #include "samplers/kernels.h"
 #include "samplers/subsets.h"
 
-static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *counters) {
-    const mx_weights *weights = instance;
+/* The last state stands in for the current one among the candidates. */
+static int32_t pair_step(const mx_weights *weights, int32_t state, mx_pcg *stream) {
+    double uniform = mx_pcg_uniform(stream), share = mx_metropolis_share(weights->sampler);
+    int32_t last = weights->states - 1, other = (int32_t)mx_pcg_below(stream, (uint32_t)last);
+    other = other == state ? last : other;
+    return weights->given[state] < mx_pair_limit(share, weights->given[other], uniform) ? other
+                                                                                        : state;
+}
+
+static int32_t block_step(const mx_weights *weights, int32_t state, mx_pcg *stream,
+                          uint64_t *fallbacks) {
     int size = (int)weights->sampler->candidates + 1;
     int32_t members[MX_MAX_BLOCK];
     double log_weights[MX_MAX_BLOCK];
-    members[0] = *(int32_t *)state;
+    members[0] = state;
     mx_uniform_draw(weights->sampler, stream, weights->states, members);
     for (int m = 0; m < size; m++)
         log_weights[m] = weights->log_p[members[m]];
-    int member = mx_block_pick(weights->sampler, log_weights, size, 0, mx_pcg_uniform(stream),
-                               &counters[MX_WEIGHTS_FALLBACKS]);
-    *(int32_t *)state = members[member];
-    counters[MX_WEIGHTS_MOVES] += member != 0;
+    double uniform = mx_pcg_uniform(stream);
+    return members[mx_block_pick(weights->sampler, log_weights, size, 0, uniform, fallbacks)];
+}
+
+static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *counters) {
+    const mx_weights *weights = instance;
+    int32_t *here = state,
+            next = mx_weighs_pairs(weights->sampler)
+                       ? pair_step(weights, *here, stream)
+                       : block_step(weights, *here, stream, &counters[MX_WEIGHTS_FALLBACKS]);
+    counters[MX_WEIGHTS_MOVES] += next != *here;
+    *here = next;
 }
 
 /* From the law itself: a chain that began elsewhere might never find a few heavy states. */

@@ -4,7 +4,7 @@
 #define MX_WEIGHTS_H
 
 #include "base/isa.h"
-#include "models/model.h"
+#include "models/engine.h"
 #include "samplers/sampler.h"
 
 typedef struct {
@@ -25,12 +25,18 @@ typedef struct {
 typedef struct {
     const mx_sampler *sampler;
     int32_t states;
-    const double *log_p;      /* of each state's probability */
+    const double *given;      /* each state's weight, */
+    const double *p;          /* its probability, or NULL if any is below MX_LIGHTEST_WEIGHED, */
+    const double *log_p;      /* and the logarithm of that */
     const double *cumulative; /* the probability of a state and those before it */
 } mx_weights;
 
 enum { MX_WEIGHTS_ENERGY, MX_WEIGHTS_STATE, MX_WEIGHTS_OBSERVABLES };
 enum { MX_WEIGHTS_MOVES, MX_WEIGHTS_FALLBACKS, MX_WEIGHTS_COUNTERS };
+
+static inline bool mx_weighs_pairs(const mx_sampler *sampler) {
+    return sampler->candidates == 1 && sampler->kernel != MX_HOPS_LP;
+}
 
 /* Observable o goes to values[o * pitch]. */
 static inline void mx_weights_observe(const mx_weights *weights, int32_t state, double *values,
@@ -49,5 +55,8 @@ extern const mx_model mx_weights_model;
 extern const mx_dynamics mx_weights_dynamics;
 extern const mx_transitions mx_weights_transitions;
 MX_ISA_DECLARE(const mx_kernel, mx_weights_kernel);
+/* The parts of the kernel that take one chain at a time. */
+MX_ISA_DECLARE(mx_turn, mx_weights_pairs);
+MX_ISA_DECLARE(mx_turn, mx_weights_blocks);
 
 #endif
