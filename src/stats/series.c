@@ -61,55 +61,81 @@ void mx_series_blocks(const mx_series *series, mx_blocks *blocks) {
     for (int b = 0; b < blocks->count; b++) {
         double mean = series->sums[b] * share;
         blocks->mean[b] = series->shift + mean;
-        blocks->variance[b] = MX_MAX(0, series->squares[b] * share - mean * mean);
+        blocks->variance[b] =
+            series->depth ? MX_MAX(0, series->squares[b] * share - mean * mean) : 0;
     }
 }
 
-/* Over the n - lag pairs, sum (y - c)(y' - c) = sum y y' - c (2 total - ends) + (n - lag) c^2,
-   where `ends` is the sum of the first `lag` values and the last `lag`. */
-static void add_level(const mx_series *series, int k, double total, double c, mx_lagged *out) {
-    const mx_level *level = series->levels[k];
-    int64_t n = series->count >> k;
-    double product[MX_LAGS], y[MX_LAST + MX_GROUP] = {0};
-    memcpy(product, level->product, sizeof product);
-    memcpy(y, level->last, sizeof level->last);
-    if (n % MX_GROUP)
-        MX_ISA_PICK(mx_series_kernel)->multiply(y + MX_LAST - n % MX_GROUP, 1, product);
-    double ends = 0;
+/* E and O of a level's paired values, less `centre` and with zeros beyond their ends. */
+static void close_ends(const mx_level *level, int waiting, double centre, double *product) {
+    double g[MX_LAST + MX_GROUP] = {0};
+    int paired = MX_LAST - waiting % 2;
+    for (int i = 1; i < paired; i++)
+        g[i] = level->last[i] - level->last[i - 1];
+    g[paired] = centre - level->last[paired - 1];
+    memcpy(product, level->product, sizeof level->product);
+    MX_ISA_PICK(mx_series_kernel)->multiply(g + MX_LAST - waiting, 1, product);
+    double opening = level->first[0] - centre;
+    for (int lag = 0; lag < MX_LAGS; lag += 2)
+        product[MX_LAGS - 2 - lag] +=
+            opening * (lag ? level->first[lag] - level->first[lag - 1] : opening);
+}
+
+/* Turns the centred products of the level above into those of this one, which has `count` values.
+ */
+static void refine(const mx_level *level, int64_t count, double centre, double *lagged) {
+    double differences[MX_LAGS], above[MX_LAGS / 2];
+    close_ends(level, (int)(count % MX_GROUP), centre, differences);
+    memcpy(above, lagged, sizeof above);
+    for (int lag = 0; lag < MX_LAGS; lag += 2) {
+        double even = differences[MX_LAGS - 2 - lag], odd = differences[MX_LAGS - 1 - lag];
+        double beside = above[lag / 2] - even;
+        lagged[lag] = (above[lag / 2] + odd) / 2;
+        lagged[lag + 1] = lag ? beside - lagged[lag - 1] : beside / 2;
+    }
+    const double *unpaired = &level->last[MX_LAST - 1];
+    for (int lag = 0; count % 2 && lag < MX_LAGS; lag++)
+        lagged[lag] += (*unpaired - centre) * (unpaired[-lag] - centre);
+}
+
+static void add_level(const double *lagged, int64_t count, mx_lagged *out) {
     for (int lag = 0; lag < MX_LAGS; lag++) {
-        if (lag)
-            ends += level->first[lag - 1] + level->last[MX_LAST - lag];
-        double pairs = (double)(n - lag);
-        out->product[lag] += product[MX_FIRST - lag] - c * (2 * total - ends) + pairs * c * c;
-        out->pairs[lag] += pairs;
+        out->product[lag] += lagged[lag];
+        out->pairs[lag] += (double)MX_MAX(count - lag, 0);
     }
 }
 
-/* The blocks and every coarser level. */
-static void add_blocks(const mx_series *series, double c, mx_lagged *out) {
-    double room[MX_FIRST + MX_MAX_BLOCKS + MX_GROUP] = {0}, *y = room + MX_FIRST;
-    int n = whole_blocks(series);
-    for (int i = 0; i < n; i++)
-        y[i] = series->sums[i] - c;
-    for (; n; n /= 2, out++) {
-        double product[MX_LAGS] = {0};
-        memset(y + n, 0, MX_GROUP * sizeof *y);
-        MX_ISA_PICK(mx_series_kernel)->multiply(y, (n + MX_GROUP - 1) / MX_GROUP, product);
-        for (int lag = 0; lag < MX_MIN(n, MX_LAGS); lag++) {
-            out->product[lag] += product[MX_FIRST - lag];
-            out->pairs[lag] += n - lag;
-        }
-        for (int i = 0; i < n / 2; i++)
+/* The definition: `y` has MX_FIRST zeros in front. */
+static void multiply_directly(const double *y, int count, double *lagged) {
+    double sums[MX_LAGS] = {0};
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < MX_LAGS; j++)
+            sums[j] += y[i] * y[i - MX_FIRST + j];
+    for (int lag = 0; lag < MX_LAGS; lag++)
+        lagged[lag] = sums[MX_FIRST - lag];
+}
+
+/* Adds the blocks and every coarser level, and leaves the blocks' own products in `lagged`. */
+static void add_blocks(const mx_series *series, double centre, double *lagged, mx_lagged *out) {
+    double room[MX_FIRST + MX_MAX_BLOCKS] = {0}, *y = room + MX_FIRST, coarser[MX_LAGS];
+    int count = whole_blocks(series);
+    for (int i = 0; i < count; i++)
+        y[i] = series->sums[i] - centre;
+    for (double *into = lagged; count; count /= 2, into = coarser) {
+        multiply_directly(y, count, into);
+        add_level(into, count, out++);
+        for (int i = 0; i < count / 2; i++)
             y[i] = y[2 * i] + y[2 * i + 1];
     }
 }
 
 void mx_series_correlate(const mx_series *series, double centre, mx_lagged *levels) {
-    double offset = centre - series->shift, total = sum_of(series->sums, whole_blocks(series));
-    add_blocks(series, offset * (double)((int64_t)1 << series->depth), levels + series->depth);
-    for (int k = (int)series->depth - 1; k >= 0; k--) {
-        total += unpaired(series, k);
-        add_level(series, k, total, offset * (double)((int64_t)1 << k), levels + k);
+    double offset = centre - series->shift, lagged[MX_LAGS];
+    int depth = (int)series->depth;
+    add_blocks(series, offset * (double)((int64_t)1 << depth), lagged, levels + depth);
+    for (int k = depth - 1; k >= 0; k--) {
+        refine(series->levels[k], series->count >> k, offset * (double)((int64_t)1 << k), lagged);
+        add_level(lagged, series->count >> k, levels + k);
     }
 }
 
@@ -154,11 +180,7 @@ mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool) {
     series->depth = mx_block_depth(series->count);
     take(saved, &series->shift, 1);
     take(saved, series->sums, whole_blocks(series));
-    if (series->depth)
-        take(saved, series->squares, whole_blocks(series));
-    else
-        for (int i = 0; i < whole_blocks(series); i++)
-            series->squares[i] = series->sums[i] * series->sums[i];
+    take(saved, series->squares, series->depth ? whole_blocks(series) : 0);
     mx_level *levels = series->depth ? mx_new(pool, mx_level, series->depth) : NULL;
     for (int k = 0; k < (int)series->depth; k++) {
         mx_level *level = series->levels[k] = &levels[k];

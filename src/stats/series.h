@@ -9,10 +9,10 @@ typedef struct mx_series mx_series;
 
 /* An empty series. It grows within the pool, which must stay where it is. */
 mx_series *mx_series_new(mx_pool *pool);
-/* Adds finite draws. No bit depends on how they are divided among calls, or on the CPU. */
+/* Adds draws. No bit depends on how they are divided among calls, or on the CPU. */
 void mx_series_add(mx_series *series, const double *draws, size_t count);
 int64_t mx_series_count(const mx_series *series);
-/* The mean of every draw; NaN if there is none. */
+/* The mean of every draw; not finite if there is none, or if one is not. */
 double mx_series_mean(const mx_series *series);
 
 /* Appends the series in a form that depends on its draws alone. */

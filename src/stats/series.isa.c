@@ -27,92 +27,111 @@ MX_INLINE void store(double *to, mx_f64s vector) {
     memcpy(to, &vector, sizeof vector);
 }
 
-MX_INLINE mx_f64s group_sum(const double *y, const mx_f64s *past) {
-    return (y[0] * past[0] + y[1] * past[1]) + (y[2] * past[2] + y[3] * past[3]);
+/* Two neighbours, in each pair of lanes. */
+MX_INLINE mx_f64s load_twos(const double *from) {
+#if MX_LANES == 16
+    return _mm512_broadcast_f64x2(_mm_loadu_pd(from));
+#elif MX_LANES == 8
+    return _mm256_broadcast_pd((const __m128d *)from);
+#else
+    return load(from);
+#endif
 }
 
-MX_INLINE void load_group(const double *from, mx_f64s *past) {
-    MX_UNROLL
-    for (int i = 0; i < MX_GROUP; i++)
-        past[i] = load(from + i);
-}
-
-/* What a vector of short lags meets in one group, a vector of lags 8 longer meets two groups later.
-   Loads at these offsets straddle cache lines, so each is kept in a register and used twice. */
-static void multiply(const double *y, size_t groups, double *product) {
+/* What the short lags meet in one group, those 8 longer meet two groups later. Loads at these
+   offsets straddle cache lines, so each is kept in a register and used twice. */
+static void multiply(const double *g, size_t groups, double *product) {
     enum { APART = MX_LAGS / 2 };
     for (int lane = 0; lane < APART; lane += WIDTH) {
-        const double *now = y, *from = y - MX_FIRST + lane;
+        const double *now = g, *past = g + 2 - MX_LAGS + lane;
         mx_f64s far = load(product + lane), near = load(product + lane + APART);
-        mx_f64s even[MX_GROUP], odd[MX_GROUP];
-        load_group(from, even);
-        load_group(from + MX_GROUP, odd);
-        for (size_t left = groups; left; left -= 2, now += APART, from += APART) {
-            far += group_sum(now, even);
-            load_group(from + APART, even);
-            near += group_sum(now, even);
+        mx_f64s a = load(past), b = load(past + 2), c = load(past + 4), d = load(past + 6);
+        for (size_t left = groups; left; left -= 2, now += APART, past += APART) {
+            mx_f64s early = load_twos(now), late = load_twos(now + 2);
+            far += early * a + late * b;
+            a = load(past + APART), b = load(past + APART + 2);
+            near += early * a + late * b;
             if (left == 1)
                 break;
-            far += group_sum(now + MX_GROUP, odd);
-            load_group(from + APART + MX_GROUP, odd);
-            near += group_sum(now + MX_GROUP, odd);
+            early = load_twos(now + 4), late = load_twos(now + 6);
+            far += early * c + late * d;
+            c = load(past + APART + 4), d = load(past + APART + 6);
+            near += early * c + late * d;
         }
         store(product + lane, far);
         store(product + lane + APART, near);
     }
 }
 
-/* `to` may be `from`, or one past it. */
-MX_INLINE void add_pairs(const double *from, size_t pairs, double *to) {
-    size_t i = 0;
-    for (; i + WIDTH <= pairs; i += WIDTH) {
-        mx_f64s low = load(from + 2 * i), high = load(from + 2 * i + WIDTH);
-        store(to + i,
-              __builtin_shufflevector(low, high, EVENS) + __builtin_shufflevector(low, high, ODDS));
-    }
-    for (; i < pairs; i++)
-        to[i] = from[2 * i] + from[2 * i + 1];
+MX_INLINE mx_f64s add_pairs(mx_f64s low, mx_f64s high) {
+    return __builtin_shufflevector(low, high, EVENS) + __builtin_shufflevector(low, high, ODDS);
 }
+
+/* Values on their way up the levels. Each array has a margin at both ends: a level's last values go
+   in front, and the loop runs whole vectors past the end. */
+typedef struct {
+    _Alignas(64) double sums[MARGIN + CHUNK + MARGIN];
+    double squares[MARGIN + CHUNK + MARGIN]; /* of the draws in each sum; unused on level 0 */
+    double differences[MARGIN + CHUNK + MARGIN];
+} workspace;
 
 /* Passes `count` values through a level that has had `seen`, and replaces them by those that they
-   complete on the next level, whose number it returns. Both arrays have a margin in front. */
-static size_t pass(mx_level *level, int64_t seen, double *sums, double *squares, size_t count) {
-    size_t waiting = (size_t)seen % MX_GROUP, unpaired = (size_t)seen % 2;
+   complete on the next level, whose number it returns. */
+MX_INLINE size_t pass(mx_level *level, bool lowest, int64_t seen, workspace *work, size_t count) {
+    double *sums = work->sums + MARGIN, *squares = work->squares + MARGIN;
+    size_t waiting = (size_t)seen % MX_GROUP, unpaired = (size_t)seen % 2, all = unpaired + count;
+    const double *y = sums - unpaired, *q = squares - unpaired;
+    const double *past = level->last + MX_LAST - unpaired;
+    double *g = work->differences + MARGIN;
+    MX_UNROLL
+    for (int i = -MX_LAGS; i < 0; i += WIDTH)
+        store(g + i, load(past + i) - load(past + i - 1));
     memcpy(sums - MX_LAST, level->last, sizeof level->last);
-    squares[-1] = level->last_squares;
-    if (waiting + count >= MX_GROUP)
-        multiply(sums - waiting, (waiting + count) / MX_GROUP, level->product);
     memcpy(level->last, sums + count - MX_LAST, sizeof level->last);
-    level->last_squares = (unpaired + count) % 2 ? squares[count - 1] : 0;
-    size_t pairs = (unpaired + count) / 2;
-    add_pairs(sums - unpaired, pairs, sums);
-    add_pairs(squares - unpaired, pairs, squares);
-    return pairs;
+    squares[-1] = level->last_squares;
+    level->last_squares = !lowest && all % 2 ? squares[count - 1] : 0;
+
+    mx_f64s before = load(y - 1);
+    for (size_t i = 0; i < all; i += 2 * WIDTH) {
+        mx_f64s low = load(y + i), high = load(y + i + WIDTH);
+        store(g + i, low - before);
+        store(g + i + WIDTH, high - load(y + i + WIDTH - 1));
+        before = load(y + i + 2 * WIDTH - 1);
+        store(sums + i / 2, add_pairs(low, high));
+        if (lowest)
+            store(squares + i / 2, add_pairs(low * low, high * high));
+        else
+            store(squares + i / 2, add_pairs(load(q + i), load(q + i + WIDTH)));
+    }
+    if (waiting + count >= MX_GROUP)
+        multiply(g + unpaired - waiting, (waiting + count) / MX_GROUP, level->product);
+    return all / 2;
 }
 
-/* The full set of blocks becomes a level, and their pairs the new blocks. */
-static void deepen(mx_series *series, double *sums, double *squares) {
+static void keep_blocks(mx_series *series, int64_t first, const workspace *work, size_t count) {
+    memcpy(series->sums + first, work->sums + MARGIN, count * sizeof(double));
+    if (series->depth)
+        memcpy(series->squares + first, work->squares + MARGIN, count * sizeof(double));
+}
+
+/* The full set of blocks becomes a level, and their pairs the new blocks. Its first value stands in
+   for those before it, which leaves the opening difference out. */
+static void deepen(mx_series *series, workspace *work) {
     mx_level *level = series->levels[series->depth++] = mx_new(series->pool, mx_level, 1);
     memcpy(level->first, series->sums, sizeof level->first);
-    memcpy(sums, series->sums, sizeof series->sums);
-    memcpy(squares, series->squares, sizeof series->squares);
-    size_t blocks = pass(level, 0, sums, squares, MX_MAX_BLOCKS + 1);
-    memcpy(series->sums, sums, blocks * sizeof *sums);
-    memcpy(series->squares, squares, blocks * sizeof *squares);
+    for (int i = 0; i < MX_LAST; i++)
+        level->last[i] = level->first[0];
+    memcpy(work->sums + MARGIN, series->sums, sizeof series->sums);
+    memcpy(work->squares + MARGIN, series->squares, sizeof series->squares);
+    keep_blocks(series, 0, work, pass(level, series->depth == 1, 0, work, MX_MAX_BLOCKS + 1));
 }
 
-MX_INLINE void shift_and_square(const double *draws, size_t count, double shift, double *sums,
-                                double *squares) {
+MX_INLINE void shift(const double *draws, size_t count, double by, double *y) {
     size_t i = 0;
-    for (; i + WIDTH <= count; i += WIDTH) {
-        mx_f64s y = load(draws + i) - shift;
-        store(sums + i, y);
-        store(squares + i, y * y);
-    }
-    for (; i < count; i++) {
-        sums[i] = draws[i] - shift;
-        squares[i] = sums[i] * sums[i];
-    }
+    for (; i + WIDTH <= count; i += WIDTH)
+        store(y + i, load(draws + i) - by);
+    for (; i < count; i++)
+        y[i] = draws[i] - by;
 }
 
 /* Between two calls, the draws of the other series push this one out of the cache. */
@@ -123,22 +142,20 @@ MX_INLINE void fetch_levels(const mx_series *series, size_t count) {
 }
 
 static void add(mx_series *series, const double *draws, size_t count) {
-    _Alignas(64) double room[2][MARGIN + CHUNK];
-    double *sums = room[0] + MARGIN, *squares = room[1] + MARGIN;
+    workspace work;
     fetch_levels(series, count);
     while (count) {
         uint64_t until_full = ((uint64_t)(MX_MAX_BLOCKS + 1) << series->depth) - series->count;
         size_t taken = MX_MIN(MX_MIN(count, CHUNK), until_full), fresh = taken;
-        shift_and_square(draws, taken, series->shift, sums, squares);
-        for (unsigned k = 0; k < series->depth && fresh; k++)
-            fresh = pass(series->levels[k], series->count >> k, sums, squares, fresh);
-        if (fresh) {
-            int64_t blocks = series->count >> series->depth;
-            memcpy(series->sums + blocks, sums, fresh * sizeof *sums);
-            memcpy(series->squares + blocks, squares, fresh * sizeof *squares);
-        }
+        shift(draws, taken, series->shift, work.sums + MARGIN);
+        if (series->depth)
+            fresh = pass(series->levels[0], true, series->count, &work, fresh);
+        for (unsigned k = 1; k < series->depth && fresh; k++)
+            fresh = pass(series->levels[k], false, series->count >> k, &work, fresh);
+        if (fresh)
+            keep_blocks(series, series->count >> series->depth, &work, fresh);
         if (taken == until_full)
-            deepen(series, sums, squares);
+            deepen(series, &work);
         series->count += (int64_t)taken;
         draws += taken;
         count -= taken;

@@ -1,5 +1,10 @@
 /* The inside of a series: a multiple-tau correlator. The coarsest level, the blocks, is kept whole.
-   Each finer level keeps its lagged products, and its two ends for centring them later. */
+
+   A finer level y needs only half of the multiplications that its lagged products P suggest, as the
+   next level's products S hold the rest. With the differences g[i] = y[i] - y[i - 1], let E[l] and
+   O[l] be the sums of g[i] g[i - 2l] over the even and the odd i. Then, if y is 0 beyond its ends,
+       2 P[2l] = S[l] + O[l],    P[2l - 1] + P[2l + 1] = S[l] - E[l].
+   Differences do not depend on the mean, so centring needs only the level's two ends. */
 #ifndef MX_SERIES_KERNEL_H
 #define MX_SERIES_KERNEL_H
 
@@ -17,7 +22,7 @@ enum {
 };
 
 typedef struct {
-    double product[MX_LAGS]; /* the longest lag first */
+    double product[MX_LAGS]; /* E[7], O[7], ..., E[0], O[0], without the ends' differences */
     double first[MX_FIRST], last[MX_LAST];
     double last_squares; /* the sum of the squared draws within the last value, if it is unpaired */
 } mx_level;
@@ -27,14 +32,14 @@ struct mx_series {
     int64_t count;
     double shift;   /* the first draw, taken from all, so that a large mean costs no digits */
     unsigned depth; /* a block has 2^depth draws */
-    double sums[MX_MAX_BLOCKS + 1], squares[MX_MAX_BLOCKS + 1];
+    double sums[MX_MAX_BLOCKS + 1], squares[MX_MAX_BLOCKS + 1]; /* no squares at depth 0 */
     mx_level *levels[MX_MAX_DEPTH];
 };
 
 typedef struct {
     void (*add)(mx_series *series, const double *draws, size_t count);
-    /* product[MX_FIRST - lag] += y[i] y[i - lag], for each i in `groups` groups from y[0] on. */
-    void (*multiply)(const double *y, size_t groups, double *product);
+    /* Adds to a level's products those of `groups` groups of differences, from g[0] on. */
+    void (*multiply)(const double *g, size_t groups, double *product);
 } mx_series_kernel;
 
 MX_ISA_DECLARE(const mx_series_kernel, mx_series_kernel);

@@ -66,6 +66,18 @@ static int64_t pause_lowest(const void *self, int64_t made) {
     return (record->period - made % record->period) % record->period + 1;
 }
 
+/* Four running minima do not wait for each other. */
+static double least_of(const double *values, int64_t count) {
+    double a = INFINITY, b = a, c = a, d = a;
+    for (; count >= 4; count -= 4, values += 4) {
+        a = MX_MIN(values[0], a), b = MX_MIN(values[1], b);
+        c = MX_MIN(values[2], c), d = MX_MIN(values[3], d);
+    }
+    for (; count; count--, values++)
+        a = MX_MIN(*values, a);
+    return MX_MIN(MX_MIN(a, b), MX_MIN(c, d));
+}
+
 /* Looks at draws from, ..., to - 1, which all follow the latest copy. Of equal values the earliest
    draw wins, and then the first rung. */
 static void scan(lowest_record *record, int chain, const mx_draws *draws, int64_t from,
@@ -76,13 +88,16 @@ static void scan(lowest_record *record, int chain, const mx_draws *draws, int64_
     for (int rung = 0; rung < traits->rungs; rung++) {
         const double *values = mx_draws_row(
             draws, record->ensemble, rung * traits->observable_count + record->observable, chain);
-        double least = lowest->value;
-        for (int64_t i = from; i < to; i++)
-            if (values[i] <= least && (values[i] < least || i < found)) {
-                found = i;
-                least = values[i];
-                *lowest = (lowest_draw){least, rung, (draws->first + i) % record->period};
-            }
+        double least = least_of(values + from, to - from);
+        if (least > lowest->value || (least == lowest->value && found < 0))
+            continue;
+        int64_t i = from;
+        while (values[i] != least)
+            i++;
+        if (least < lowest->value || i < found) {
+            found = i;
+            *lowest = (lowest_draw){least, rung, (draws->first + i) % record->period};
+        }
     }
     size_t at = chain * record->copy_size;
     if (found >= 0)

@@ -25,7 +25,6 @@ typedef struct {
     int64_t first, count; /* numbered from the end of the warm-up */
     const double *values;
     size_t pitch;
-    bool synced; /* the batch's states are those of the last draw */
 } mx_draws;
 
 /* The draws of one chain, numbered within the ensemble, on one track. */
@@ -63,7 +62,10 @@ typedef struct {
 
     /* Returns the bytes that it queued with the worker. */
     size_t (*add)(void *record, const mx_draws *draws);
-    /* With `made` draws made, how many more until it must see the states. */
+    /* Follows `add`, and fails the job if the draws were not sound. */
+    bool (*check)(const void *record, mx_error *error);
+    /* With `made` draws made, how many more until `add` must see the states. A recorder that pauses
+       gets each draw at once, before any check. */
     int64_t (*pause)(const void *record, int64_t made);
 
     /* The one recorder that watches sees the states after every quantum up to its horizon, in

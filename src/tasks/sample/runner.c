@@ -1,6 +1,5 @@
 #include "tasks/sample/runner.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define SLICE_SECONDS 0.005
@@ -64,31 +63,42 @@ static void advance(mx_runner *runner, int64_t steps) {
     }
 }
 
+/* Draw d goes to column d % capacity. */
+static mx_draws draws_at(const mx_runner *runner, int64_t first, int64_t count) {
+    return (mx_draws){first, count, runner->values + first % runner->capacity, runner->pitch};
+}
+
+static int64_t draws_made(const mx_runner *runner) {
+    return mx_schedule_draws(&runner->ensemble->schedule, runner->steps);
+}
+
 static void fill_values(mx_runner *runner, int64_t stride, int64_t draws) {
     mx_batch *batch = runner->ensemble->batch;
+    double *values = runner->values + draws_made(runner) % runner->capacity;
     if (runner->steps >= runner->horizon) {
-        mx_batch_draw(batch, stride, draws, runner->values, runner->pitch);
+        mx_batch_draw(batch, stride, draws, values, runner->pitch);
         runner->steps += stride * draws;
         return;
     }
     for (int64_t draw = 0; draw < draws; draw++) {
         advance(runner, stride);
-        mx_batch_draw(batch, 0, 1, runner->values + draw, runner->pitch);
+        mx_batch_draw(batch, 0, 1, values + draw, runner->pitch);
     }
 }
 
-static bool check_finite(const mx_ensemble *ensemble, const mx_draws *draws, mx_error *error) {
-    const mx_traits *traits = &ensemble->point->traits;
-    mx_finite_test *all_finite = MX_ISA_PICK(mx_all_finite);
-    for (int track = 0; track < mx_track_count(traits); track++)
-        for (int chain = 0; chain < ensemble->count; chain++)
-            if (mx_chain_has(ensemble, chain, track) &&
-                !all_finite(mx_draws_row(draws, ensemble, track, chain), draws->count))
-                return mx_fail(error,
-                               "the observable %s of chain %" PRId64 " is infinite or not a "
-                               "number; check the parameters of model %s",
-                               mx_track_observable(traits, track)->name, ensemble->first + chain,
-                               ensemble->point->model->name);
+/* Recorders that need no states get long rows, however short the slices and the pauses. */
+static bool record_waiting(mx_runner *runner, mx_error *error) {
+    const mx_records *records = &runner->records;
+    mx_draws draws = draws_at(runner, draws_made(runner) - runner->waiting, runner->waiting);
+    runner->waiting = 0;
+    for (int r = 0; draws.count && r < records->count; r++) {
+        const mx_recorder *recorder = records->recorders[r];
+        if (!records->of[r] || !recorder->add || recorder->pause)
+            continue;
+        runner->queued += recorder->add(records->of[r], &draws);
+        if (recorder->check && !recorder->check(records->of[r], error))
+            return false;
+    }
     return true;
 }
 
@@ -96,23 +106,22 @@ static bool check_finite(const mx_ensemble *ensemble, const mx_draws *draws, mx_
 static bool draw(mx_runner *runner, int64_t stride, int64_t most, mx_error *error) {
     const mx_ensemble *ensemble = runner->ensemble;
     const mx_records *records = &runner->records;
-    int64_t made = mx_schedule_draws(&ensemble->schedule, runner->steps), pause = INT64_MAX;
+    int64_t made = draws_made(runner), pause = INT64_MAX;
     for (int r = 0; r < records->count; r++)
         if (records->of[r] && records->recorders[r]->pause)
             pause = MX_MIN(pause, records->recorders[r]->pause(records->of[r], made));
-    int64_t count = MX_MIN(MX_MIN(most, pause), ensemble->schedule.draws - made);
-    count = MX_MIN(count, runner->capacity - made % runner->capacity);
+    int64_t room = runner->capacity - made % runner->capacity;
+    int64_t count = MX_MIN(MX_MIN(most, pause), MX_MIN(room, ensemble->schedule.draws - made));
 
     fill_values(runner, stride, count);
-    mx_draws draws = {made, count, runner->values, runner->pitch, .synced = count == pause};
-    if (draws.synced)
+    if (count == pause)
         mx_batch_sync(ensemble->batch);
-    if (!check_finite(ensemble, &draws, error))
-        return false;
+    mx_draws draws = draws_at(runner, made, count);
     for (int r = 0; r < records->count; r++)
-        if (records->of[r] && records->recorders[r]->add)
+        if (records->of[r] && records->recorders[r]->pause)
             runner->queued += records->recorders[r]->add(records->of[r], &draws);
-    return true;
+    runner->waiting += count;
+    return count < room || record_waiting(runner, error);
 }
 
 /* Tallies count the steps after the warm-up. */
@@ -178,7 +187,7 @@ bool mx_runner_advance(mx_runner *runner, mx_error *error) {
     } while (!mx_stopping(&worker->pulse) && !worker->save_wanted && runner->queued < most_queued &&
              !mx_runner_done(runner));
     mx_batch_sync(runner->ensemble->batch);
-    return true;
+    return record_waiting(runner, error);
 }
 
 void mx_runner_save(mx_runner *runner, int chain, mx_bytes *state) {

@@ -3,7 +3,6 @@
 #ifndef MX_SAMPLE_RUNNER_H
 #define MX_SAMPLE_RUNNER_H
 
-#include "base/isa.h"
 #include "tasks/sample/records.h"
 
 typedef struct {
@@ -16,6 +15,7 @@ typedef struct {
     double *values;
     int64_t capacity; /* draws that a row of `values` holds */
     size_t pitch;
+    int64_t waiting;    /* the latest draws, which only the recorders that pause have seen */
     size_t queued;      /* bytes of traces since the last save */
     size_t saved_bytes; /* the size of that save */
 } mx_runner;
@@ -33,9 +33,5 @@ bool mx_runner_load(mx_runner *runner, int chain, mx_cursor saved, mx_error *err
 
 /* The bytes of the runner's own buffer, for an ensemble of `chains`. */
 double mx_runner_bytes(const mx_traits *traits, int64_t chains);
-
-/* Whether none of the values is infinite or NaN. */
-typedef bool mx_finite_test(const double *values, int64_t count);
-MX_ISA_DECLARE(mx_finite_test, mx_all_finite);
 
 #endif

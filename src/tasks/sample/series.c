@@ -2,6 +2,8 @@
 
 #include "tasks/sample/averages.h"
 
+#include <inttypes.h>
+
 static void *open_series(const mx_ensemble *ensemble) {
     size_t count = (size_t)mx_track_count(&ensemble->point->traits) * ensemble->count;
     mx_series_record record = {ensemble, mx_new(ensemble->pool, mx_series *, count)};
@@ -25,6 +27,24 @@ static size_t add_series(void *self, const mx_draws *draws) {
         }
     }
     return 0;
+}
+
+/* One draw that is not finite leaves its mark on the mean. */
+static bool check_series(const void *self, mx_error *error) {
+    const mx_series_record *record = self;
+    const mx_ensemble *ensemble = record->ensemble;
+    const mx_traits *traits = &ensemble->point->traits;
+    for (int track = 0; track < mx_track_count(traits); track++)
+        for (int chain = 0; chain < ensemble->count; chain++) {
+            const mx_series *series = *mx_series_at(record, track, chain);
+            if (series && !isfinite(mx_series_mean(series)))
+                return mx_fail(error,
+                               "the observable %s of chain %" PRId64 " is infinite or not a "
+                               "number; check the parameters of model %s",
+                               mx_track_observable(traits, track)->name, ensemble->first + chain,
+                               ensemble->point->model->name);
+        }
+    return true;
 }
 
 static void save_series(const void *self, int chain, mx_bytes *out) {
@@ -100,6 +120,7 @@ const mx_recorder mx_series_recorder = {.open = open_series,
                                         .load = load_series,
                                         .bytes = series_bytes,
                                         .add = add_series,
+                                        .check = check_series,
                                         .total_size = sizeof(mx_averages),
                                         .gather = mx_averages_gather,
                                         .put = mx_averages_put};
