@@ -25,7 +25,7 @@ typedef struct {
     mx_error error;
     item items[2][MOST_ITEMS][MOST_ITEMS];
     const mx_unit *unit;
-    int width, patience, pulses, saves; /* a unit is stopped after `patience` pulses, if not 0 */
+    int width, patience, pulses, saves; /* `patience`, if not 0: pulses from first step to stop */
     uint64_t traces, arrays;            /* sums of hashes, so that order is of no account */
     int64_t first_kept;
     size_t queued, most_queued;
@@ -36,7 +36,7 @@ typedef struct {
 
 static bool stopping(mx_pulse *pulse) {
     bench *b = BENCH_OF(pulse, worker.pulse);
-    return b->patience && ++b->pulses > b->patience;
+    return b->patience && b->worker.progress != b->unit->progress && ++b->pulses > b->patience;
 }
 
 static void trace(mx_worker *worker, int track, int64_t member, int64_t first, const double *values,
@@ -124,6 +124,7 @@ static int64_t run_unit(bench *b, int stage, const mx_stage *layout, int64_t gro
     unit.states = unit.progress ? states : NULL;
     b->unit = &unit;
     b->pulses = 0;
+    b->worker.progress = unit.progress;
     bool ok =
         unit.progress == unit.goal || mx_sample_task.run(&b->point, &unit, &b->worker, &b->error);
     b->unit = NULL;

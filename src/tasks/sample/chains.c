@@ -43,8 +43,8 @@ static void save_chains(mx_runner *runner, mx_bytes *states) {
 bool mx_chains_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
     mx_pool pool = {0};
     int count = (int)unit->count;
-    const void *instance =
-        mx_model_prepare_or_stop(point->model, point->parameters, unit->group, &pool, &worker->pulse);
+    const void *instance = mx_model_prepare_or_stop(point->model, point->parameters, unit->group,
+                                                    &pool, &worker->pulse);
     if (!instance) {
         mx_pool_free(&pool);
         return true;

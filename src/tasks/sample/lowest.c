@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define SLICE_SECONDS 0.002 /* of a replay, which a stop may cut short */
+
 enum {
     SWEEPS_PER_COPY = 64,
     STEPS_PER_COPY = 8192,
@@ -146,14 +148,19 @@ static void replay(const lowest_record *record, int chain, int64_t *sites) {
     const mx_ensemble *ensemble = record->ensemble;
     const mx_point *point = ensemble->point;
     mx_pool *pool = ensemble->pool;
-    const void *instance =
-        mx_model_prepare(point->model, point->parameters, ensemble->sample, pool);
+    const void *instance = mx_model_prepare_or_stop(point->model, point->parameters,
+                                                    ensemble->sample, pool, ensemble->pulse);
+    if (!instance)
+        return;
     mx_batch *batch = mx_batch_new(point->model, &point->traits, instance, 1, pool);
     const char *copy = record->kept + chain * record->copy_size;
     memcpy(batch->chains.streams, copy, sizeof(mx_pcg));
     memcpy(batch->chains.states, copy + sizeof(mx_pcg), point->traits.state_size);
     mx_batch_open(batch);
-    mx_batch_advance(batch, record->lowest[chain].replay * ensemble->schedule.stride);
+    int64_t slice = mx_whole_quanta(&point->traits, SLICE_SECONDS / point->traits.seconds_per_step);
+    int64_t left = record->lowest[chain].replay * ensemble->schedule.stride;
+    for (; left > 0 && !mx_stopping(ensemble->pulse); left -= slice)
+        mx_batch_advance(batch, MX_MIN(left, slice));
     mx_batch_sync(batch);
     batch->dynamics->configuration(instance, batch->chains.states, (int)record->lowest[chain].rung,
                                    sites);

@@ -18,6 +18,7 @@ typedef struct {
     mx_pool *pool;
     mx_batch *batch;   /* NULL in the reduction */
     mx_worker *worker; /* likewise */
+    mx_pulse *pulse;   /* the reduction's */
 } mx_ensemble;
 
 /* A run of draws of every chain of an ensemble. */

@@ -59,7 +59,8 @@ static bool gather_sample(reduction *job, int64_t sample, mx_batch *batch, mx_er
                                   .schedule = job->schedule,
                                   .sample = sample,
                                   .count = (int)job->schedule.chains,
-                                  .pool = pool};
+                                  .pool = pool,
+                                  .pulse = job->shelf->pulse};
     mx_records records = mx_records_open(mx_recorders, &job->ensemble);
     bool ok = true;
     for (int chain = 0; ok && job->scheduled && chain < job->ensemble.count; chain++)
