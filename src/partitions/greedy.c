@@ -10,6 +10,7 @@ static const double relative_tie = 1e-9, absolute_doubt = 1e-13;
 typedef struct {
     uint32_t cell, image;
     int branch;
+    uint8_t strip;
     bool below_middle;
     double at;
     double smaller; /* the measure of the smaller piece */
@@ -40,8 +41,8 @@ static mx_quadratic exact_point(mx_greedy *greedy, const offer *cut) {
     const mx_cells *cells = &greedy->cells;
     if (!cells->exact_low)
         return (mx_quadratic){0, 0};
-    return mx_exact_pullback(cells->geometry, &greedy->ring, cells->list[cut->cell].strip,
-                             cut->branch, cells->exact_low[cut->image]);
+    return mx_exact_pullback(cells->geometry, &greedy->ring, cut->strip, cut->branch,
+                             cells->exact_low[cut->image]);
 }
 
 static mx_quadratic exact_smaller(mx_greedy *greedy, const offer *cut) {
@@ -50,12 +51,18 @@ static mx_quadratic exact_smaller(mx_greedy *greedy, const offer *cut) {
                       cut->below_middle ? &at : NULL);
 }
 
-/* Positive if x is the more even cut. Their cells have equal measures. */
-static int compare_evenness(mx_greedy *greedy, const offer *x, const offer *y) {
-    if (fabs(x->smaller - y->smaller) > margin(greedy, x->smaller))
-        return x->smaller > y->smaller ? 1 : -1;
-    if (!greedy->cells.exact_low)
+/* Positive if x is clearly the more even cut, and 0 if they are too close to tell in doubles. Their
+   cells have equal measures. */
+static int compare_roughly(const mx_greedy *greedy, const offer *x, const offer *y) {
+    if (fabs(x->smaller - y->smaller) <= margin(greedy, x->smaller))
         return 0;
+    return x->smaller > y->smaller ? 1 : -1;
+}
+
+static int compare_evenness(mx_greedy *greedy, const offer *x, const offer *y) {
+    int order = compare_roughly(greedy, x, y);
+    if (order || !greedy->cells.exact_low)
+        return order;
     return mx_order(&greedy->ring, exact_smaller(greedy, x), exact_smaller(greedy, y));
 }
 
@@ -85,21 +92,17 @@ static bool best_cut(mx_greedy *greedy, uint32_t cell, offer *best) {
         bool upper_end = above != geometry->reverses;
         double at = mx_mobius_undo(&branch->map, upper_end ? around->high : around->low);
         mx_span piece = {span.strip, above ? at : span.low, above ? span.high : at};
-        nearest[above] = (offer){cell, upper_end ? around->next : image,  index, !above,
-                                 at,   geometry->measure(geometry, piece)};
+        nearest[above] = (offer){.cell = cell,
+                                 .image = upper_end ? around->next : image,
+                                 .branch = index,
+                                 .strip = (uint8_t)span.strip,
+                                 .below_middle = !above,
+                                 .at = at,
+                                 .smaller = geometry->measure(geometry, piece)};
     }
     *best = nearest[compare_evenness(greedy, &nearest[1], &nearest[0]) > 0];
     return !cells->exact_low || best->smaller > margin(greedy, 0) ||
            mx_order(&greedy->ring, exact_smaller(greedy, best), (mx_quadratic){0, 0}) > 0;
-}
-
-/* Returns whether the cell has a candidate, and if so appends its best to the offers. */
-static bool make_offer(mx_greedy *greedy, uint32_t cell) {
-    offer best;
-    if (!best_cut(greedy, cell, &best))
-        return false;
-    *mx_push(&greedy->offers, offer) = best;
-    return true;
 }
 
 static void apply(mx_greedy *greedy, const offer *cut) {
@@ -116,29 +119,43 @@ static void cut_together(mx_greedy *greedy) {
     const mx_entry *round = mx_items(&greedy->round, mx_entry);
     while (greedy->waiting && !stopping(greedy)) {
         greedy->offers.size = 0;
+        offer best;
         for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
-            if (greedy->cells.list[round[i].item].waiting)
-                make_offer(greedy, round[i].item);
+            if (greedy->cells.list[round[i].item].waiting && best_cut(greedy, round[i].item, &best))
+                *mx_push(&greedy->offers, offer) = best;
         for (size_t i = 0; i < mx_count(&greedy->offers, offer) && !stopping(greedy); i++)
             apply(greedy, &mx_items(&greedy->offers, offer)[i]);
     }
 }
 
+/* An offer that is compared with many others, and so keeps what that needs at hand. */
+typedef struct {
+    offer cut;
+    mx_quadratic exact_smaller; /* zero without exact arithmetic, or without rivals */
+} ranked_offer;
+
 /* The more even cut goes first, then that in the earlier strip, then the lower. */
 static bool goes_first(void *context, mx_entry first, mx_entry second) {
     mx_greedy *greedy = context;
-    const offer *x = &mx_items(&greedy->offers, offer)[first.item];
-    const offer *y = &mx_items(&greedy->offers, offer)[second.item];
-    int order = compare_evenness(greedy, x, y);
+    const ranked_offer *x = &mx_items(&greedy->offers, ranked_offer)[first.item];
+    const ranked_offer *y = &mx_items(&greedy->offers, ranked_offer)[second.item];
+    int order = compare_roughly(greedy, &x->cut, &y->cut);
     if (!order)
-        order = greedy->cells.list[y->cell].strip - greedy->cells.list[x->cell].strip;
-    return order ? order > 0 : x->at < y->at;
+        order = mx_order(&greedy->ring, x->exact_smaller, y->exact_smaller);
+    if (!order)
+        order = y->cut.strip - x->cut.strip;
+    return order ? order > 0 : x->cut.at < y->cut.at;
 }
 
 static void rank_offer(mx_greedy *greedy, uint32_t cell) {
-    mx_entry entry = {.item = (uint32_t)mx_count(&greedy->offers, offer)};
-    if (greedy->cells.list[cell].waiting && make_offer(greedy, cell))
-        mx_heap_push(&greedy->ranking, entry, goes_first, greedy);
+    ranked_offer best = {0};
+    if (!greedy->cells.list[cell].waiting || !best_cut(greedy, cell, &best.cut))
+        return;
+    if (greedy->cells.exact_low && mx_count(&greedy->round, mx_entry) > 1)
+        best.exact_smaller = exact_smaller(greedy, &best.cut);
+    mx_entry entry = {.item = (uint32_t)mx_count(&greedy->offers, ranked_offer)};
+    *mx_push(&greedy->offers, ranked_offer) = best;
+    mx_heap_push(&greedy->ranking, entry, goes_first, greedy);
 }
 
 /* A new cut is a new candidate for each cell whose image holds it. */
@@ -159,13 +176,12 @@ static void cut_in_sequence(mx_greedy *greedy) {
         rank_offer(greedy, mx_items(&greedy->round, mx_entry)[i].item);
     while (greedy->waiting && greedy->ranking.size && !stopping(greedy)) {
         mx_entry first = mx_heap_pop(&greedy->ranking, goes_first, greedy);
-        offer cut = mx_items(&greedy->offers, offer)[first.item];
+        offer cut = mx_items(&greedy->offers, ranked_offer)[first.item].cut;
         if (!greedy->cells.list[cut.cell].waiting)
             continue; /* it took a better offer */
-        int strip = greedy->cells.list[cut.cell].strip;
         apply(greedy, &cut);
         if (greedy->waiting)
-            announce(greedy, strip, cut.at);
+            announce(greedy, cut.strip, cut.at);
     }
 }
 
@@ -278,9 +294,10 @@ mx_greedy mx_greedy_new(const mx_geometry *geometry, mx_ties ties, double capaci
 }
 
 /* Where measures tie, one round takes up to 62% of the cells, which then have offers too. */
-double mx_greedy_bytes_each(const mx_geometry *geometry) {
+double mx_greedy_bytes_each(const mx_geometry *geometry, mx_ties ties) {
+    size_t offers = ties == MX_SEQUENTIAL ? sizeof(ranked_offer) : sizeof(offer);
     return mx_cells_bytes_each(geometry) + 1.5 * sizeof(mx_entry) +
-           (geometry->exact ? sizeof(mx_entry) + sizeof(offer) : 0);
+           (geometry->exact ? (double)(sizeof(mx_entry) + offers) : 0);
 }
 
 mx_moments mx_greedy_sums(const mx_greedy *greedy) {

@@ -40,7 +40,7 @@ typedef struct {
 /* Starts from the geometry's partition, with room for `capacity` cells in one copy. */
 mx_greedy mx_greedy_new(const mx_geometry *geometry, mx_ties ties, double capacity, mx_pulse *pulse,
                         mx_pool *pool);
-double mx_greedy_bytes_each(const mx_geometry *geometry);
+double mx_greedy_bytes_each(const mx_geometry *geometry, mx_ties ties);
 /* After any end but MX_ROUND_DONE no further round may be asked for. */
 mx_round_end mx_greedy_round(mx_greedy *greedy);
 /* The sums over all copies. */

@@ -90,7 +90,8 @@ static bool resolve_greedy(mx_refinement *wanted, const mx_geometry *geometry, m
         return mx_refuse(error, key,
                          "these greedy rounds would need room for about %.2g cells, or %.3g GB of "
                          "memory; the limit is %.2g cells, so lower %s",
-                         room * copies, room * mx_greedy_bytes_each(geometry) / 1e9,
+                         room * copies,
+                         room * mx_greedy_bytes_each(geometry, (mx_ties)wanted->ties) / 1e9,
                          MX_GREEDY_MOST_CELLS * copies, key);
     wanted->level = MX_UNSET;
     wanted->cells = room * copies;

@@ -59,10 +59,13 @@ static mx_needs needs(const mx_point *point) {
     mx_stage layout;
     method_of(work)->plan(work, &layout);
     bool greedy = work.refinement->refinement == MX_GREEDY;
-    double held = greedy ? work.refinement->cells / (double)work.geometry->copies : 0;
+    double held = 0;
+    if (greedy)
+        held = work.refinement->cells / (double)work.geometry->copies *
+               mx_greedy_bytes_each(work.geometry, (mx_ties)work.refinement->ties);
     double pictures = 2e6 + 300 * (double)work.geometry->drawn_copies;
     double history = pictures + (greedy ? 0 : 200 * (double)work.refinement->level);
-    mx_needs need = {.memory = 4 * history + held * mx_greedy_bytes_each(work.geometry),
+    mx_needs need = {.memory = 4 * history + held,
                      .disk = history + 1e3 * (double)layout.members,
                      .items = (double)layout.members,
                      .seconds = layout.seconds * (double)layout.members,
