@@ -3,7 +3,7 @@
    window repeats those steps on its ring. A ring of up to 64 bits never leaves its window. */
 #include "base/lanes_pcg.h"
 #include "models/batch.h"
-#include "models/exclusion/engine.h"
+#include "models/exclusion/nibbles.h"
 #include "models/exclusion/rule.h"
 #include "models/exclusion/windows.h"
 
@@ -15,8 +15,8 @@ typedef struct {
     int first, count, spent;         /* the chains, and the coins that each has spent */
     uint8_t *rings;
     int32_t pointer[MX_GROUP];                   /* the active particle's bit */
-    int64_t hops[MX_GROUP], left_hops[MX_GROUP]; /* since the last store */
-    /* At the last store. Bits have no labels, so these serve to find them again. */
+    int64_t hops[MX_GROUP], left_hops[MX_GROUP]; /* since the last sync */
+    /* At the last sync. Bits have no labels, so these serve to find them again. */
     int64_t site_sum[MX_GROUP];
     int32_t leftmost[MX_GROUP];
 } group;
@@ -27,10 +27,20 @@ typedef struct {
     int32_t span;      /* the bits of a ring */
     size_t ring_bytes; /* with room for a word at any bit */
     int steps, margin; /* of a window, and its least number of bits below the pointer */
-    mx_phase *nibbles; /* [bit/4][those 4 bits]: the sum of their phases */
+    const mx_nibble *nibbles;
+    int32_t *sorted; /* room for one chain's sites */
     int group_count;
     group *groups;
+    mx_group_words tile[MX_TILE];
 } engine;
+
+/* What a group needs to update its sums of phases at every hop. */
+typedef struct {
+    mx_exclusion_run run;
+    mx_next_draw next[MX_GROUP];
+    mx_group_words history[MX_COINS];
+    mx_phase trail[MX_COINS]; /* one chain's sum after each step */
+} follower;
 
 /* Byte 0 of a ring holds bits 0 to 7. */
 static uint64_t in_ring_order(uint64_t word) {
@@ -91,10 +101,38 @@ MX_INLINE void toss(group *g, uint64_t probability, mx_group_words *coins) {
 #endif
 }
 
+/* Ends a lane's steps with its trail complete. */
+MX_INLINE void draw_along(const engine *work, const group *g, int lane, int steps, follower *f) {
+    const mx_exclusion chain = work->chain;
+    const mx_exclusion_run run = f->run;
+    mx_next_draw next = f->next[lane];
+    mx_draw_along(&chain, &run, f->trail, steps, &next);
+    f->next[lane] = next;
+    run.sums[g->first + lane] = f->trail[steps - 1];
+}
+
+/* Reads a lane's hops off its history. Bit 0 of its window is site `top`. A step without a hop
+   adds and subtracts the phase of bit 63. */
+static void follow(const engine *work, const group *g, int lane, int steps, uint64_t before,
+                   int32_t top, follower *f) {
+    const mx_phase *phases = work->chain.phases + top;
+    mx_phase sum = f->run.sums[g->first + lane];
+    for (int step = 0; step < steps; step++) {
+        uint64_t after = f->history[step].of[lane];
+        int64_t from = __builtin_ctzll((before & ~after) | 1ull << 63);
+        int64_t to = __builtin_ctzll((after & ~before) | 1ull << 63);
+        f->trail[step] = sum += phases[-to] - phases[-from];
+        before = after;
+    }
+    draw_along(work, g, lane, steps, f);
+}
+
 /* The steps of one window, made on the ring itself. */
-static void replay(const engine *work, group *g, int lane, int steps, bool leftwards) {
+static void replay(const engine *work, group *g, int lane, int steps, bool leftwards, follower *f) {
     uint8_t *ring = ring_of(work, g, lane);
     int32_t here = g->pointer[lane], way = leftwards ? 1 : -1, wall = work->chain.sites;
+    const mx_phase *phases = work->chain.phases + work->chain.sites - 1;
+    mx_phase sum = f ? f->run.sums[g->first + lane] : (mx_phase){0};
     for (int coin = g->spent; coin < g->spent + steps; coin++) {
         int32_t ahead = mx_wrap(here + way, work->span);
         bool hop = !is_set(ring, ahead);
@@ -102,6 +140,8 @@ static void replay(const engine *work, group *g, int lane, int steps, bool leftw
         flip(ring, ahead, hop);
         g->hops[lane] += hop;
         g->left_hops[lane] += hop && way > 0;
+        if (f)
+            f->trail[coin - g->spent] = sum += (phases[-ahead] - phases[-here]) & -(int64_t)hop;
         if (ahead == wall)
             way = -way;
         else
@@ -120,14 +160,17 @@ static void replay(const engine *work, group *g, int lane, int steps, bool leftw
     }
     g->pointer[lane] = here;
     g->windows.leftwards.of[lane] = way > 0;
+    if (f)
+        draw_along(work, g, lane, steps, f);
 }
 
 /* A window starts on a whole byte. One that passes the end of the ring goes on from bit 0. */
-MX_INLINE void step_through_windows(const engine *work, group *g, int steps, bool two_way) {
+MX_INLINE void step_through_windows(const engine *work, group *g, int steps, bool two_way,
+                                    follower *f) {
     mx_windows *w = &g->windows;
     const int32_t span = work->span, margin = work->margin, count = g->count;
     const size_t ring_bytes = work->ring_bytes;
-    uint32_t starts[MX_GROUP];
+    uint32_t starts[MX_GROUP] = {0};
     uint8_t *ring = g->rings;
     for (int lane = 0; lane < count; lane++, ring += ring_bytes) {
         int32_t lowest = g->pointer[lane] - margin;
@@ -141,14 +184,19 @@ MX_INLINE void step_through_windows(const engine *work, group *g, int steps, boo
     }
     mx_group_words before = w->occupied, leftwards = w->leftwards;
     w->hops = w->left_hops = (mx_group_words){0};
-    mx_step_windows(w, g->spent, steps, span, two_way, false);
+    mx_step_windows(w, g->spent, steps, span, two_way, false, f ? f->history : NULL);
     ring = g->rings;
     for (int lane = 0; lane < count; lane++, ring += ring_bytes) {
         if (__builtin_expect(w->visited.of[lane] & MX_WINDOW_EDGES || !w->active.of[lane], 0)) {
-            replay(work, g, lane, steps, leftwards.of[lane]);
+            replay(work, g, lane, steps, leftwards.of[lane], f);
             continue;
         }
         uint32_t start = starts[lane], last = MX_MIN(span - 1 - start, 63);
+        if (f) { /* past the wall's bit, which is no site, each site is one further on */
+            bool past_wall = work->chain.walls && g->pointer[lane] < (int32_t)start;
+            follow(work, g, lane, steps, before.of[lane],
+                   work->chain.sites - 1 - (int32_t)start + past_wall, f);
+        }
         uint64_t change = w->occupied.of[lane] ^ before.of[lane], past_end = change >> 1 >> last;
         flip_word(ring, past_end);
         flip_word(ring + start / 8, change ^ past_end << 1 << last);
@@ -160,11 +208,19 @@ MX_INLINE void step_through_windows(const engine *work, group *g, int steps, boo
     }
 }
 
+MX_INLINE void step_whole_rings(const engine *work, group *g, int steps, bool two_way,
+                                follower *f) {
+    mx_group_words before = g->windows.occupied;
+    mx_step_windows(&g->windows, g->spent, steps, work->span, two_way, true, f ? f->history : NULL);
+    for (int lane = 0; f && lane < g->count; lane++)
+        follow(work, g, lane, steps, before.of[lane], work->chain.sites - 1, f);
+}
+
 static bool is_whole(const engine *work) {
     return work->span <= 64;
 }
 
-static void advance(const engine *work, group *g, int64_t left) {
+MX_INLINE void advance(const engine *work, group *g, int64_t left, follower *f) {
     bool two_way = work->chain.directions == 2;
     for (int steps; left > 0; left -= steps, g->spent += steps) {
         if (g->spent == MX_COINS) {
@@ -175,58 +231,52 @@ static void advance(const engine *work, group *g, int64_t left) {
         }
         steps = (int)MX_MIN(left, MX_MIN(work->steps, MX_COINS - g->spent));
         if (is_whole(work) && two_way)
-            mx_step_windows(&g->windows, g->spent, steps, work->span, true, true);
+            step_whole_rings(work, g, steps, true, f);
         else if (is_whole(work))
-            mx_step_windows(&g->windows, g->spent, steps, work->span, false, true);
+            step_whole_rings(work, g, steps, false, f);
         else if (two_way)
-            step_through_windows(work, g, steps, true);
+            step_through_windows(work, g, steps, true, f);
         else
-            step_through_windows(work, g, steps, false);
+            step_through_windows(work, g, steps, false, f);
     }
 }
 
-/* The phases of `count` nibbles of a word. */
-MX_INLINE mx_phase word_phase(const mx_phase *nibbles, uint64_t word, int count) {
-    mx_phase sum = {0};
-    MX_UNROLL for (int n = 0; n < count; n++) sum += nibbles[16 * n + (word >> 4 * n & 15)];
-    return sum;
-}
-
-static void sum_phases(const engine *work, const group *g, mx_phase *sums) {
+static void measure(engine *work, const group *g, const mx_exclusion_run *run, int64_t draw) {
     if (is_whole(work)) {
-        for (int lane = 0; lane < g->count; lane++) {
-            uint64_t word = g->windows.occupied.of[lane];
-            sums[lane] = work->span <= 16   ? word_phase(work->nibbles, word, 4)
-                         : work->span <= 32 ? word_phase(work->nibbles, word, 8)
-                                            : word_phase(work->nibbles, word, 16);
-        }
+        work->tile[draw % MX_TILE] = g->windows.occupied;
+        mx_record_words(&work->chain, work->nibbles, run, (const uint64_t *)work->tile, MX_GROUP,
+                        g->first, g->count, draw);
         return;
     }
-    memset(sums, 0, g->count * sizeof *sums);
     /* All the chains use one word's tables while those are in the cache. */
+    mx_phase sums[MX_GROUP] = {0};
     for (int32_t bit = 0; bit < work->chain.sites; bit += 64)
         for (int lane = 0; lane < g->count; lane++)
-            sums[lane] += word_phase(work->nibbles + 4 * bit,
-                                     read_word(ring_of(work, g, lane) + bit / 8), 16);
+            sums[lane] += mx_word_phase(work->nibbles + bit / 4,
+                                        read_word(ring_of(work, g, lane) + bit / 8), 16);
+    for (int lane = 0; lane < g->count; lane++)
+        mx_exclusion_observe(&work->chain, sums[lane],
+                             run->values + (g->first + lane) * run->pitch + draw, run->apart);
 }
 
-static void draw_group(const engine *work, group *g, mx_exclusion_run run) {
-    const mx_exclusion chain = work->chain;
-    mx_phase sums[MX_TILE * MX_GROUP];
-    for (int64_t draw = 0; draw < run.draws; draw++) {
-        advance(work, g, run.stride);
-        sum_phases(work, g, sums + draw % MX_TILE * g->count);
-        mx_exclusion_record(&chain, &run, g->first, g->count, draw, sums);
-    }
+static void follow_group(const engine *work, group *g, mx_exclusion_run run) {
+    follower f;
+    f.run = run;
+    for (int lane = 0; lane < g->count; lane++)
+        f.next[lane] = mx_first_draw(&run, g->first + lane);
+    advance(work, g, run.stride * run.draws, &f);
 }
 
 static void run_groups(void *opened, mx_exclusion_run run) {
-    const engine *work = opened;
+    engine *work = opened;
     for (group *g = work->groups; g < work->groups + work->group_count; g++) {
-        if (run.values)
-            draw_group(work, g, run);
-        else
-            advance(work, g, run.stride * run.draws);
+        if (run.sums)
+            follow_group(work, g, run);
+        for (int64_t draw = 0; !run.sums && draw < run.draws; draw++) {
+            advance(work, g, run.stride, NULL);
+            if (run.values)
+                measure(work, g, &run, draw);
+        }
     }
 }
 
@@ -234,9 +284,7 @@ static void load_lane(const engine *work, group *g, int lane) {
     const mx_exclusion *chain = &work->chain;
     const mx_exclusion_state *state = mx_chain_state(work->chains, g->first + lane);
     uint8_t *ring = ring_of(work, g, lane);
-    memset(ring, 0, work->ring_bytes);
     flip(ring, chain->sites, chain->walls);
-    g->hops[lane] = g->left_hops[lane] = g->site_sum[lane] = g->leftmost[lane] = 0;
     for (int32_t i = 0; i < chain->particles; i++) {
         flip(ring, chain->sites - 1 - state->site[i], true);
         g->site_sum[lane] += state->site[i];
@@ -256,55 +304,64 @@ static void load_lane(const engine *work, group *g, int lane) {
         w->occupied.of[lane] = read_word(ring);
         w->active.of[lane] = 1ull << g->pointer[lane];
         w->wall.of[lane] = (uint64_t)chain->walls << (work->span - 1);
-        w->hops.of[lane] = w->left_hops.of[lane] = 0;
     }
 }
 
-static void store_lane(const engine *work, group *g, int lane) {
-    const mx_exclusion *chain = &work->chain;
+/* Lists a ring's sites from left to right, and returns the place of the pointer in that list. */
+static int32_t list_sites(const engine *work, const uint8_t *ring, int32_t pointer) {
+    int32_t *sorted = work->sorted, left = work->chain.particles, last = work->chain.sites - 1;
+    int32_t place = -1;
+    for (int32_t bit = 0; left > 0; bit += 64)
+        for (uint64_t word = read_word(ring + bit / 8); word && left > 0; word &= word - 1) {
+            sorted[--left] = last - bit - __builtin_ctzll(word);
+            place = sorted[left] == last - pointer ? left : place;
+        }
+    return place;
+}
+
+/* Each particle that crossed the seam to the right lowered the sum of sites by a turn, and became
+   the leftmost. */
+static void label_sites(const engine *work, group *g, int lane, mx_exclusion_state *state) {
+    int32_t particles = work->chain.particles;
+    int32_t place = list_sites(work, ring_of(work, g, lane), g->pointer[lane]);
+    int64_t sum = 0;
+    for (int32_t i = 0; i < particles; i++)
+        sum += work->sorted[i];
+    int64_t excess = g->site_sum[lane] + g->hops[lane] - 2 * g->left_hops[lane] - sum;
+    int64_t crossings = excess / work->chain.sites % particles;
+    int32_t leftmost = mx_wrap(g->leftmost[lane] - (int32_t)crossings, particles);
+    memcpy(state->site + leftmost, work->sorted, (particles - leftmost) * sizeof *state->site);
+    memcpy(state->site, work->sorted + particles - leftmost, leftmost * sizeof *state->site);
+    state->lifting.pointer = mx_wrap(leftmost + place, particles);
+    g->site_sum[lane] = sum;
+    g->leftmost[lane] = leftmost;
+}
+
+static void sync_lane(const engine *work, group *g, int lane) {
     mx_exclusion_state *state = mx_chain_state(work->chains, g->first + lane);
-    const mx_windows *w = &g->windows;
-    uint8_t *ring = ring_of(work, g, lane);
+    mx_windows *w = &g->windows;
     if (is_whole(work)) {
+        uint8_t *ring = ring_of(work, g, lane);
         flip_word(ring, read_word(ring) ^ w->occupied.of[lane]);
         g->pointer[lane] = __builtin_ctzll(w->active.of[lane]);
         g->hops[lane] = (int64_t)w->hops.of[lane];
         g->left_hops[lane] = (int64_t)w->left_hops.of[lane];
+        w->hops.of[lane] = w->left_hops.of[lane] = 0;
     }
-    /* Each particle that crossed the seam to the right lowered the sum of sites by a turn, and
-       became the leftmost. */
-    int64_t excess = g->site_sum[lane] + g->hops[lane] - 2 * g->left_hops[lane];
-    for (int32_t site = 0; site < chain->sites; site++)
-        excess -= is_set(ring, chain->sites - 1 - site) * site;
-    int64_t crossings = excess / chain->sites % chain->particles;
-    int32_t label = mx_wrap(g->leftmost[lane] - (int32_t)crossings, chain->particles);
-    for (int32_t site = 0, placed = 0; placed < chain->particles; site++) {
-        int32_t bit = chain->sites - 1 - site;
-        state->site[label] = site;
-        if (bit == g->pointer[lane])
-            state->lifting.pointer = label;
-        placed += is_set(ring, bit);
-        label = mx_wrap(label + is_set(ring, bit), chain->particles);
-    }
+    label_sites(work, g, lane, state);
     state->lifting.direction = w->leftwards.of[lane] ? -1 : 1;
     state->lifting.pullbacks = (uint32_t)(w->pullbacks.of[lane] >> g->spent);
     state->lifting.reversals = (uint32_t)(w->reversals.of[lane] >> g->spent);
     state->lifting.coins = MX_COINS - g->spent;
     work->chains->streams[g->first + lane].state = g->state.of[lane];
     work->chains->counters[g->first + lane] += g->hops[lane];
+    g->hops[lane] = g->left_hops[lane] = 0;
 }
 
-static void load(void *opened) {
+static void sync(void *opened) {
     const engine *work = opened;
     for (int c = 0; c < work->chains->count; c++)
-        load_lane(work, &work->groups[c / MX_GROUP], c % MX_GROUP);
-}
-
-static void store(void *opened) {
-    const engine *work = opened;
-    for (int c = 0; c < work->chains->count; c++)
-        store_lane(work, &work->groups[c / MX_GROUP], c % MX_GROUP);
-    load(opened);
+        sync_lane(work, &work->groups[c / MX_GROUP], c % MX_GROUP);
 }
 
 /* Gives a window as many steps as the pointer will rarely leave it in, or returns false if that is
@@ -332,16 +389,7 @@ static bool fit_windows(engine *work) {
     return false;
 }
 
-static mx_phase *tabulate_nibbles(const mx_exclusion *chain, mx_pool *pool) {
-    mx_phase *nibbles = mx_new(pool, mx_phase, 4 * ((size_t)chain->sites + 63));
-    for (int32_t bit = 0; bit < chain->sites; bit++)
-        for (int nibble = 0; nibble < 16; nibble++)
-            if (nibble >> bit % 4 & 1)
-                nibbles[bit / 4 * 16 + nibble] += chain->phases[chain->sites - 1 - bit];
-    return nibbles;
-}
-
-static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *shortest,
+static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,
                          mx_pool *pool) {
     engine work = {.chain = *chain,
                    .chains = chains,
@@ -352,19 +400,22 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
     bool mostly_calm = chain->calm > (chain->directions == 2 ? 0.7 : 0.85);
     if ((MX_WORDS_WIDE == 1 && mostly_calm) || !fit_windows(&work))
         return NULL;
-    work.nibbles = tabulate_nibbles(chain, pool);
+    work.nibbles = mx_tabulate_nibbles(chain, pool);
+    work.sorted = mx_new(pool, int32_t, chain->particles);
     work.groups = mx_new(pool, group, work.group_count);
     for (int i = 0; i < work.group_count; i++) {
         group *g = &work.groups[i];
         g->first = i * MX_GROUP;
         g->count = MX_MIN(MX_GROUP, chains->count - g->first);
         g->rings = mx_alloc(pool, g->count, work.ring_bytes);
+        for (int lane = 0; lane < g->count; lane++)
+            load_lane(&work, g, lane);
         /* Idle lanes are stepped too, and need a particle and a stream that ends a toss. */
         for (int lane = g->count; lane < MX_GROUP; lane++)
             g->windows.occupied.of[lane] = g->windows.active.of[lane] = g->increment.of[lane] = 1;
     }
-    *shortest = is_whole(&work) ? 1 : 3 + chain->sites / 100;
+    *short_stride = is_whole(&work) && MX_LANES == 16 ? 0 : 3 + chain->sites / 16;
     return mx_copy(pool, &work, sizeof work);
 }
 
-const mx_exclusion_engine MX_ISA_NAME(mx_exclusion_bits) = {open_engine, load, store, run_groups};
+const mx_exclusion_engine MX_ISA_NAME(mx_exclusion_bits) = {open_engine, run_groups, sync};

@@ -5,15 +5,15 @@
    256 round a ring. Two neighbours touch when their levels are equal. */
 #include "base/lanes_pcg.h"
 #include "models/batch.h"
-#include "models/exclusion/engine.h"
+#include "models/exclusion/nibbles.h"
 #include "models/exclusion/rule.h"
 
 #include <string.h>
 
 typedef uint8_t bytes MX_VECTOR_OF;
 
-/* A byte must hold a block's hops, a choice, and every site with one more on either side. */
-enum { GROUP = sizeof(bytes), BLOCK = 128, MOST_PARTICLES = 128, MOST_SITES = 254 };
+/* A byte must hold a block's hops, and a word the sites. */
+enum { GROUP = sizeof(bytes), BLOCK = 128, MOST_SITES = 64 };
 
 typedef struct {
     bytes origin;    /* the site of particle 0 */
@@ -27,13 +27,13 @@ typedef struct {
     mx_chains *chains;
     int group_count;
     group *groups;
+    const mx_nibble *nibbles;
+    uint64_t words[MX_TILE][GROUP];
 } engine;
 
 /* Each quarter of a group's chains draws in lanes of 32 bits, and keeps one byte of them. */
 static int byte_of(int lane) {
-    int quarter = lane / MX_LANES;
-    return lane % MX_LANES * 4 +
-           (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? quarter : 3 - quarter);
+    return lane % MX_LANES * 4 + lane / MX_LANES;
 }
 
 /* The next `steps` results of mx_pcg_below for up to MX_LANES streams. */
@@ -109,25 +109,31 @@ MX_INLINE bytes step(const mx_exclusion *chain, group *g, bytes choice) {
     return hopped;
 }
 
-static void sum_phases(const engine *work, const group *g, mx_phase *sums) {
-    int32_t particles = work->chain.particles;
-    bytes distances[MOST_PARTICLES]; /* from particle 0 */
-    for (int32_t i = 1; i < particles; i++)
-        distances[i] = g->levels[i] - g->levels[0] + (uint8_t)i;
-    for (int lane = 0; lane < g->count; lane++) {
-        const mx_phase *phases = work->chain.phases + g->origin[byte_of(lane)];
-        const uint8_t *distance = (const uint8_t *)distances + byte_of(lane);
-        mx_phase sum = phases[0];
-        _Pragma("GCC unroll 4") for (int64_t i = 1; i < particles; i++) {
-            sum += phases[distance[i * GROUP]];
-        }
-        sums[lane] = sum;
+/* Each chain's sites as the bits of nibbles.h. */
+MX_INLINE void list_words(const mx_exclusion *chain, const group *g, uint64_t *words) {
+    const uint8_t sites = (uint8_t)chain->sites;
+    bytes top = (uint8_t)(sites - 1) - g->origin + g->levels[0];
+    mx_u64s found[8] = {0}; /* by the chain's byte within 64 bits */
+    for (int32_t i = 0; i < chain->particles; i++, top -= 1) {
+        bytes bit = top - g->levels[i];
+        bit += sites & (bytes)(bit > 127);
+        MX_UNROLL for (int b = 0; b < 8; b++) found[b] |= 1 << ((mx_u64s)bit >> 8 * b & 63);
+    }
+    _Pragma("GCC unroll 64") for (int lane = 0; lane < GROUP; lane++) {
+        words[lane] = found[byte_of(lane) % 8][byte_of(lane) / 8];
     }
 }
 
-MX_INLINE void run_group(const engine *work, mx_exclusion chain, group *g, mx_exclusion_run run) {
-    mx_phase sums[MX_TILE * GROUP];
+static void record(engine *work, const group *g, const mx_exclusion_run *run, int64_t draw) {
+    list_words(&work->chain, g, work->words[draw % MX_TILE]);
+    mx_record_words(&work->chain, work->nibbles, run, work->words[0], GROUP, g->first, g->count,
+                    draw);
+}
+
+MX_INLINE void run_group(engine *work, mx_exclusion chain, group *g, mx_exclusion_run run) {
     int64_t draw = 0, until_draw = run.stride;
+    while (run.values && run.stride == 0 && draw < run.draws)
+        record(work, g, &run, draw++);
     for (int64_t left = run.stride * run.draws; left > 0;) {
         bytes choices[BLOCK], hops = {0};
         int steps = choose(work, g, (int)MX_MIN(left, BLOCK), choices);
@@ -135,8 +141,7 @@ MX_INLINE void run_group(const engine *work, mx_exclusion chain, group *g, mx_ex
             hops -= step(&chain, g, choices[k]);
             if (--until_draw > 0 || !run.values)
                 continue;
-            sum_phases(work, g, sums + draw % MX_TILE * g->count);
-            mx_exclusion_record(&chain, &run, g->first, g->count, draw++, sums);
+            record(work, g, &run, draw++);
             until_draw = run.stride;
         }
         for (int lane = 0; lane < g->count; lane++)
@@ -146,7 +151,7 @@ MX_INLINE void run_group(const engine *work, mx_exclusion chain, group *g, mx_ex
 }
 
 static void run_groups(void *opened, mx_exclusion_run run) {
-    const engine *work = opened;
+    engine *work = opened;
     const mx_exclusion *chain = &work->chain;
     for (group *g = work->groups; g < work->groups + work->group_count; g++) {
         if (chain->process == MX_SSEP)
@@ -158,8 +163,7 @@ static void run_groups(void *opened, mx_exclusion_run run) {
     }
 }
 
-static void load(void *opened) {
-    const engine *work = opened;
+static void load(const engine *work) {
     for (int c = 0; c < work->chains->count; c++) {
         const mx_exclusion_state *state = mx_chain_state(work->chains, c);
         group *g = &work->groups[c / GROUP];
@@ -171,7 +175,7 @@ static void load(void *opened) {
     }
 }
 
-static void store(void *opened) {
+static void sync(void *opened) {
     const engine *work = opened;
     for (int c = 0; c < work->chains->count; c++) {
         mx_exclusion_state *state = mx_chain_state(work->chains, c);
@@ -185,21 +189,24 @@ static void store(void *opened) {
     }
 }
 
-static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *shortest,
+static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,
                          mx_pool *pool) {
     int group_count = (chains->count + GROUP - 1) / GROUP;
-    /* A step costs a group about what the gaps engine takes for this many chains. */
+    /* A step costs a group about what the levels engine takes for this many chains. With four lanes
+       that engine is always faster. */
     int worth = 6 + chain->particles * 7 / 8;
-    if (chain->sites > MOST_SITES || chain->particles > MOST_PARTICLES ||
-        chains->count < worth * group_count)
+    if (MX_LANES == 4 || chain->sites > MOST_SITES || chains->count < worth * group_count)
         return NULL;
-    engine work = {*chain, chains, group_count, mx_new(pool, group, group_count)};
+    engine *work = mx_new(pool, engine, 1);
+    *work = (engine){*chain, chains, group_count, mx_new(pool, group, group_count),
+                     .nibbles = mx_tabulate_nibbles(chain, pool)};
     for (int i = 0; i < group_count; i++)
-        work.groups[i] = (group){.levels = mx_new(pool, bytes, chain->particles + 1),
-                                 .first = i * GROUP,
-                                 .count = MX_MIN(GROUP, chains->count - i * GROUP)};
-    *shortest = 1 + chain->particles / 12;
-    return mx_copy(pool, &work, sizeof work);
+        work->groups[i] = (group){.levels = mx_new(pool, bytes, chain->particles + 1),
+                                  .first = i * GROUP,
+                                  .count = MX_MIN(GROUP, chains->count - i * GROUP)};
+    load(work);
+    *short_stride = 0;
+    return work;
 }
 
-const mx_exclusion_engine MX_ISA_NAME(mx_exclusion_bytes) = {open_engine, load, store, run_groups};
+const mx_exclusion_engine MX_ISA_NAME(mx_exclusion_bytes) = {open_engine, run_groups, sync};

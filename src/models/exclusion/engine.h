@@ -1,5 +1,4 @@
-/* An engine runs a batch in a form of its own, which is faster to step than a list of sites but
-   must be read whole to be measured. The kernel moves the chains between the two forms. */
+/* An engine holds a batch in a form of its own, which is faster to step than the saved states. */
 #ifndef MX_EXCLUSION_ENGINE_H
 #define MX_EXCLUSION_ENGINE_H
 
@@ -11,7 +10,28 @@ typedef struct {
     int64_t stride, draws;
     double *values;
     size_t pitch, apart; /* from one chain's row to the next, and one observable's to the next */
+    /* Each chain's sum of phases, for the engine to update at every hop. If this is NULL, it adds
+       up the whole lattice at every draw instead. */
+    mx_phase *sums;
 } mx_exclusion_run;
+
+typedef struct {
+    /* Takes over chains that all have the same number of coins left, or returns NULL if another
+       engine suits them better. Below the stride `short_stride` it wants mx_exclusion_run.sums. */
+    void *(*open)(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,
+                  mx_pool *pool);
+    void (*run)(void *work, mx_exclusion_run run);
+    void (*sync)(void *work); /* as in mx_kernel */
+} mx_exclusion_engine;
+
+/* SSEP and TASEP: for many chains on a short lattice, and for any others. */
+MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_bytes);
+MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_levels);
+/* The lifted TASEP: while its pointer moves locally, and otherwise. */
+MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_bits);
+extern const mx_exclusion_engine mx_exclusion_leaps;
+
+extern const mx_kernel mx_exclusion_kernel;
 
 /* A local copy of the chain. Given its process and directions as constants, the compiler keeps only
    their code in the loops that read it. */
@@ -27,42 +47,26 @@ static inline mx_exclusion mx_exclusion_known(const mx_exclusion *chain,
     return known;
 }
 
-enum { MX_TILE = 16 };
+/* Where a chain's next draw goes, and how many steps lie before it. */
+typedef struct {
+    double *value;
+    int64_t wait;
+} mx_next_draw;
 
-/* Call after each draw of the `count` chains from `first` on, with their sums of phases in
-   sums[draw % MX_TILE][chain - first]. Values are written by tiles, in whole cache lines. */
-static inline void mx_exclusion_record(const mx_exclusion *chain, const mx_exclusion_run *run,
-                                       int first, int count, int64_t draw, const mx_phase *sums) {
-    int64_t filled = draw % MX_TILE + 1;
-    if (filled < MX_TILE && draw + 1 < run->draws)
-        return;
-    for (int c = 0; c < count; c++) {
-        double *row = run->values + (first + c) * run->pitch + (draw + 1 - filled);
-        for (int64_t k = 0; k < filled; k++)
-            mx_exclusion_observe(chain, sums[k * count + c], row + k, run->apart);
-    }
+static inline mx_next_draw mx_first_draw(const mx_exclusion_run *run, int chain) {
+    if (!run->values)
+        return (mx_next_draw){NULL, INT64_MAX};
+    return (mx_next_draw){run->values + chain * run->pitch, run->stride};
 }
 
-typedef struct {
-    /* Returns the work space, or NULL if the engine does not suit these chains, all of which have
- the same number of coins left. Below the stride
-       `shortest`, measuring would cost more than the engine saves. */
-    void *(*open)(const mx_exclusion *chain, mx_chains *chains, int64_t *shortest, mx_pool *pool);
-    /* From the chains' states and streams, and back to them. */
-    void (*load)(void *work);
-    void (*store)(void *work);
-    void (*run)(void *work, mx_exclusion_run run);
-} mx_exclusion_engine;
-
-/* SSEP and TASEP, as the gaps between particles. */
-MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_gaps);
-/* The TASEP with one direction, as each particle's count of the holes behind it. */
-MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_levels);
-/* SSEP and TASEP, for many chains on a short lattice. */
-MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_bytes);
-/* The lifted TASEP, as a bit for each site. */
-MX_ISA_DECLARE(const mx_exclusion_engine, mx_exclusion_bits);
-
-extern const mx_kernel mx_exclusion_kernel;
+/* Makes the draws that fall within `steps` steps. trail[k] is the sum of phases after step k. */
+static inline __attribute__((always_inline)) void mx_draw_along(const mx_exclusion *chain,
+                                                                const mx_exclusion_run *run,
+                                                                const mx_phase *trail, int steps,
+                                                                mx_next_draw *next) {
+    for (; next->wait <= steps; next->wait += run->stride)
+        mx_exclusion_observe(chain, trail[next->wait - 1], next->value++, run->apart);
+    next->wait -= steps;
+}
 
 #endif

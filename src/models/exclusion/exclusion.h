@@ -35,6 +35,7 @@ typedef struct {
    the same sum in any order. */
 typedef int64_t mx_phase __attribute__((vector_size(16)));
 #define MX_PHASE_SCALE 0x1p39
+enum { MX_PHASE_MARGIN = 256 };
 
 /* The instance. */
 typedef struct {
@@ -45,8 +46,9 @@ typedef struct {
     double alpha, reversal;
     double calm; /* roughly the share of lifted steps that leave the pointer with its particle */
     uint64_t alpha_digits, reversal_digits; /* their first 64 binary digits */
-    const mx_phase *phases;                 /* of each site, for two turns of the ring */
-    double phase_unit;                      /* turns a sum of phases into the density mode */
+    const mx_phase *phases; /* of each site, for two turns and MX_PHASE_MARGIN on either side */
+    double phase_unit;      /* turns a sum of phases into the density mode */
+    double constant_factor; /* the structure factor if it cannot change, or else negative */
     const struct mx_exclusion_numbering *numbering; /* NULL if there are too many states to list */
 } mx_exclusion;
 
@@ -76,9 +78,8 @@ static inline void mx_exclusion_observe(const mx_exclusion *chain, mx_phase sum,
     double imaginary = (double)sum[1] * chain->phase_unit;
     values[0] = real * real + imaginary * imaginary;
     values[apart] = real;
-    /* With one particle or one hole the modulus is constant, and rounding must not hide that. */
-    if (chain->particles == 1 || chain->particles >= chain->sites - 1)
-        values[0] = (double)(chain->sites - chain->particles) / (chain->sites - 1);
+    if (__builtin_expect(chain->constant_factor >= 0, 0))
+        values[0] = chain->constant_factor;
 }
 
 extern const mx_dynamics mx_exclusion_dynamics;

@@ -135,16 +135,29 @@ static uint64_t binary_digits(double probability) {
     return probability < 1 ? (uint64_t)(probability * 0x1p64) : UINT64_MAX;
 }
 
+static const mx_phase *tabulate_phases(int64_t sites, mx_pool *pool) {
+    mx_phase *phases = mx_new(pool, mx_phase, 2 * (sites + MX_PHASE_MARGIN)) + MX_PHASE_MARGIN;
+    for (int64_t site = 0; site < sites; site++) {
+        double cosine, sine;
+        mx_cos_sin((double)site / (double)sites, &cosine, &sine);
+        phases[site] = (mx_phase){llrint(cosine * MX_PHASE_SCALE), llrint(sine * MX_PHASE_SCALE)};
+    }
+    for (int64_t site = sites; site < 2 * sites + MX_PHASE_MARGIN; site++)
+        phases[site] = phases[site - sites];
+    for (int64_t site = -1; site >= -MX_PHASE_MARGIN; site--)
+        phases[site] = phases[site + sites];
+    return phases;
+}
+
+/* With one particle or one hole the modulus is constant, and rounding must not hide that. */
+static double constant_factor(const mx_exclusion_parameters *p) {
+    int64_t holes = p->sites - p->particles;
+    return p->particles == 1 || holes <= 1 ? (double)holes / (double)(p->sites - 1) : -1;
+}
+
 static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool) {
     (void)sample;
     const mx_exclusion_parameters *p = parameters;
-    mx_phase *phases = mx_new(pool, mx_phase, 2 * p->sites);
-    for (int64_t site = 0; site < p->sites; site++) {
-        double cosine, sine;
-        mx_cos_sin((double)site / (double)p->sites, &cosine, &sine);
-        phases[site] = (mx_phase){llrint(cosine * MX_PHASE_SCALE), llrint(sine * MX_PHASE_SCALE)};
-        phases[p->sites + site] = phases[site];
-    }
     mx_exclusion chain = {.process = p->process,
                           .sites = (int32_t)p->sites,
                           .particles = (int32_t)p->particles,
@@ -156,8 +169,9 @@ static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool
                           .calm = (1 - p->density) * (1 - p->alpha) + p->density * p->alpha,
                           .alpha_digits = binary_digits(p->alpha),
                           .reversal_digits = binary_digits(p->reversal),
-                          .phases = phases,
+                          .phases = tabulate_phases(p->sites, pool),
                           .phase_unit = 1 / (MX_PHASE_SCALE * sqrt((double)p->particles)),
+                          .constant_factor = constant_factor(p),
                           .numbering = mx_exclusion_number(p, pool)};
     return mx_copy(pool, &chain, sizeof chain);
 }

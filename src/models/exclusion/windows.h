@@ -94,10 +94,10 @@ MX_INLINE void mx_two_way_step(mx_window *w, mx_flags no_pullback, mx_flags no_r
     w->leftwards ^= (no_pullback | clear_behind) ^ no_reversal;
 }
 
-/* Makes the steps of coins `first` to `first + steps - 1`. `span` is the ring's length in bits;
-   `two_way` and `whole` must be constants. */
+/* Makes the steps of coins `first` to `first + steps - 1`, and unless `history` is NULL keeps the
+   occupied bits after each. `span` is the ring's length in bits; the flags must be constants. */
 MX_INLINE void mx_step_windows(mx_windows *all, int first, int steps, int span, bool two_way,
-                               bool whole) {
+                               bool whole, mx_group_words *history) {
     mx_words one = (mx_words){0} + 1, top = one << (whole ? span - 1 : 0), coin = one << first;
     mx_window w[MX_INTERLEAVED];
     MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {
@@ -118,6 +118,8 @@ MX_INLINE void mx_step_windows(mx_windows *all, int first, int steps, int span, 
                 mx_ring_step(&w[i], no_pullback, top);
             else
                 mx_window_step(&w[i], no_pullback);
+            if (history)
+                history[step].words[i] = w[i].occupied;
         }
     }
     MX_UNROLL for (int i = 0; i < MX_INTERLEAVED; i++) {
