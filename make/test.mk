@@ -7,7 +7,7 @@ PYTHON ?= $(shell scripts/find-python.sh)
 PYTEST = MIXLAB=$(abspath $(BUILD))/mixlab $(PYTHON) -m pytest -q -p no:cacheprovider
 # Open MPI otherwise refuses to start as root, or with more ranks than cores.
 MPI_ENVIRONMENT := OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
-	OMPI_MCA_rmaps_base_oversubscribe=1
+	OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))

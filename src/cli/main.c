@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "run/ranks.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,7 @@ static bool dispatch(int argc, char **argv, mx_error *error) {
 }
 
 int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* names are UTF-8, whatever the user's locale */
     mx_out_of_memory = exit_without_memory;
     bool running = argc > 1 && strcmp(argv[1], "run") == 0 && !(argc > 2 && asks_for_help(argv[2]));
     if (!running && mx_launcher_rank() != 0)

@@ -8,8 +8,8 @@
 #include "readers/lines.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <ini.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 49 /* inih cuts longer ones */, MOST_KEYS = 200 };
@@ -141,18 +141,9 @@ static mx_setting **find_link(mx_setting *const *link, const char *key) {
     return (mx_setting **)link;
 }
 
-static bool is_utf8(const char *name) {
-    char copy[LONGEST_NAME + 1], *in = (char *)name, *out = copy;
-    size_t left = strlen(name), room = sizeof copy;
-    iconv_t converter = iconv_open("UTF-8", "UTF-8");
-    iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
-    return !left;
-}
-
 /* A study becomes a group of the result file. */
 static bool check_study_name(parser *p, const char *name) {
-    if (!name[strspn(name, ".")] || strchr(name, '/') || !is_utf8(name))
+    if (!name[strspn(name, ".")] || strchr(name, '/') || mbstowcs(NULL, name, 0) == (size_t)-1)
         return REFUSE(p, "HDF5 cannot hold a study named [%s]; use a name in UTF-8 without '/'",
                       name);
     if (mx_same_name(name, "config") || mx_same_name(name, "provenance"))

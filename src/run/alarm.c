@@ -37,9 +37,13 @@ static double slurm_seconds_left(void) {
     const char *id = getenv("SLURM_JOB_ID"), *end = getenv("SLURM_JOB_END_TIME");
     if (!id || !*id || id[strspn(id, "0123456789")] || strlen(id) > 20)
         return NAN;
-    /* squeue comes first, because it knows of a limit that was changed after the start. */
-    char command[96], text[64] = "";
-    snprintf(command, sizeof command, "squeue -h -j %s -o '%%A %%L' 2>/dev/null", id);
+    /* squeue comes first, because it knows of a limit that was changed after the start. The
+       user's own filters could hide the job from it. */
+    char command[256], text[64] = "";
+    snprintf(command, sizeof command,
+             "unset SLURM_CLUSTERS SQUEUE_ACCOUNT SQUEUE_LICENSES SQUEUE_NAMES SQUEUE_PARTITION "
+             "SQUEUE_QOS SQUEUE_STATES SQUEUE_USERS; squeue -h -j %s -o '%%A %%L' 2>/dev/null",
+             id);
     FILE *squeue = popen(command, "r");
     double seconds = end ? strtod(end, NULL) - (double)time(NULL) : NAN;
     /* An array's id lists all its tasks. */

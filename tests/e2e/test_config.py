@@ -89,6 +89,14 @@ def test_bad_input_names_its_line_before_any_work(job, tmp_path, text, line, wor
     assert not bad.output.parent.exists()
 
 
+def test_a_name_is_utf8_in_any_locale(job):
+    named = job("")
+    named.config.write_bytes("[Größe]\nmodel = ssep\nsites = 8".encode())
+    assert "[Größe]" in named("check", env={"LC_ALL": "C"}).stdout
+    named.config.write_bytes("[Größe]\nmodel = ssep\nsites = 8".encode("latin-1"))
+    assert "UTF-8" in named("check", status=2, errors="replace").stderr
+
+
 def test_help_covers_every_model_and_task():
     names = re.findall(r"^  ([\w-]+) ", mixlab("help").stdout, re.MULTILINE)
     assert {"sk", "lifted-tasep", "sample"} <= set(names)

@@ -79,6 +79,7 @@ def test_an_array_runs_each_configuration(job, launcher):
 def test_the_time_limit_is_found_without_being_told(job):
     endless = job(ENDLESS.replace("0.05s", "1h").replace("400", "1e6"))
     number = submit(endless, "single.sbatch", "srun --mpi=pmix", endless.config,
-                    options=["--time=1", "--signal=B:CONT@1"])
+                    options=["--time=1", "--signal=B:CONT@1",
+                             "--export=ALL,SQUEUE_STATES=PENDING"])
     assert exit_codes(endless, number) == ["75:0"], log(endless)
     assert "stopped by the time limit" in log(endless)
