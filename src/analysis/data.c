@@ -7,6 +7,7 @@ void mx_data_start(mx_data *data, const mx_request *request) {
     for (const char *const *label = request->labels; label && *label; label++)
         mx_dictionary_add(&data->labels, *label, &data->pool);
     memset(mx_bytes_add(&data->visited, NULL, data->labels.count), true, data->labels.count);
+    data->visited_count = data->labels.count;
 }
 
 void mx_data_free(mx_data *data) {
@@ -98,8 +99,10 @@ void mx_data_add(mx_data *data, mx_feed *feed, const double *values, size_t coun
         return;
     }
     bool *visited = mx_items(&data->visited, bool);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && data->visited_count < data->labels.count; i++) {
+        data->visited_count += !visited[(int)values[i]];
         visited[(int)values[i]] = true;
+    }
     mx_occupation_add(feed->occupation, values, count);
     if (data->request->window)
         add_to_windows(feed, data->request->window, values, count);

@@ -35,6 +35,7 @@ typedef struct mx_data {
     mx_bytes states;                           /* likewise */
     mx_dictionary labels;
     mx_bytes visited; /* of bool, for each label: whether it occurs after the warm-up */
+    size_t visited_count;
     size_t feeds;
     double time_spanned, intervals; /* by the time column, over all chains */
     mx_bytes remarks;               /* of const char *: advice about the sources */

@@ -1,6 +1,7 @@
 #include "analysis/dictionary.h"
 
 #include "base/hash.h"
+#include "base/lanes.h"
 
 #include <endian.h>
 
@@ -23,15 +24,17 @@ static inline uint64_t key_of(const char *text, size_t length, bool padded) {
     return le64toh(word) & ((UINT64_C(1) << 8 * length) - 1);
 }
 
+static bool is_text(const char *held, const char *text, size_t length) {
+    return strncmp(held, text, length) == 0 && !held[length];
+}
+
 static inline struct mx_slot *slot_of(const mx_dictionary *dictionary, const char *text,
                                       size_t length, uint64_t key) {
     size_t slots = SLOTS_PER_TEXT * dictionary->capacity;
     for (size_t at = key * 0x9e3779b97f4a7c15u >> (64 - __builtin_ctzll(slots));; at++) {
         struct mx_slot *slot = &dictionary->slots[at & (slots - 1)];
-        if (!slot->entry || (slot->key == key && key < LONG_TEXT))
-            return slot;
-        const char *held = dictionary->texts[slot->entry - 1];
-        if (slot->key == key && strncmp(held, text, length) == 0 && !held[length])
+        if (!slot->entry || (slot->key == key &&
+                             (length <= SHORT || is_text(dictionary->texts[slot->entry - 1], text, length))))
             return slot;
     }
 }
@@ -44,19 +47,30 @@ size_t mx_dictionary_find(const mx_dictionary *dictionary, const char *text) {
     return entry ? entry - 1 : dictionary->count;
 }
 
-size_t mx_dictionary_find_cells(const mx_dictionary *dictionary, const mx_rows *rows, size_t column,
-                                size_t row, double *numbers) {
-    for (; dictionary->count && row < rows->count; row++) {
-        mx_span cell = rows->cells[row * rows->width + column];
-        const char *text = rows->text + cell.start;
+/* The loop for short cells calls nothing, and so keeps all that it needs in registers. */
+MX_INLINE size_t find_cells(const mx_dictionary *dictionary, const mx_rows *rows, size_t column,
+                            size_t row, double *numbers, bool only_short) {
+    const mx_dictionary table = *dictionary;
+    const mx_rows in = *rows;
+    for (; row < in.count; row++) {
+        mx_span cell = in.cells[row * in.width + column];
+        const char *text = in.text + cell.start;
         size_t length = cell.end - cell.start;
-        uint64_t key = rows->plain ? key_of(text, length, true) : key_of(text, length, false);
-        size_t entry = slot_of(dictionary, text, length, key)->entry;
+        if (only_short && length > SHORT)
+            break;
+        size_t entry = slot_of(&table, text, length, key_of(text, length, only_short))->entry;
         if (!entry)
             break;
         numbers[row] = (double)(int64_t)(entry - 1);
     }
     return row;
+}
+
+size_t mx_dictionary_find_cells(const mx_dictionary *dictionary, const mx_rows *rows, size_t column,
+                                size_t row, double *numbers) {
+    if (dictionary->count && rows->plain)
+        row = find_cells(dictionary, rows, column, row, numbers, true);
+    return dictionary->count ? find_cells(dictionary, rows, column, row, numbers, false) : row;
 }
 
 static void enter(mx_dictionary *dictionary, const char *text) {

@@ -75,12 +75,17 @@ mx_found MX_ISA_NAME(mx_find_cells)(const char *text, char separator, mx_found w
         const char *chunk = text + at;
         uint64_t ends = marks(chunk, false, '\n'), returns = marks(chunk, false, '\r');
         uint64_t separators = marks(chunk, false, separator) & parted;
-        uint64_t blanks =
-            (marks(chunk, false, ' ') | marks(chunk, false, '\t') | returns) & ~separators;
-        uint64_t cell = ~(ends | separators | blanks), inside = cell << 1 | past.in_cell;
+        uint64_t spaces = marks(chunk, false, ' ');
+        uint64_t blanks = (spaces | marks(chunk, false, '\t') | returns) & ~separators;
+        uint64_t cell = ~(ends | separators | blanks);
+        uint64_t goes_on = (chunk[CHUNK] > ' ') & (chunk[CHUNK] != separator);
+        /* A lone space between two words, unless blanks are the separator. */
+        cell |= spaces & parted & (cell << 1 | past.in_cell) & (cell >> 1 | goes_on << 63);
+        blanks &= ~cell;
+        uint64_t inside = cell << 1 | past.in_cell;
         uint64_t after_cell = after(cell, blanks, &past.after_cell), starts = cell & ~inside;
         /* Below ( lie controls, quotes, the signs of comments, and all beyond ASCII. */
-        uint64_t odd = marks(chunk, true, '(') & cell;
+        uint64_t odd = marks(chunk, true, '(') & cell & ~spaces;
         if (odd | past.closed) {
             uint64_t quotes = marks(chunk, false, '"'), closing = quotes & ~starts;
             odd = (odd & ~quotes) | ((closing << 1 | past.closed) & cell);

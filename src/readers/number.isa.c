@@ -42,18 +42,13 @@ enum { WIDTH = MX_LANES / 2, MOST_WORDS = 3, BATCH = 128 };
 typedef uint8_t bytes MX_VECTOR_OF;
 static const mx_u64s ZERO = {0};
 
-/* A batch passes through short loops, as one long chain of operations would leave the CPU idle. */
 typedef struct {
-    mx_u64s words[MOST_WORDS][BATCH / WIDTH], first[BATCH / WIDTH];
-    mx_f64s leading[BATCH / WIDTH], trailing[BATCH / WIDTH]; /* all but the last 8 digits; those */
-    mx_i64s exponent[BATCH / WIDTH];
-} batch;
-
-typedef struct {
-    mx_u64s words[MOST_WORDS + 1]; /* with '0' taken from each character by exclusive or */
-    mx_u64s bits;                  /* 8 for each character, the sign not counted */
-    mx_u64s wrong;                 /* not 0 where this is no number */
+    mx_u64s words[MOST_WORDS]; /* once trimmed, with '0' taken from each byte by exclusive or */
+    mx_u64s first;             /* the first character, and later the sign bit */
+    mx_u64s bits;              /* 8 for each character, the sign not counted */
+    mx_u64s wrong;             /* not 0 where this is no number */
     mx_i64s exponent;
+    mx_f64s leading, trailing; /* all but the last 8 digits; and those, or NaN */
 } numeral;
 
 MX_INLINE bool any(mx_u64s x) {
@@ -91,11 +86,47 @@ MX_INLINE mx_f64s fused(mx_f64s a, mx_f64s b, mx_f64s c) {
     return X86(fmadd_pd)(a, b, c);
 }
 
+MX_INLINE mx_u64s lengths_of(const mx_span *cells) {
+    mx_u64s spans;
+    memcpy(&spans, cells, sizeof spans);
+    return (spans >> 32) - (spans & UINT32_MAX);
+}
+
+MX_INLINE mx_u64s word_before(const numeral *n, int words, int k) {
+    return k + 1 < words ? n->words[k + 1] : ZERO;
+}
+
+MX_INLINE void fetch(numeral *n, int words, const char *text, const mx_span *cells) {
+    MX_UNROLL
+    for (int l = 0; l < WIDTH; l++) {
+        mx_span cell = cells[l];
+        memcpy((uint64_t *)&n->first + l, text + cell.start, 8);
+        MX_UNROLL
+        for (int k = 0; k < words; k++)
+            memcpy((uint64_t *)&n->words[k] + l, text + cell.end - 8 * (k + 1), 8);
+    }
+}
+
+/* Takes the sign, and clears all that stands before the digits. */
+MX_INLINE void trim(numeral *n, int words, const mx_span *cells) {
+    mx_u64s first = (n->first & 0xff) - '+'; /* 2 for a minus */
+    mx_u64s has_sign = ((first & ~UINT64_C(2) & 0xff) - 1) >> 63;
+    n->first = (has_sign & first >> 1) << 63;
+    n->bits = (lengths_of(cells) - has_sign) << 3;
+    n->wrong = (64 * words - n->bits) >> 63;
+    n->exponent = (mx_i64s)ZERO;
+    MX_UNROLL
+    for (int k = 0; k < words; k++) {
+        mx_u64s before = APPLY(srlv_epi64, ~ZERO, APPLY(subs_epu16, n->bits, ZERO + 64 * k));
+        n->words[k] = (n->words[k] ^ EACH_BYTE('0')) & ~before;
+    }
+}
+
 /* Reads an exponent in the last word, and moves what stands before it to the end. */
 MX_INLINE void take_exponent(numeral *n, int words) {
-    mx_u64s letter = find(n->words[0] | EACH_BYTE(0x21), 'E'); /* e, E, d or D */
-    if (!any(letter))
+    if (!any(n->words[0] & EACH_BYTE(0x40))) /* as a letter has */
         return;
+    mx_u64s letter = find(n->words[0] | EACH_BYTE(0x21), 'E'); /* e, E, d or D */
     mx_u64s tail = -((letter & -letter) << 8), sign = letter << 8;
     mx_u64s minus = find(n->words[0], '-') & sign;
     mx_u64s places = tail & ~(minus | (find(n->words[0], '+') & sign));
@@ -104,87 +135,82 @@ MX_INLINE void take_exponent(numeral *n, int words) {
     mx_i64s negative = minus != 0;
     n->exponent = ((mx_i64s)eight_digits(digits) ^ negative) - negative;
     n->bits -= cut;
-    MX_UNROLL for (int k = 0; k < words; k++) {
-        n->words[k] =
-            APPLY(sllv_epi64, n->words[k], cut) | APPLY(srlv_epi64, n->words[k + 1], 64 - cut);
-    }
+    MX_UNROLL
+    for (int k = 0; k < words; k++)
+        n->words[k] = APPLY(sllv_epi64, n->words[k], cut) |
+                      APPLY(srlv_epi64, word_before(n, words, k), 64 - cut);
 }
 
 /* Moves the digits before the decimal mark into its place. */
 MX_INLINE void take_mark(numeral *n, int words, char mark) {
     mx_u64s seen = ZERO, unmoved = ZERO;
-    MX_UNROLL for (int k = 0; k < words; k++) {
+    MX_UNROLL
+    for (int k = 0; k < words; k++) {
         mx_u64s word = n->words[k], here = find(word, mark);
         mx_u64s later = -((here & -here) << 8) & ~seen;
         seen |= (mx_u64s)(here != 0);
         mx_u64s moved = seen & ~later;
-        n->words[k] = mx_select(moved, word << 8 | n->words[k + 1] >> 56, word);
+        n->words[k] = mx_select(moved, word << 8 | word_before(n, words, k) >> 56, word);
         unmoved += ~moved & EACH_BYTE(1);
-        n->wrong |= beyond_nine(n->words[k]);
     }
     n->exponent -= (mx_i64s)(APPLY(sad_epu8, unmoved, ZERO) & seen);
-    n->wrong |= (mx_u64s)(n->bits == (seen & 8)); /* no digit */
+    n->wrong |= (n->bits - (seen & 8) - 1) >> 63; /* no digit */
 }
 
-MX_INLINE void read_digits(batch *b, size_t v, const mx_span *cells, int words, char mark) {
-    mx_u64s spans, first = b->first[v];
-    memcpy(&spans, cells, sizeof spans);
-    mx_u64s negative = (mx_u64s)(first == '-'), has_sign = negative | (mx_u64s)(first == '+');
-    numeral n = {.bits = ((spans >> 32) - (spans & UINT32_MAX) + has_sign) << 3};
-    n.wrong = (mx_u64s)((mx_i64s)n.bits > 64 * words);
-    MX_UNROLL for (int k = 0; k < words; k++) {
-        mx_u64s before = APPLY(srlv_epi64, ~ZERO, APPLY(subs_epu16, n.bits, ZERO + 64 * k));
-        n.words[k] = (b->words[k][v] ^ EACH_BYTE('0')) & ~before;
-    }
-    take_exponent(&n, words);
-    take_mark(&n, words, mark);
-    mx_f64s leading = words > 1 ? to_real(eight_digits(n.words[1])) : (mx_f64s)ZERO;
+MX_INLINE void add_digits(numeral *n, int words) {
+    mx_u64s wrong = n->wrong;
+    MX_UNROLL
+    for (int k = 0; k < words; k++)
+        wrong |= beyond_nine(n->words[k]);
+    n->leading = words > 1 ? to_real(eight_digits(n->words[1])) : (mx_f64s)ZERO;
     if (words > 2) {
-        leading = fused(to_real(eight_digits(n.words[2])), (mx_f64s)ZERO + 1e8, leading);
-        n.wrong |= (mx_u64s)(leading >= 0x1p53);
+        n->leading = fused(to_real(eight_digits(n->words[2])), (mx_f64s)ZERO + 1e8, n->leading);
+        wrong |= (mx_u64s)(n->leading >= 0x1p53);
     }
-    mx_i64s sound =
-        (n.wrong == 0) & ((mx_u64s)n.exponent + MX_FARTHEST_POWER <= 2 * MX_FARTHEST_POWER);
-    b->leading[v] = leading;
-    b->trailing[v] = (mx_f64s)((mx_i64s)to_real(eight_digits(n.words[0])) | ~sound); /* or NaN */
-    b->exponent[v] = n.exponent & sound;
-    b->first[v] = negative << 63;
+    wrong |= (mx_u64s)((MX_FARTHEST_POWER - n->exponent) | (MX_FARTHEST_POWER + n->exponent)) >> 63;
+    mx_i64s sound = wrong == 0;
+    n->trailing = (mx_f64s)((mx_i64s)to_real(eight_digits(n->words[0])) | ~sound);
+    n->exponent &= sound;
 }
 
 /* The digits and the power of ten are each a sum of two doubles, and their product is known to
    2^-90. Where both ends of that interval round alike, so does the number. */
-MX_INLINE mx_f64s scale(const batch *b, size_t v, int words, const mx_power *powers) {
+MX_INLINE mx_f64s scale(const numeral *n, int words, const mx_power *powers) {
     mx_f64s high, low, hundred_million = (mx_f64s)ZERO + 1e8;
-    MX_UNROLL for (int l = 0; l < WIDTH; l++) {
-        mx_power power = powers[((const int64_t *)&b->exponent[v])[l]];
+    MX_UNROLL
+    for (int l = 0; l < WIDTH; l++) {
+        mx_power power = powers[((const int64_t *)&n->exponent)[l]];
         high[l] = power.high;
         low[l] = power.low;
     }
-    mx_f64s digits = fused(b->leading[v], hundred_million, b->trailing[v]), product = digits * high;
+    mx_f64s digits = fused(n->leading, hundred_million, n->trailing), product = digits * high;
     mx_f64s rest = fused(digits, low, fused(digits, high, -product));
     if (words > 1)
-        rest = fused(fused(b->leading[v], hundred_million, -digits) + b->trailing[v], high, rest);
+        rest = fused(fused(n->leading, hundred_million, -digits) + n->trailing, high, rest);
     mx_f64s margin = product * 0x1p-90, value = product + (rest + margin);
-    return (mx_f64s)((mx_u64s)value | b->first[v] | (mx_u64s)(value != product + (rest - margin)));
+    return (mx_f64s)((mx_u64s)value | n->first | (mx_u64s)(value != product + (rest - margin)));
 }
 
-/* Returns whether no value is NaN. `count` is a multiple of WIDTH. */
+/* Returns whether no value is NaN. Each step has a loop of its own, as one long chain of operations
+   would leave the CPU waiting. */
 MX_INLINE bool convert_batch(const mx_rows *rows, size_t from, size_t count, int words, char mark) {
-    batch b;
+    numeral n[BATCH / WIDTH];
     const mx_span *cells = rows->cells + from;
     const char *text = rows->text;
-    for (size_t v = 0; v < count / WIDTH; v++) {
-        MX_UNROLL for (size_t i = v * WIDTH; i < (v + 1) * WIDTH; i++) {
-            ((uint64_t *)b.first)[i] = (uint8_t)text[cells[i].start];
-            MX_UNROLL for (int k = 0; k < words; k++)
-                memcpy((uint64_t *)b.words[k] + i, text + cells[i].end - 8 * (k + 1), 8);
-        }
+    size_t vectors = count / WIDTH;
+    for (size_t v = 0; v < vectors; v++)
+        fetch(&n[v], words, text, cells + v * WIDTH);
+    for (size_t v = 0; v < vectors; v++) {
+        trim(&n[v], words, cells + v * WIDTH);
+        take_exponent(&n[v], words);
     }
-    for (size_t v = 0; v < count / WIDTH; v++)
-        read_digits(&b, v, cells + v * WIDTH, words, mark);
+    for (size_t v = 0; v < vectors; v++)
+        take_mark(&n[v], words, mark);
+    for (size_t v = 0; v < vectors; v++)
+        add_digits(&n[v], words);
     mx_u64s missing = ZERO;
-    for (size_t v = 0; v < count / WIDTH; v++) {
-        mx_f64s values = scale(&b, v, words, rows->powers);
+    for (size_t v = 0; v < vectors; v++) {
+        mx_f64s values = scale(&n[v], words, rows->powers);
         missing |= (mx_u64s) ~(values < INFINITY);
         memcpy(rows->values + from + v * WIDTH, &values, sizeof values);
     }
@@ -194,11 +220,8 @@ MX_INLINE bool convert_batch(const mx_rows *rows, size_t from, size_t count, int
 /* Those of the longest cell. */
 MX_INLINE int words_needed(const mx_span *cells, size_t count) {
     mx_u64s lengths = ZERO;
-    for (size_t i = 0; i < count; i += WIDTH) {
-        mx_u64s spans;
-        memcpy(&spans, cells + i, sizeof spans);
-        lengths |= (spans >> 32) - (spans & UINT32_MAX) - 1;
-    }
+    for (size_t i = 0; i < count; i += WIDTH)
+        lengths |= lengths_of(cells + i) - 1;
     return any(lengths >> 4) ? 3 : any(lengths >> 3) ? 2 : 1;
 }
 

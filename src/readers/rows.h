@@ -2,7 +2,7 @@
 
    What programs write is taken many rows at a time, by vector kernels. A row is plain if it is in
    ASCII, ends in LF or CR LF, has no comment, and has the usual number of cells, none of them empty
-   and none with a blank, a separator or a quote inside. Any other row is split alone by
+   and none with a separator, a quote or a run of blanks inside. Any other row is split alone by
    mx_split_cells, which is the rule that the kernels must agree with. */
 #ifndef MX_READERS_ROWS_H
 #define MX_READERS_ROWS_H

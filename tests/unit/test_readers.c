@@ -127,7 +127,7 @@ static void write_odd_table(char separator, int width, mx_bytes *text) {
     const char *cells[] = {"1",     "-2.5",   "+3",      "sun",     "1e5",  "0.1234567890123456",
                            "  4  ", "\"q\"",  "\"1.5\"", "",        ",",    ";",
                            "a b",   "\"",     "\"\"",    "\"a\"\"", "a\"b", "\"a,b\"",
-                           "'q'",   "#c",     "#N/A",    "sep=",    "@",    "\u22121",
+                           "'q'",   "#c",     "#N/A",    "sep=", "\"a b\"", "a  b",    "@",    "\u22121",
                            "\t",    "1\r2\r3"};
     enum { SOUND_CELLS = 9 };
     const char *ends[] = {"\n", "\r\n", " \n", "\n\n", "\r\r\n", "\n \r\n"};
