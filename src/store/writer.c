@@ -304,17 +304,17 @@ void mx_writer_text(mx_writer *writer, const char *group, const char *name, cons
 /* A scale's attribute REFERENCE_LIST names the datasets that use it, as the specification of
    dimension scales lays down. H5DSattach_scale rewrites it whole, which is quadratic in a table's
    columns, so it is dropped after each column and written once. */
-static void list_users_of_scale(mx_writer *writer, const char *scale, const mx_summary *table) {
+static void list_users_of_scale(mx_writer *writer, const char *scale, const mx_bytes *names) {
     typedef struct {
         hobj_ref_t dataset;
         unsigned dimension;
     } user;
-    hsize_t count = mx_count(&table->columns, mx_column);
+    hsize_t count = mx_count(names, const char *);
     mx_pool pool = {0};
     user *users = mx_new(&pool, user, count);
     for (size_t i = 0; i < count; i++)
         checked(writer, H5Rcreate(&users[i].dataset, writer->group,
-                                  mx_items(&table->columns, mx_column)[i].name, H5R_OBJECT, -1));
+                                  mx_items(names, const char *)[i], H5R_OBJECT, -1));
     hid_t type = H5Tcreate(H5T_COMPOUND, sizeof(user)), space = H5Screate_simple(1, &count, NULL);
     H5Tinsert(type, "dataset", offsetof(user, dataset), H5T_STD_REF_OBJ);
     H5Tinsert(type, "dimension", offsetof(user, dimension), H5T_NATIVE_UINT);
@@ -330,16 +330,21 @@ void mx_writer_table(mx_writer *writer, const char *group, const char *axis,
                      const mx_summary *table) {
     _Static_assert(sizeof(mx_cell) == sizeof(char *), "cells serve as an array of texts");
     const mx_column *columns = mx_items(&table->columns, mx_column);
+    mx_bytes users = {0};
     for (size_t i = 0; i < mx_count(&table->columns, mx_column); i++) {
         const mx_column *column = &columns[i];
         mx_array array = {
             column->name,  column->type,       1, {table->rows}, {axis}, column->cells.data,
             column->units, column->description};
         put_array(writer, group, &array, (int)column->marks);
-        checked(writer, H5Adelete_by_name(writer->group, axis, "REFERENCE_LIST", H5P_DEFAULT));
+        if (strcmp(column->name, axis) != 0) {
+            checked(writer, H5Adelete_by_name(writer->group, axis, "REFERENCE_LIST", H5P_DEFAULT));
+            *mx_push(&users, const char *) = column->name;
+        }
     }
-    if (table->columns.size)
-        list_users_of_scale(writer, axis, table);
+    if (users.size)
+        list_users_of_scale(writer, axis, &users);
+    mx_bytes_free(&users);
 }
 
 static void close_file(mx_writer *writer) {
