@@ -7,6 +7,10 @@
 
 enum { BAR_WIDTH = 24, FIRST_LINE_SECONDS = 5 };
 
+/* Erases the rest of the line, and goes up and down again: Open MPI 5 passes on only whole lines.
+ */
+#define END_IN_PLACE "\033[K\033[A\n"
+
 static struct {
     bool decided, terminal, showing, writing;
     double next_line;
@@ -54,7 +58,7 @@ void mx_show_progress(const mx_progress *progress) {
         snprintf(left, sizeof left, ", about %s left", mx_time_in_words(progress->left).text);
     if (display.terminal) {
         memset(bar, '#', (size_t)(progress->done * BAR_WIDTH));
-        fprintf(stderr, "\r[%-*s] %3.0f%%, %zu of %zu points%s\033[K", BAR_WIDTH, bar,
+        fprintf(stderr, "\r[%-*s] %3.0f%%, %zu of %zu points%s" END_IN_PLACE, BAR_WIDTH, bar,
                 floor(100 * progress->done), progress->points_done, progress->points, left);
         display.showing = true;
     } else {
@@ -67,7 +71,7 @@ void mx_show_progress(const mx_progress *progress) {
 
 void mx_clear_progress(void) {
     if (display.showing)
-        fputs("\r\033[K", stderr);
+        fputs("\r" END_IN_PLACE, stderr);
     display.showing = false;
 }
 

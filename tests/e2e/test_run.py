@@ -66,7 +66,9 @@ def test_every_dataset_is_described_and_has_scales(job):
         if isinstance(item, h5py.Dataset):
             assert item.attrs["description"] and item.attrs["units"], name
             assert item.size > 0 and item.dtype.names is None, name
-            assert h5py.h5ds.is_scale(item.id) or all(len(axis) == 1 for axis in item.dims), name
+            assert h5py.h5ds.is_scale(item.id) or all(
+                len(axis) == 1 and h5py.h5ds.is_attached(item.id, axis[0].id, index)
+                for index, axis in enumerate(item.dims)), name
 
     with h5py.File(job(STUDIES).run().output) as file:
         assert (file.attrs["format_version"], file.attrs["complete"]) == (1, 1)
