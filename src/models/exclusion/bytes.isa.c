@@ -109,14 +109,17 @@ MX_INLINE bytes step(const mx_exclusion *chain, group *g, bytes choice) {
     return hopped;
 }
 
+MX_INLINE bytes site_of(const mx_exclusion *chain, const group *g, int32_t particle) {
+    const uint8_t sites = (uint8_t)chain->sites;
+    bytes site = g->origin + (g->levels[particle] - g->levels[0]) + (uint8_t)particle;
+    return site - (sites & (bytes)(site >= sites));
+}
+
 /* Each chain's sites as the bits of nibbles.h. */
 MX_INLINE void list_words(const mx_exclusion *chain, const group *g, uint64_t *words) {
-    const uint8_t sites = (uint8_t)chain->sites;
-    bytes top = (uint8_t)(sites - 1) - g->origin + g->levels[0];
     mx_u64s found[8] = {0}; /* by the chain's byte within 64 bits */
-    for (int32_t i = 0; i < chain->particles; i++, top -= 1) {
-        bytes bit = top - g->levels[i];
-        bit += sites & (bytes)(bit > 127);
+    for (int32_t i = 0; i < chain->particles; i++) {
+        bytes bit = (uint8_t)(chain->sites - 1) - site_of(chain, g, i);
         MX_UNROLL for (int b = 0; b < 8; b++) found[b] |= 1 << ((mx_u64s)bit >> 8 * b & 63);
     }
     _Pragma("GCC unroll 64") for (int lane = 0; lane < GROUP; lane++) {
@@ -175,18 +178,25 @@ static void load(const engine *work) {
     }
 }
 
-static void sync(void *opened) {
-    const engine *work = opened;
-    for (int c = 0; c < work->chains->count; c++) {
-        mx_exclusion_state *state = mx_chain_state(work->chains, c);
-        const group *g = &work->groups[c / GROUP];
-        int byte = byte_of(c % GROUP);
-        state->lifting.direction = g->leftwards[byte] ? -1 : 1;
-        for (int32_t i = 0; i < work->chain.particles; i++) {
-            uint8_t holes = g->levels[i][byte] - g->levels[0][byte];
-            state->site[i] = mx_wrap(g->origin[byte] + holes + i, work->chain.sites);
+static void sync_group(const engine *work, const group *g) {
+    const int32_t particles = work->chain.particles;
+    bytes sites[MOST_SITES];
+    for (int32_t i = 0; i < particles; i++)
+        sites[i] = site_of(&work->chain, g, i);
+    for (int lane = 0; lane < g->count; lane++) {
+        mx_exclusion_state *state = mx_chain_state(work->chains, g->first + lane);
+        const uint8_t *site = (const uint8_t *)sites + byte_of(lane);
+        state->lifting.direction = g->leftwards[byte_of(lane)] ? -1 : 1;
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < particles; i++) {
+            state->site[i] = site[i * GROUP];
         }
     }
+}
+
+static void sync(void *opened) {
+    const engine *work = opened;
+    for (int i = 0; i < work->group_count; i++)
+        sync_group(work, &work->groups[i]);
 }
 
 static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,

@@ -5,8 +5,9 @@
 
 #include <inttypes.h>
 
-/* With more, a sum of phases could overflow. */
-#define MOST_SITES 1e7
+/* With more, a batch could not start or save within the second that a stop allows. A sum of phases
+   has room for 8 times as many. */
+#define MOST_SITES 0x1p21
 #define KEY(field, kind) MX_KEY(mx_exclusion_parameters, field, kind)
 
 // clang-format off
@@ -101,14 +102,17 @@ static double relaxation_steps(const mx_exclusion_parameters *p) {
     return MX_MAX(sweep, p->process == MX_SSEP ? diffusive : driven);
 }
 
-/* Lifted chains, and any on a short lattice, share vectors. The phases of two turns take 32 bytes
-   a site and those of nibbles 64; a gap takes 4. */
+/* Lifted chains, and any on a short lattice, share vectors. The others gain nothing from a wide
+   batch, which is slow to start and save if they are large. The phases of two turns take 32 bytes a
+   site and those of nibbles 64; a level takes 4. */
 static void describe_costs(const mx_exclusion_parameters *p, mx_traits *traits) {
-    bool lifted = p->process == MX_LIFTED_TASEP, in_lanes = lifted || p->particles <= 32;
-    traits->seconds_per_step = in_lanes ? 5e-10 : 1e-9;
+    bool lifted = p->process == MX_LIFTED_TASEP, in_lanes = lifted || p->sites <= 64;
+    double sites = (double)p->sites, particles = (double)p->particles;
+    traits->seconds_per_step = in_lanes ? 5e-10 : 8e-10;
     traits->narrowest = in_lanes ? 32 : 1;
-    traits->instance_bytes = (double)p->sites * (lifted ? 96 : 32);
-    traits->chain_bytes = lifted ? (double)p->sites / 8 : 4 * (double)p->particles;
+    traits->width = p->sites <= 1 << 18 ? 64 : lifted ? 32 : 8;
+    traits->instance_bytes = lifted ? 96 * sites + 4 * particles : 32 * sites;
+    traits->chain_bytes = lifted ? sites / 8 : 4 * particles;
 }
 
 static void describe(const void *parameters, mx_traits *traits) {
