@@ -122,6 +122,7 @@ def test_a_glass_is_bounded_at_the_horizon_and_says_so(job):
     done = job("[s]\nmodel = sk\ntask = mixing\nspins = 128\nbeta = 3\nchains = 256\n"
                "horizon = 5000\n").run()
     assert done.summary("s")["t_mix_lower"][0] == 5001
+    assert done.summary("s")["t_mix_lower_flag"][0] == "short"
     assert "raise horizon" in done.done.stdout
     curves = table(done.output, "s/point/relaxation")
     assert (curves["start_overlap"][0], curves["start_overlap_opposite"][0]) == (1, -1)
@@ -161,7 +162,8 @@ def test_same_bits_on_any_ranks_and_kernels_and_when_extended(job):
     grown.config.write_text(STUDIES.format(chains=100, samples=2))
     assert_same(whole.output, grown.run(ranks=3).output)
     grown.config.write_text(STUDIES.format(chains=99, samples=2))
-    assert "chains" in grown("run", status=2).stderr
+    refusal = grown("run", status=2).stderr
+    assert f"{grown.config.name}:4:" in refusal and "chains" in refusal
 
 
 @pytest.mark.parametrize("keys, cause", [
@@ -170,6 +172,6 @@ def test_same_bits_on_any_ranks_and_kernels_and_when_extended(job):
     ("model = sk\nspins = 8\nepsilon = 0.5", "below 0.5"),
     ("model = sk\nspins = 8\nbeta = 1, 2\ntempering = yes", "not a ladder"),
     ("model = tasep\nsites = 8\nparticles = 1", "periodic"),
-    ("model = ssep\nsites = 1e7", "smaller")])
+    ("model = ssep\nsites = 1e6", "smaller")])
 def test_refusals(job, keys, cause):
     assert cause in job(f"[s]\ntask = mixing\n{keys}\n")("check", status=2).stderr

@@ -52,8 +52,12 @@ static void regroup(pairs *p) {
     }
 }
 
-static void begin(pairs *p, const mx_point *point, const mx_unit *unit, bool keeps_state) {
-    *p = (pairs){mx_flock_of(point, unit->group), unit, .keeps_state = keeps_state};
+static bool begin(pairs *p, const mx_point *point, mx_pulse *pulse) {
+    const mx_unit *unit = p->unit;
+    if (!mx_flock_begin(&p->flock, point, unit->group, pulse)) {
+        mx_flock_free(&p->flock);
+        return false;
+    }
     p->flock.time = (int64_t)unit->progress;
     p->states = mx_new(&p->flock.pool, mx_bytes, unit->count);
     p->running = mx_new(&p->flock.pool, int, unit->count);
@@ -62,6 +66,7 @@ static void begin(pairs *p, const mx_point *point, const mx_unit *unit, bool kee
         mx_bytes_add(&p->states[trial], saved.data, saved.size);
     }
     regroup(p);
+    return true;
 }
 
 static void place_at_extremes(pairs *p) {
@@ -116,8 +121,9 @@ static int64_t next_check(int64_t time, int64_t quantum) {
 }
 
 void mx_coupling_run(const mx_point *point, const mx_unit *unit, mx_worker *worker) {
-    pairs p;
-    begin(&p, point, unit, false);
+    pairs p = {.unit = unit};
+    if (!begin(&p, point, &worker->pulse))
+        return;
     if (!unit->states) {
         place_at_extremes(&p);
         give_streams(&p, point->key, "coupling");
@@ -156,8 +162,9 @@ static leg leg_at(const mx_traits *traits, int64_t time) {
 }
 
 void mx_cftp_run(const mx_point *point, const mx_unit *unit, mx_worker *worker) {
-    pairs p;
-    begin(&p, point, unit, true);
+    pairs p = {.unit = unit, .keeps_state = true};
+    if (!begin(&p, point, &worker->pulse))
+        return;
     for (bool open = false; carry_on(&p, worker); open = true) {
         leg l = leg_at(&point->traits, p.flock.time);
         bool fresh = p.flock.time == l.start;

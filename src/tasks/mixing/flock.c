@@ -6,12 +6,32 @@
 
 #define SLICE_SECONDS 0.005
 
-mx_flock mx_flock_of(const mx_point *point, int64_t sample) {
-    mx_flock flock = {.point = point, .sample = sample};
-    flock.instance = mx_model_prepare(point->model, point->parameters, sample, &flock.pool);
-    for (int end = 0; end < 2; end++)
-        flock.extremes[end] = mx_extreme_state(point, flock.instance, sample, end, &flock.pool);
-    return flock;
+/* Without a better choice, the model's own start or state 0, and the last state. */
+static int64_t extreme_index(const mx_flock *flock, int end) {
+    const mx_transitions *transitions = flock->point->model->transitions;
+    int64_t first = transitions->first ? MX_MAX(transitions->first(flock->instance), 0) : 0;
+    int64_t last = (int64_t)fmin(transitions->states(flock->point->parameters), 0x1p62) - 1;
+    return end == 0 ? first : first == last ? 0 : last;
+}
+
+static const void *extreme_state(mx_flock *flock, int end) {
+    const mx_point *point = flock->point;
+    void *state = mx_alloc(&flock->pool, 1, point->traits.state_size);
+    mx_pcg stream = mx_pcg_stream(point->key, "extreme", flock->sample, end);
+    if (point->model->bounds)
+        point->model->bounds->extreme(flock->instance, end, state, &stream);
+    else
+        point->model->transitions->unrank(flock->instance, extreme_index(flock, end), state);
+    return state;
+}
+
+bool mx_flock_begin(mx_flock *flock, const mx_point *point, int64_t sample, mx_pulse *pulse) {
+    *flock = (mx_flock){.point = point, .sample = sample};
+    flock->instance =
+        mx_model_prepare_or_stop(point->model, point->parameters, sample, &flock->pool, pulse);
+    for (int end = 0; flock->instance && end < 2; end++)
+        flock->extremes[end] = extreme_state(flock, end);
+    return flock->instance;
 }
 
 void mx_flock_free(mx_flock *flock) {

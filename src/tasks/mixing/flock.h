@@ -17,8 +17,8 @@ typedef struct {
     mx_pool pool, batch_pool;
 } mx_flock;
 
-/* A flock without chains. It must not be moved once it has some. */
-mx_flock mx_flock_of(const mx_point *point, int64_t sample);
+/* Makes a flock without chains, or returns false if the pulse stops first. Free it either way. */
+bool mx_flock_begin(mx_flock *flock, const mx_point *point, int64_t sample, mx_pulse *pulse);
 void mx_flock_free(mx_flock *flock);
 
 /* Replaces the chains by `count` zeroed ones, for the caller to start or restore, and then open. */

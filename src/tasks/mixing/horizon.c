@@ -51,16 +51,18 @@ static void look(pilot *p) {
         p->enough = MX_MIN(MX_MAX(p->enough, 2 * p->next), cap_of(traits));
 }
 
-static void begin(pilot *p, const mx_point *point, const mx_unit *unit) {
-    mx_trials_begin(&p->trials, point, "pilot", unit->group, 0, MX_PILOT_TRIALS);
+static bool begin(pilot *p, const mx_point *point, const mx_unit *unit, mx_pulse *pulse) {
+    if (!mx_trials_begin(&p->trials, point, "pilot", unit, MX_PILOT_TRIALS, pulse))
+        return false;
     mx_flock *flock = &p->trials.flock;
     size_t count = p->trials.statistics.count, draws = p->trials.statistics.direct_draws;
     p->now = mx_new(&flock->pool, float, 2 * count * MX_PILOT_TRIALS);
-    p->direct = mx_new(&flock->pool, float, draws *count *MX_PILOT_TRIALS);
+    p->direct = mx_new(&flock->pool, float, (draws * count) * MX_PILOT_TRIALS);
     p->moving = (mx_draw_set){mx_new(&flock->pool, float, MX_PILOT_TRIALS), MX_PILOT_TRIALS};
     p->reference.count = MX_MAX(draws, 1) * MX_PILOT_TRIALS;
     p->reference.values = mx_new(&flock->pool, float, p->reference.count);
-    mx_trials_draw_directly(&p->trials, "pilot direct", p->direct, draws * count);
+    if (!mx_trials_draw_directly(&p->trials, "pilot direct", p->direct, draws * count, pulse))
+        return false;
 
     flock->time = (int64_t)unit->progress;
     p->next = point->traits.quantum;
@@ -73,6 +75,7 @@ static void begin(pilot *p, const mx_point *point, const mx_unit *unit) {
             mx_batch_restore(flock->batch, chain, &saved);
     }
     mx_batch_open(flock->batch);
+    return true;
 }
 
 static void save(const pilot *p, mx_worker *worker) {
@@ -98,9 +101,8 @@ static void finish(const pilot *p, mx_worker *worker) {
 
 void mx_horizon_run(const mx_point *point, const mx_unit *unit, mx_worker *worker) {
     pilot p = {0};
-    begin(&p, point, unit);
     mx_flock *flock = &p.trials.flock;
-    for (bool going = true; going;) {
+    for (bool going = begin(&p, point, unit, &worker->pulse); going;) {
         if (mx_flock_advance(flock, MX_MIN(p.next, p.enough)))
             look(&p);
         if (flock->time == p.enough) {

@@ -1,6 +1,7 @@
 /* The lower bound. The worst distance from equilibrium, d(t), never rises, and is at least what any
    statistic shows of the distance from one start, or half of that between two starts. So t_mix lies
    beyond the last time at which a statistic shows more than epsilon. */
+#include "stats/flag.h"
 #include "stats/part.h"
 #include "tasks/mixing/confidence.h"
 #include "tasks/mixing/horizon.h"
@@ -31,8 +32,8 @@ static bool load(findings *found, mx_shelf *shelf, int64_t sample) {
     found->rows = mx_new(&found->pool, float, found->pitch * found->chains);
     for (size_t trial = 0; trial < found->chains; trial++) {
         mx_cursor state;
-        if (shelf->get(shelf, MX_RELAXATION_STAGE, sample, (int64_t)trial, &state) !=
-            MX_RELAXATION_GOAL)
+        if (mx_stopping(shelf->pulse) || shelf->get(shelf, MX_RELAXATION_STAGE, sample,
+                                                    (int64_t)trial, &state) != MX_RELAXATION_GOAL)
             return false;
         mx_take(&state, found->rows + trial * found->pitch, found->pitch * sizeof(float));
     }
@@ -130,10 +131,14 @@ static void put_curves(findings *found, mx_sink *sink) {
     }
 }
 
+static bool has_relaxed(const findings *found) {
+    return !(found->certain[found->times.count - 1] > mx_mixing_of(found->point)->epsilon);
+}
+
 static double bound_of(const findings *found, mx_sink *sink) {
     double epsilon = mx_mixing_of(found->point)->epsilon;
     int last = found->times.count - 1;
-    if (found->certain[last] > epsilon)
+    if (!has_relaxed(found))
         mx_put_advice(sink, "The chain had not relaxed by the horizon, so t_mix may lie far above "
                             "t_mix_lower; raise horizon for a higher bound.");
     else if (found->margin / found->statistics.ends > fmin(epsilon, (1 - epsilon) / 2))
@@ -148,20 +153,26 @@ void mx_put_lower_bound(const mx_point *point, mx_shelf *shelf, mx_sink *sink) {
     mx_pool pool = {0};
     double *bounds = mx_new(&pool, double, point->traits.samples), margin = NAN;
     int64_t horizon = 0;
+    mx_flag flag = MX_FLAG_OK;
     for (int64_t sample = 0; sample < point->traits.samples; sample++) {
         findings found = {point, mx_statistics_of(point), .chains = mx_mixing_of(point)->chains};
         bounds[sample] = NAN;
-        if (!mx_stopping(shelf->pulse) && load(&found, shelf, sample)) {
+        if (load(&found, shelf, sample)) {
             examine(&found, shelf->pulse);
             bounds[sample] = bound_of(&found, sink);
             margin = fmax(margin, found.margin / found.statistics.ends);
             if (sample == 0)
                 put_curves(&found, sink);
+            flag = MX_MAX(flag, has_relaxed(&found) ? MX_FLAG_OK : MX_FLAG_SHORT);
+        } else {
+            flag = MX_FLAG_UNFINISHED;
         }
         horizon = MX_MAX(horizon, found.times.at[found.times.count - 1]);
         mx_pool_free(&found.pool);
     }
     mx_put_bound(point, "t_mix_lower", bounds, "Lower bound on t_mix, from a statistic", sink);
+    mx_put_text(sink, "t_mix_lower_flag", mx_flag_name(flag),
+                "ok, unfinished, or short if the bound is only the horizon and so is not fitted");
     mx_put_integer(sink, "horizon", horizon ? horizon : -1, "steps",
                    "How long the statistics were followed; the longest, of several samples");
     mx_put_real(sink, "distance_margin", margin, NULL,

@@ -44,22 +44,24 @@ static void restore(relaxation *r, const mx_unit *unit) {
     }
 }
 
-static void begin(relaxation *r, const mx_point *point, const mx_unit *unit) {
+static bool begin(relaxation *r, const mx_point *point, const mx_unit *unit, mx_pulse *pulse) {
     int64_t horizon;
     mx_cursor brief = unit->brief;
     mx_take(&brief, &horizon, sizeof horizon);
-    mx_trials_begin(&r->trials, point, "relaxation", unit->group, unit->first, (int)unit->count);
+    if (!mx_trials_begin(&r->trials, point, "relaxation", unit, (int)unit->count, pulse))
+        return false;
     r->times = mx_times_to(&point->traits, horizon);
     r->scale = MX_RELAXATION_GOAL / (uint64_t)horizon;
     r->pitch = mx_row_offset(&r->trials.statistics, r->times.count);
     r->rows = mx_new(&r->trials.flock.pool, float, r->pitch * unit->count);
     if (unit->states)
         restore(r, unit);
+    else if (!mx_trials_draw_directly(&r->trials, "direct", r->rows, r->pitch, pulse))
+        return false;
     mx_batch_open(r->trials.flock.batch);
-    if (!unit->states) {
-        mx_trials_draw_directly(&r->trials, "direct", r->rows, r->pitch);
+    if (!unit->states)
         look(r);
-    }
+    return true;
 }
 
 static bool finished(const relaxation *r) {
@@ -84,9 +86,8 @@ static void save(const relaxation *r, mx_worker *worker) {
 
 void mx_relaxation_run(const mx_point *point, const mx_unit *unit, mx_worker *worker) {
     relaxation r = {0};
-    begin(&r, point, unit);
     mx_flock *flock = &r.trials.flock;
-    for (bool going = true; going;) {
+    for (bool going = begin(&r, point, unit, &worker->pulse); going;) {
         if (mx_flock_advance(flock, r.times.at[r.seen]))
             look(&r);
         worker->progress = (uint64_t)flock->time * r.scale;

@@ -21,7 +21,7 @@ static inline size_t mx_row_offset(const mx_statistics *statistics, int time) {
     return (size_t)statistics->count * (statistics->direct_draws + time * statistics->ends);
 }
 
-/* The unit's brief is the horizon of each sample, as int64_t. */
+/* The unit's brief is its sample's horizon, as an int64_t. */
 void mx_relaxation_run(const mx_point *point, const mx_unit *unit, mx_worker *worker);
 
 #endif

@@ -33,25 +33,6 @@ double mx_mixing_risk(const mx_point *point) {
     return (1 - mx_mixing_of(point)->confidence) / (2 * (double)point->traits.samples);
 }
 
-/* Without a better choice, the model's own start or state 0, and the last state. */
-static int64_t extreme_index(const mx_point *point, const void *instance, int end) {
-    const mx_transitions *transitions = point->model->transitions;
-    int64_t first = transitions->first ? MX_MAX(transitions->first(instance), 0) : 0;
-    int64_t last = (int64_t)fmin(transitions->states(point->parameters), 0x1p62) - 1;
-    return end == 0 ? first : first == last ? 0 : last;
-}
-
-const void *mx_extreme_state(const mx_point *point, const void *instance, int64_t sample, int end,
-                             mx_pool *pool) {
-    void *state = mx_alloc(pool, 1, point->traits.state_size);
-    mx_pcg stream = mx_pcg_stream(point->key, "extreme", sample, end);
-    if (point->model->bounds)
-        point->model->bounds->extreme(instance, end, state, &stream);
-    else
-        point->model->transitions->unrank(instance, extreme_index(point, instance, end), state);
-    return state;
-}
-
 mx_direct_sampler *mx_direct_sampler_of(const mx_point *point) {
     const mx_bounds *bounds = point->model->bounds;
     if (!bounds)

@@ -32,10 +32,6 @@ static inline const mx_mixing_settings *mx_mixing_of(const mx_point *point) {
 /* The chance that one sample's lower bound is wrong, and likewise its upper bound. */
 double mx_mixing_risk(const mx_point *point);
 
-/* One of the two starts of a sample, in the pool. */
-const void *mx_extreme_state(const mx_point *point, const void *instance, int64_t sample, int end,
-                             mx_pool *pool);
-
 /* Draws a state exactly from the stationary law; NULL if the model cannot. */
 typedef void mx_direct_sampler(const void *instance, void *state, mx_pcg *stream);
 mx_direct_sampler *mx_direct_sampler_of(const mx_point *point);

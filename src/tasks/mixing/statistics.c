@@ -4,6 +4,8 @@
 
 /* Direct samples are cheap, and this many make their share of the margin small. */
 enum { DIRECT_DRAWS = 8 };
+/* Direct samples of this many bytes take a few milliseconds. */
+enum { BYTES_PER_PULSE = 1 << 20 };
 
 mx_statistics mx_statistics_of(const mx_point *point) {
     bool direct = mx_direct_sampler_of(point);
@@ -38,25 +40,31 @@ static double overlap_with_start(const mx_trials *trials, const void *state) {
     return (double)(int64_t)sum;
 }
 
-void mx_trials_begin(mx_trials *trials, const mx_point *point, const char *purpose, int64_t sample,
-                     int64_t first, int count) {
-    *trials =
-        (mx_trials){mx_flock_of(point, sample), mx_statistics_of(point), first, .count = count};
+static void note_start(mx_trials *trials) {
     mx_flock *flock = &trials->flock;
+    trials->start = mx_new(&flock->pool, int64_t, flock->point->traits.sites);
+    trials->sites = mx_new(&flock->pool, int64_t, flock->point->traits.sites);
+    flock->batch->dynamics->configuration(flock->instance, flock->extremes[0], 0, trials->start);
+    trials->start_norm = fmax(overlap_with_start(trials, flock->extremes[0]), 1);
+}
+
+bool mx_trials_begin(mx_trials *trials, const mx_point *point, const char *purpose,
+                     const mx_unit *unit, int count, mx_pulse *pulse) {
+    *trials = (mx_trials){.statistics = mx_statistics_of(point), unit->first, count};
+    mx_flock *flock = &trials->flock;
+    if (!mx_flock_begin(flock, point, unit->group, pulse))
+        return false;
     int ends = trials->statistics.ends, chains = ends * count;
     mx_flock_renew(flock, chains);
     for (int chain = 0; chain < chains; chain++) {
         mx_flock_place(flock, chain, chain % ends);
         flock->batch->chains.streams[chain] =
-            mx_pcg_stream(point->key, purpose, sample, ends * first + chain);
+            mx_pcg_stream(point->key, purpose, unit->group, ends * unit->first + chain);
     }
     trials->values = mx_new(&flock->pool, double, (size_t)point->traits.observable_count *chains);
-    if (!has_overlap(&trials->statistics))
-        return;
-    trials->start = mx_new(&flock->pool, int64_t, point->traits.sites);
-    trials->sites = mx_new(&flock->pool, int64_t, point->traits.sites);
-    point->model->dynamics->configuration(flock->instance, flock->extremes[0], 0, trials->start);
-    trials->start_norm = fmax(overlap_with_start(trials, flock->extremes[0]), 1);
+    if (has_overlap(&trials->statistics))
+        note_start(trials);
+    return true;
 }
 
 /* Observable o of the state is values[o * pitch]. */
@@ -83,17 +91,24 @@ void mx_trials_measure(mx_trials *trials, float *out, size_t pitch) {
     }
 }
 
-void mx_trials_draw_directly(mx_trials *trials, const char *purpose, float *out, size_t pitch) {
+bool mx_trials_draw_directly(mx_trials *trials, const char *purpose, float *out, size_t pitch,
+                             mx_pulse *pulse) {
     mx_flock *flock = &trials->flock;
     const mx_point *point = flock->point;
     mx_direct_sampler *sampler = mx_direct_sampler_of(point);
     void *state = mx_alloc(&flock->pool, 1, point->traits.state_size);
+    size_t bytes = 0;
     for (int trial = 0; trial < trials->count; trial++, out += pitch) {
         mx_pcg stream = mx_pcg_stream(point->key, purpose, flock->sample, trials->first + trial);
         for (size_t draw = 0; draw < (size_t)trials->statistics.direct_draws; draw++) {
             sampler(flock->instance, memset(state, 0, point->traits.state_size), &stream);
             point->model->dynamics->measure(flock->instance, state, trials->values);
             gather(trials, state, trials->values, 1, out + draw * trials->statistics.count);
+            bytes += point->traits.state_size + (size_t)point->traits.sites;
+            if (bytes >= BYTES_PER_PULSE && mx_stopping(pulse))
+                return false;
+            bytes %= BYTES_PER_PULSE;
         }
     }
+    return true;
 }

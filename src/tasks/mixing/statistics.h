@@ -30,12 +30,15 @@ typedef struct {
     double *values;
 } mx_trials;
 
-/* Sets up trials at their starts, with streams for `purpose`. Their batch is yet to be opened. */
-void mx_trials_begin(mx_trials *trials, const mx_point *point, const char *purpose, int64_t sample,
-                     int64_t first, int count);
+/* Sets up a unit's `count` trials at their starts, with streams for `purpose`, or returns false on
+   a stop. Their batch is yet to be opened. */
+bool mx_trials_begin(mx_trials *trials, const mx_point *point, const char *purpose,
+                     const mx_unit *unit, int count, mx_pulse *pulse);
 /* Measures every chain: out[trial * pitch + end * statistics + statistic]. */
 void mx_trials_measure(mx_trials *trials, float *out, size_t pitch);
-/* Makes and measures the direct samples: out[trial * pitch + draw * statistics + statistic]. */
-void mx_trials_draw_directly(mx_trials *trials, const char *purpose, float *out, size_t pitch);
+/* Makes and measures the direct samples: out[trial * pitch + draw * statistics + statistic].
+   Returns false on a stop. */
+bool mx_trials_draw_directly(mx_trials *trials, const char *purpose, float *out, size_t pitch,
+                             mx_pulse *pulse);
 
 #endif

@@ -10,7 +10,8 @@ static bool load(mx_shelf *shelf, int64_t sample, double *times, size_t count) {
     for (size_t trial = 0; trial < count; trial++) {
         mx_cursor state;
         int64_t time;
-        if (shelf->get(shelf, MX_UPPER_STAGE, sample, (int64_t)trial, &state) != MX_FINISHED)
+        if (mx_stopping(shelf->pulse) ||
+            shelf->get(shelf, MX_UPPER_STAGE, sample, (int64_t)trial, &state) != MX_FINISHED)
             return false;
         mx_take(&state, &time, sizeof time);
         times[trial] = (double)time;
