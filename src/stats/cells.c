@@ -32,7 +32,7 @@ static mx_transitions_estimate times_of(const mx_occupation_study *study,
     for (size_t c = 0; c < study->chains && counted; c++)
         counted = mx_occupation_has_transitions(partition.chains[c]);
     if (counted)
-        return mx_estimate_transitions(partition, study->chains, study->lumped, pool);
+        return mx_estimate_transitions(study, partition, pool);
     mx_time_scale none = {.value = NAN, .error = NAN};
     return (mx_transitions_estimate){.flag = MX_FLAG_INFEASIBLE,
                                      .relaxation_flag = MX_FLAG_INFEASIBLE,
@@ -82,7 +82,7 @@ static void estimate_law(const mx_occupation_study *study, estimate *e, mx_pool 
     double *gamma = mx_new(pool, double, n), *gamma_rest = mx_new(pool, double, n);
     mx_temperature all = temperature_of(&e->counts, gamma);
     double plain_beta = all.beta_ratio * e->row.t_inf;
-    for (int group = 0; group < MX_GROUPS; group++) {
+    for (int group = 0; group < MX_GROUPS && !mx_stopping(study->pulse); group++) {
         double share = mx_count_without(study->fine, study->chains, &e->counts, group, &rest);
         if (!share)
             continue;

@@ -3,6 +3,7 @@
 #define MX_CELLS_H
 
 #include "base/keys.h"
+#include "base/pulse.h"
 #include "stats/temperature.h"
 
 struct mx_occupation;
@@ -35,6 +36,7 @@ typedef struct {
     /* The cells lump states together, as bins do, and so need not form a Markov chain. If they do
        not, the times come from the decay between longer lags. Their columns end in _cells. */
     bool lumped;
+    mx_pulse *pulse; /* or NULL. After a stop the figures are worthless */
 } mx_occupation_study;
 
 /* Puts the columns of mx_temperature_put in the current row, with relaxation_time, t_l2 and t_mix,

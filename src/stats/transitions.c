@@ -139,13 +139,14 @@ static void add_doubt(mx_time_scale *time, double doubt) {
 /* Noise splits equal eigenvalues, and so raises the largest by an amount of order 1 / sqrt(draws).
    The jackknife's correction is half of such a bias, and far below the error otherwise. */
 static void measure(mx_time_scale *time, double (*of)(const mx_cell_counts *, int), int l,
-                    mx_partition_counts partition, size_t chains, const mx_cell_counts *all) {
+                    const mx_occupation_study *study, mx_partition_counts partition,
+                    const mx_cell_counts *all) {
     mx_pool pool = {0};
     mx_cell_counts rest = mx_cell_counts_new(partition, true, &pool);
     mx_jackknife knife = {0};
     time->value = of(all, l);
-    for (int group = 0; group < MX_GROUPS; group++) {
-        double share = mx_count_without(partition, chains, all, group, &rest);
+    for (int group = 0; group < MX_GROUPS && !mx_stopping(study->pulse); group++) {
+        double share = mx_count_without(partition, study->chains, all, group, &rest);
         if (share > 0) {
             time->without[group] = of(&rest, l);
             mx_jackknife_add(&knife, time->without[group] - time->value, share);
@@ -173,14 +174,14 @@ static mx_flag judge(mx_transitions_estimate *e, const mx_small_chain *chain, bo
 }
 
 static void measure_times(mx_transitions_estimate *e, const mx_small_chain *chain,
-                          mx_partition_counts partition, size_t chains) {
+                          const mx_occupation_study *study, mx_partition_counts partition) {
     int slow = 0, near = 0; /* the longest lags that still show the mode, and that precede t_l2 */
     while (!e->markov && slow + 1 < MX_CELL_LAGS && mx_lag_shows_mode(e, slow + 1, 10))
         slow++;
     while (near < slow && l2_time(&e->counts, near + 1) >= ldexp(1, near + 1))
         near++;
-    measure(&e->relaxation, decay_time, slow, partition, chains, &e->counts);
-    measure(&e->l2, l2_time, near, partition, chains, &e->counts);
+    measure(&e->relaxation, decay_time, slow, study, partition, &e->counts);
+    measure(&e->l2, l2_time, near, study, partition, &e->counts);
     if (slow) /* what the last doubling of the lag changed, the next might */
         add_doubt(&e->relaxation, e->relaxation.value - decay_time(&e->counts, slow - 1));
     e->t_mix =
@@ -201,10 +202,10 @@ static void measure_times(mx_transitions_estimate *e, const mx_small_chain *chai
         e->flag = e->relaxation_flag = MX_FLAG_SPARSE; /* one group holds a link together */
 }
 
-mx_transitions_estimate mx_estimate_transitions(mx_partition_counts partition, size_t chains,
-                                                bool lumped, mx_pool *pool) {
+mx_transitions_estimate mx_estimate_transitions(const mx_occupation_study *study,
+                                                mx_partition_counts partition, mx_pool *pool) {
     mx_transitions_estimate e = {.flag = MX_FLAG_SPARSE, .relaxation_flag = MX_FLAG_SPARSE};
-    e.counts = mx_count_all(partition, chains, true, pool);
+    e.counts = mx_count_all(partition, study->chains, true, pool);
     e.least_visits = e.counts.draws;
     for (size_t i = 0; i < e.counts.cells; i++)
         if (e.counts.visits[i] > 0)
@@ -213,9 +214,9 @@ mx_transitions_estimate mx_estimate_transitions(mx_partition_counts partition, s
         e.implied[l] = NAN;
     if (e.counts.draws > 0) {
         mx_small_chain chain = chain_at(&e.counts, 0, pool);
-        e.flag = e.relaxation_flag = judge(&e, &chain, lumped);
+        e.flag = e.relaxation_flag = judge(&e, &chain, study->lumped);
         if (e.flag == MX_FLAG_OK)
-            measure_times(&e, &chain, partition, chains);
+            measure_times(&e, &chain, study, partition);
     }
     if (e.relaxation_flag != MX_FLAG_OK)
         e.relaxation.value = e.relaxation.error = NAN;

@@ -25,8 +25,8 @@ typedef struct {
 } mx_transitions_estimate;
 
 /* The figures that a flag condemns are NaN. */
-mx_transitions_estimate mx_estimate_transitions(mx_partition_counts partition, size_t chains,
-                                                bool lumped, mx_pool *pool);
+mx_transitions_estimate mx_estimate_transitions(const mx_occupation_study *study,
+                                                mx_partition_counts partition, mx_pool *pool);
 /* Whether the slowest mode at lag 2^l stands `margin` times above the radius sqrt(cells / pairs)
    of the disk over which noise spreads the eigenvalues. */
 bool mx_lag_shows_mode(const mx_transitions_estimate *e, int l, double margin);

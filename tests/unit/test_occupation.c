@@ -214,6 +214,19 @@ TEST(hidden_states_are_refused_unless_lumping_is_expected) {
     assert_true(row.t_inf_err < 2);
 }
 
+static bool always(mx_pulse *pulse) {
+    return pulse;
+}
+
+TEST(a_stop_skips_the_jackknife) {
+    mx_pool pool = {0};
+    mx_occupation_study study = study_of((trial){.chains = 1, .draws = 10000, .stay = 0.6}, &pool);
+    assert_true(mx_occupation_temperature(&study).beta_eff_err > 0);
+    study.pulse = &(mx_pulse){always};
+    assert_true(isnan(mx_occupation_temperature(&study).beta_eff_err));
+    mx_pool_free(&pool);
+}
+
 TEST(flags_name_what_is_wrong) {
     assert_int_equal(row_of((trial){0}).beta_ratio_flag, MX_FLAG_SPARSE);
     assert_int_equal(row_of((trial){.chains = 2}).beta_ratio_flag, MX_FLAG_SPARSE);
@@ -249,6 +262,7 @@ int main(void) {
         cmocka_unit_test(labels_outside_the_cells_are_flagged),
         cmocka_unit_test(two_sigma_intervals_cover_92_to_98_percent),
         cmocka_unit_test(hidden_states_are_refused_unless_lumping_is_expected),
+        cmocka_unit_test(a_stop_skips_the_jackknife),
         cmocka_unit_test(flags_name_what_is_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

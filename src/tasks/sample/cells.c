@@ -196,7 +196,8 @@ static void put_cells(const void *total, const mx_point *point, int rung, mx_sin
                  : by_default ? MX_FROM_RELAXATION
                               : point->common.t_inf,
         .conventional = conventional,
-        .lumped = record->settings->cell_kind == MX_CELLS_BINS};
+        .lumped = record->settings->cell_kind == MX_CELLS_BINS,
+        .pulse = record->ensemble->pulse};
     mx_occupation_put(&study, sink);
     mx_put_curve(sink, "cells/bin_edges", "edge", schedule->bins.edge, (size_t)schedule->bins.edges,
                  observable->units,
