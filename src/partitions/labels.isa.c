@@ -34,8 +34,8 @@ static void mark_strips(const mx_labels *labels, const mx_keyed_run *run, size_t
                        run->copies[v] * (double)MX_MOST_STRIPS + one_if(run->keys[v] >= border));
 }
 
-void MX_ISA_NAME(mx_label_run)(const mx_labels *given, const mx_keyed_run *run, size_t count,
-                               double *energies, double *cells, double *coarse_cells) {
+void mx_label_run(const mx_labels *given, const mx_keyed_run *run, size_t count, double *energies,
+                  double *cells, size_t apart) {
     const mx_labels labels = *given; /* a copy, which no store can change */
     size_t i = 0;
     for (; labels.count <= FEW_CELLS && i + GROUP <= count; i += GROUP)
@@ -48,5 +48,5 @@ void MX_ISA_NAME(mx_label_run)(const mx_labels *given, const mx_keyed_run *run, 
         cells[i] = copies[i] * per_copy + (int)cell;
     }
     if (labels.refined)
-        mark_strips(&labels, run, count, coarse_cells);
+        mark_strips(&labels, run, count, cells + apart);
 }

@@ -32,9 +32,10 @@ typedef struct {
     mx_f64s keys[MX_RUN / MX_DOUBLES], copies[MX_RUN / MX_DOUBLES];
 } mx_keyed_run;
 
-/* mx_labels_measure for the first `count` points of a run. `coarse_cells` is written only if the
-   labels are `refined`. */
-void MX_ISA_NAME(mx_label_run)(const mx_labels *labels, const mx_keyed_run *run, size_t count,
-                               double *energies, double *cells, double *coarse_cells);
+/* mx_labels_measure for the first `count` points of a run. Any row of coarse cells comes `apart`
+   values after that of the cells. */
+#define mx_label_run MX_ISA_NAME(mx_label_run)
+void mx_label_run(const mx_labels *labels, const mx_keyed_run *run, size_t count, double *energies,
+                  double *cells, size_t apart);
 
 #endif

@@ -103,6 +103,10 @@ static void describe_map(const void *parameters, mx_traits *traits) {
     traits->state_size = sizeof(mx_cat_state);
     traits->seconds_per_step = 1e-9;
     mx_describe_labels(&cat->refinement, mx_torus_partitions[cat->partition], cat->slabs, traits);
+    /* The draws of a narrow batch stay in cache. But each batch builds the partition anew. */
+    double building = fmax(fabs(cat->matrix.values[0] + cat->matrix.values[3]),
+                           (double)traits->cells / (double)cat->slabs);
+    traits->width = (int)fmin(4 + building / 64, traits->width);
 }
 
 static void describe_flow(const void *parameters, mx_traits *traits) {

@@ -47,11 +47,11 @@ static inline mx_cat_state mx_cat_image(const mx_cat_matrix *m, mx_cat_state poi
                           point.slab};
 }
 
-/* One step of the flow. To end no higher than it began, it must have passed the roof. */
-static inline mx_cat_state mx_cat_rise(const mx_cat *cat, mx_cat_state point, mx_pcg *stream) {
-    int64_t start = point.slab;
-    point.slab = mx_pcg_below(stream, (uint32_t)cat->slabs);
-    return mx_cat_image(&cat->passage[point.slab <= start], point);
+/* The flow rises to a slab. To end no higher than it began, it must pass the roof. */
+static inline mx_cat_state mx_cat_rise(const mx_cat *cat, mx_cat_state point, int64_t slab) {
+    point = mx_cat_image(&cat->passage[slab <= point.slab], point);
+    point.slab = slab;
+    return point;
 }
 
 /* Adding and subtracting it rounds a double to a whole number. */

@@ -7,8 +7,8 @@ static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *co
     (void)counters;
     const mx_cat *cat = instance;
     mx_cat_state *point = state;
-    *point =
-        cat->slabs == 1 ? mx_cat_image(&cat->passage[1], *point) : mx_cat_rise(cat, *point, stream);
+    int64_t slab = cat->slabs > 1 ? mx_pcg_below(stream, (uint32_t)cat->slabs) : 0;
+    *point = mx_cat_rise(cat, *point, slab);
 }
 
 static uint64_t random_fraction(mx_pcg *stream) {

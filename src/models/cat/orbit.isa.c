@@ -12,9 +12,16 @@ typedef struct {
     mx_chains *chains;
 } cat_work;
 
-/* A run of draws of one chain. Its points are alpha and beta times the strips' basis vectors. */
+/* Each point is also alpha and beta times the strips' basis vectors. */
 typedef struct {
-    mx_u64s x[VECTORS], y[VECTORS], alpha[VECTORS], beta[VECTORS];
+    mx_u64s x, y, alpha, beta;
+} points;
+
+/* A run of draws of one chain, on its way into rows that are `apart` values apart. */
+typedef struct {
+    double *values;
+    size_t apart, count;
+    mx_f64s heights[VECTORS];
     mx_keyed_run keyed;
 } orbit_run;
 
@@ -33,64 +40,9 @@ static mx_cat_matrix power(mx_cat_matrix m, int64_t exponent) {
     return all;
 }
 
-MX_INLINE void change_basis(const mx_cat *cat, orbit_run *run, size_t count) {
-    const mx_cat_matrix m = cat->to_basis;
-    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
-        run->alpha[v] = m.xx * run->x[v] + m.xy * run->y[v];
-        run->beta[v] = m.yx * run->x[v] + m.yy * run->y[v];
-    }
-}
-
-/* A matrix M of determinant 1 has M^2 = trace M - 1. So any coordinate of an orbit follows from its
-   own last two values, with one multiplication. From one vector to the next is an even power of the
-   map, which has that determinant. */
-MX_INLINE void continue_orbit(orbit_run *run, uint64_t trace, size_t count) {
-    mx_u64s *rows[] = {run->x, run->y, run->alpha, run->beta}, last[4], before[4];
-    MX_UNROLL for (int r = 0; r < 4; r++) before[r] = rows[r][0], last[r] = rows[r][1];
-    for (size_t v = 2; v * MX_DOUBLES < count; v++)
-        MX_UNROLL for (int r = 0; r < 4; r++) {
-            rows[r][v] = trace * last[r] - before[r];
-            before[r] = last[r], last[r] = rows[r][v];
-        }
-}
-
-/* `stride` takes one draw to the next, and `trace` is that of its power that spans a vector. */
-static void run_map(const mx_cat *cat, const mx_cat_matrix *stride, uint64_t trace,
-                    mx_cat_state *state, orbit_run *run, size_t count) {
-    uint64_t *x = (uint64_t *)run->x, *y = (uint64_t *)run->y;
-    mx_cat_state point = *state;
-    for (int i = 0; i < 2 * MX_DOUBLES; i++) {
-        point = mx_cat_image(stride, point);
-        x[i] = point.x, y[i] = point.y;
-    }
-    change_basis(cat, run, 2 * MX_DOUBLES);
-    continue_orbit(run, trace, count);
-    state->x = x[count - 1], state->y = y[count - 1];
-}
-
-MX_INLINE void climb(const mx_cat *given, int64_t stride, mx_cat_state *state, mx_pcg *saved,
-                     orbit_run *run, size_t count) {
-    const mx_cat cat = *given; /* copies, which no store can change */
-    mx_cat_state point = *state;
-    mx_pcg stream = *saved;
-    uint64_t *x = (uint64_t *)run->x, *y = (uint64_t *)run->y;
-    double *slabs = (double *)run->keyed.copies;
-    for (size_t i = 0; i < count; i++) {
-        for (int64_t step = 0; step < stride; step++)
-            point = mx_cat_rise(&cat, point, &stream);
-        x[i] = point.x, y[i] = point.y, slabs[i] = (double)point.slab;
-    }
-    *state = (mx_cat_state){x[count - 1], y[count - 1], point.slab};
-    *saved = stream;
-}
-
-static void run_flow(const mx_cat *cat, int64_t stride, mx_cat_state *state, mx_pcg *stream,
-                     orbit_run *run, size_t count) {
-    if (stride == 1) /* the usual case, without its inner loop */
-        climb(cat, 1, state, stream, run, count);
-    else
-        climb(cat, stride, state, stream, run, count);
-    change_basis(cat, run, count);
+MX_INLINE points points_at(const mx_cat *cat, mx_u64s x, mx_u64s y) {
+    const mx_cat_matrix *m = &cat->to_basis;
+    return (points){x, y, m->xx * x + m->xy * y, m->yx * x + m->yy * y};
 }
 
 MX_INLINE mx_f64s real_of(mx_u64s fraction) {
@@ -101,68 +53,130 @@ MX_INLINE mx_f64s whole_part(mx_f64s x) {
     return (x - 0.5 + MX_CAT_ROUNDER) - MX_CAT_ROUNDER;
 }
 
-/* The rule's key_of. It is in two loops, as one long chain of operations would overlap badly with
-   the next. */
-MX_INLINE void find_keys(const mx_cat *cat, orbit_run *run, size_t count) {
-    mx_f64s heights[VECTORS], *keys = run->keyed.keys;
-    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
-        mx_f64s alpha = real_of(run->alpha[v] - cat->origin[0]);
-        mx_f64s beta = real_of(run->beta[v] - cat->origin[1]);
-        mx_f64s height = alpha * cat->c_over_d - beta, turns = whole_part(height);
-        keys[v] = alpha * cat->a + (beta + turns) * cat->g;
-        heights[v] = height - turns;
-    }
-    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
-        mx_f64s u = keys[v];
+/* Stores vector v's coordinates, and begins the rule's key_of. That is in two loops, as one long
+   chain of operations would overlap badly with the next. */
+MX_INLINE void begin_measuring(const mx_cat *cat, orbit_run *run, size_t v, points p) {
+    mx_store_draws(run->values + MX_CAT_X * run->apart, v, run->count, real_of(p.x));
+    mx_store_draws(run->values + MX_CAT_Y * run->apart, v, run->count, real_of(p.y));
+    mx_f64s alpha = real_of(p.alpha - cat->origin[0]), beta = real_of(p.beta - cat->origin[1]);
+    mx_f64s height = alpha * cat->c_over_d - beta, turns = whole_part(height);
+    run->keyed.keys[v] = alpha * cat->a + (beta + turns) * cat->g;
+    run->heights[v] = height - turns;
+}
+
+static void finish_measuring(const mx_cat *restrict cat, orbit_run *restrict run) {
+    for (size_t v = 0, count = run->count; v * MX_DOUBLES < count; v++) {
+        mx_f64s u = run->keyed.keys[v];
         mx_i64s before = u < 0;
-        mx_f64s past_wide = mx_select(before, heights[v] - (1 - cat->c_over_d), u - cat->a);
+        mx_f64s past_wide = mx_select(before, run->heights[v] - (1 - cat->c_over_d), u - cat->a);
         mx_f64s wide = mx_select(before, u + cat->a, u), narrow = mx_select(before, u, u - cat->a);
         narrow -= cat->g * whole_part(narrow * cat->inverse_g);
-        keys[v] = mx_select(past_wide < 0, wide + cat->wide_offset, narrow + cat->narrow_offset);
+        run->keyed.keys[v] =
+            mx_select(past_wide < 0, wide + cat->wide_offset, narrow + cat->narrow_offset);
+    }
+    mx_label_run(&cat->labels, &run->keyed, run->count, run->values + MX_CAT_ENERGY * run->apart,
+                 run->values + MX_CAT_CELL * run->apart, run->apart);
+}
+
+static points next_points(const mx_cat *cat, const mx_cat_matrix *stride, mx_cat_state *point) {
+    mx_u64s x = {0}, y = {0};
+    for (int lane = 0; lane < MX_DOUBLES; lane++) {
+        *point = mx_cat_image(stride, *point);
+        x[lane] = point->x, y[lane] = point->y;
+    }
+    return points_at(cat, x, y);
+}
+
+/* A matrix M of determinant 1 has M^2 = trace M - 1, so each coordinate of an orbit follows from
+   its own last two values. From one vector to the next is an even power of the map, which has that
+   determinant. */
+static void draw_map(const mx_cat *restrict cat, const mx_chains *chains, int64_t stride,
+                     int64_t draws, double *values, size_t pitch) {
+    mx_cat_matrix one = power(cat->passage[1], stride), all = power(one, draws);
+    mx_cat_matrix vector = power(one, MX_DOUBLES);
+    uint64_t trace = vector.xx + vector.yy;
+    orbit_run run = {.apart = pitch * chains->count};
+    for (int chain = 0; chain < chains->count; chain++) {
+        mx_cat_state *state = mx_chain_state(chains, chain), point = *state;
+        points now = next_points(cat, &one, &point), next = next_points(cat, &one, &point);
+        for (int64_t done = 0; done < draws; done += MX_RUN) {
+            run.values = values + chain * pitch + done;
+            run.count = MX_MIN(MX_RUN, draws - done);
+            for (size_t v = 0; v * MX_DOUBLES < run.count; v++) {
+                begin_measuring(cat, &run, v, now);
+                points after = {trace * next.x - now.x, trace * next.y - now.y,
+                                trace * next.alpha - now.alpha, trace * next.beta - now.beta};
+                now = next;
+                next = after;
+            }
+            finish_measuring(cat, &run);
+        }
+        *state = mx_cat_image(&all, *state);
     }
 }
 
-/* The rows of the observables are `apart` values apart. */
-static void measure(const mx_cat *restrict cat, orbit_run *restrict run, size_t count,
-                    double *restrict values, size_t apart) {
-    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
-        mx_store_draws(values + MX_CAT_X * apart, v, count, real_of(run->x[v]));
-        mx_store_draws(values + MX_CAT_Y * apart, v, count, real_of(run->y[v]));
+/* Points of the flow, which come one at a time. */
+typedef struct {
+    _Alignas(mx_u64s) uint64_t x[MX_RUN], y[MX_RUN];
+} flow_run;
+
+MX_INLINE void climb_by(const mx_cat *given, mx_cat_state *state, mx_pcg *saved, int64_t stride,
+                        size_t count, flow_run *path, double *slabs) {
+    const mx_cat cat = *given; /* copies, which no store can change */
+    mx_cat_state point = *state;
+    mx_pcg stream = *saved;
+    for (size_t i = 0; i < count; i++) {
+        for (int64_t step = 0; step < stride; step++)
+            point = mx_cat_rise(&cat, point, mx_pcg_below(&stream, (uint32_t)cat.slabs));
+        path->x[i] = point.x, path->y[i] = point.y, slabs[i] = (double)point.slab;
     }
-    find_keys(cat, run, count);
-    MX_ISA_NAME(mx_label_run)
-    (&cat->labels, &run->keyed, count, values + MX_CAT_ENERGY * apart, values + MX_CAT_CELL * apart,
-     values + MX_CAT_COARSE_CELL * apart);
+    *state = (mx_cat_state){path->x[count - 1], path->y[count - 1], point.slab};
+    *saved = stream;
+}
+
+/* Out of line, so that its loops have the registers to themselves. */
+static __attribute__((noinline)) void climb(const mx_cat *cat, mx_cat_state *state, mx_pcg *stream,
+                                            int64_t stride, size_t count, flow_run *path,
+                                            double *slabs) {
+    if (stride == 1)
+        climb_by(cat, state, stream, 1, count, path, slabs);
+    else
+        climb_by(cat, state, stream, stride, count, path, slabs);
+}
+
+static void draw_flow(const mx_cat *restrict cat, const mx_chains *chains, int64_t stride,
+                      int64_t draws, double *values, size_t pitch) {
+    orbit_run run = {.apart = pitch * chains->count};
+    flow_run path = {0};
+    for (int chain = 0; chain < chains->count; chain++)
+        for (int64_t done = 0; done < draws; done += MX_RUN) {
+            run.values = values + chain * pitch + done;
+            run.count = MX_MIN(MX_RUN, draws - done);
+            climb(cat, mx_chain_state(chains, chain), &chains->streams[chain], stride, run.count,
+                  &path, (double *)run.keyed.copies);
+            for (size_t v = 0; v * MX_DOUBLES < run.count; v++)
+                begin_measuring(cat, &run, v,
+                                points_at(cat, ((mx_u64s *)path.x)[v], ((mx_u64s *)path.y)[v]));
+            finish_measuring(cat, &run);
+        }
 }
 
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     const cat_work *work = opened;
-    const mx_cat *cat = work->cat;
-    const mx_chains *chains = work->chains;
-    mx_cat_matrix one = power(cat->passage[1], stride), vector = power(one, MX_DOUBLES);
-    orbit_run run = {0};
-    for (int chain = 0; chain < chains->count; chain++)
-        for (int64_t done = 0; done < draws; done += MX_RUN) {
-            mx_cat_state *state = mx_chain_state(chains, chain);
-            size_t count = MX_MIN(MX_RUN, draws - done);
-            if (cat->slabs == 1)
-                run_map(cat, &one, vector.xx + vector.yy, state, &run, count);
-            else
-                run_flow(cat, stride, state, &chains->streams[chain], &run, count);
-            measure(cat, &run, count, values + chain * pitch + done, pitch * chains->count);
-        }
+    (work->cat->slabs == 1 ? draw_map : draw_flow)(work->cat, work->chains, stride, draws, values,
+                                                   pitch);
 }
 
 static void advance(void *opened, int64_t steps) {
     const cat_work *work = opened;
     mx_cat_matrix all = power(work->cat->passage[1], steps);
-    orbit_run unused = {0};
     for (int chain = 0; chain < work->chains->count; chain++) {
         mx_cat_state *state = mx_chain_state(work->chains, chain);
+        flow_run unused;
         if (work->cat->slabs == 1)
             *state = mx_cat_image(&all, *state);
         else
-            run_flow(work->cat, steps, state, &work->chains->streams[chain], &unused, 1);
+            climb(work->cat, state, &work->chains->streams[chain], steps, 1, &unused, &(double){0});
     }
 }
 

@@ -54,8 +54,8 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->t_inf = flow->refinement.t_inf;
     traits->t_inf_units = "time";
     traits->seconds_per_step = 3e-9;
-    traits->narrowest = 16;
     mx_describe_labels(&flow->refinement, MX_SURFACE_PARTITION, 8 * flow->genus - 4, traits);
+    traits->narrowest = traits->width = 16; /* the widest lanes; more would only crowd the cache */
 }
 
 const mx_model mx_geodesic_flow_model = {

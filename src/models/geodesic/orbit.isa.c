@@ -150,9 +150,8 @@ MX_INLINE void measure(const mx_geodesic *flow, const geodesics *draws, size_t c
         mx_store_draws(values + MX_GEODESIC_EXPANSION * apart, v, count,
                        mx_log_lanes(derivatives[v]));
     }
-    MX_ISA_NAME(mx_label_run)
-    (&flow->labels, &run, count, values + MX_GEODESIC_ENERGY * apart,
-     values + MX_GEODESIC_CELL * apart, values + MX_GEODESIC_COARSE_CELL * apart);
+    mx_label_run(&flow->labels, &run, count, values + MX_GEODESIC_ENERGY * apart,
+                 values + MX_GEODESIC_CELL * apart, apart);
 }
 
 static void advance(void *opened, int64_t steps) {
