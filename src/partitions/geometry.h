@@ -49,6 +49,13 @@ typedef struct {
     double unstable[2], stable[2];
 } mx_rectangle;
 
+/* There are scaled[i][j] 2^exponent paths of `length` branches from strip i to strip j. */
+typedef struct {
+    int64_t length;
+    double scaled[MX_MOST_STRIPS][MX_MOST_STRIPS];
+    int exponent;
+} mx_path_counts;
+
 typedef struct mx_geometry mx_geometry;
 
 /* Joins whose cells all differ, and must be visited one by one. */
@@ -79,7 +86,7 @@ struct mx_geometry {
     const struct mx_exact_strips *exact;
 
     /* One of these two gives the joins: by counting classes of equal cells, or by visiting them. */
-    mx_temperature (*count_join)(const mx_geometry *geometry, int64_t depth);
+    mx_temperature (*count_join)(const mx_geometry *geometry, const mx_path_counts *paths);
     const mx_join_stream *join_stream;
     int64_t deepest_join;
 

@@ -1,47 +1,40 @@
 #include "partitions/join.h"
 
+#include <float.h>
 #include <math.h>
 
-/* Scaling by powers of two is exact, so counts that fit a double come out whole. */
-static mx_path_counts product(const mx_path_counts *x, const mx_path_counts *y) {
-    mx_path_counts z = {.exponent = x->exponent + y->exponent};
-    double total = 0;
-    for (int i = 0; i < MX_MOST_STRIPS; i++)
-        for (int j = 0; j < MX_MOST_STRIPS; j++) {
-            for (int k = 0; k < MX_MOST_STRIPS; k++)
-                z.scaled[i][j] += x->scaled[i][k] * y->scaled[k][j];
-            total += z.scaled[i][j];
-        }
-    int excess = ilogb(total);
-    for (int i = 0; i < MX_MOST_STRIPS; i++)
-        for (int j = 0; j < MX_MOST_STRIPS; j++)
-            z.scaled[i][j] = ldexp(z.scaled[i][j], -excess);
-    z.exponent += excess;
-    return z;
-}
-
-mx_path_counts mx_count_paths(const mx_geometry *geometry, int64_t depth) {
-    mx_path_counts paths = {0}, power = {0};
-    for (int i = 0; i < geometry->strip_count; i++) {
+mx_path_counts mx_empty_paths(const mx_geometry *geometry) {
+    mx_path_counts paths = {0};
+    for (int i = 0; i < geometry->strip_count; i++)
         paths.scaled[i][i] = 1;
-        for (int j = 0; j < geometry->strip_count; j++)
-            power.scaled[i][j] = geometry->strips[i].crossings[j];
-    }
-    for (; depth > 0; depth /= 2) {
-        if (depth % 2)
-            paths = product(&paths, &power);
-        power = product(&power, &power);
-    }
     return paths;
 }
 
-double mx_join_cells(const mx_geometry *geometry, int64_t depth) {
-    mx_path_counts paths = mx_count_paths(geometry, depth);
+/* Scaling by a power of two is exact, so counts that fit a double come out whole. */
+mx_path_counts mx_longer_paths(const mx_geometry *geometry, const mx_path_counts *paths) {
+    bool large = paths->scaled[0][0] > 0x1p64;
+    mx_path_counts longer = {.length = paths->length + 1, .exponent = paths->exponent + 64 * large};
+    for (int i = 0; i < geometry->strip_count; i++)
+        for (int j = 0; j < geometry->strip_count; j++)
+            for (int k = 0; k < geometry->strip_count; k++)
+                longer.scaled[i][j] +=
+                    (large ? 0x1p-64 : 1) * paths->scaled[i][k] * geometry->strips[k].crossings[j];
+    return longer;
+}
+
+double mx_cells_of_paths(const mx_geometry *geometry, const mx_path_counts *paths) {
     double cells = 0;
     for (int i = 0; i < geometry->strip_count; i++)
         for (int j = 0; j < geometry->strip_count; j++)
-            cells += paths.scaled[i][j] * (geometry->strips[j].cut_count + 1);
-    return ldexp(cells * (double)geometry->copies, paths.exponent);
+            cells += paths->scaled[i][j] * (geometry->strips[j].cut_count + 1);
+    return ldexp(cells * (double)geometry->copies, paths->exponent);
+}
+
+double mx_join_cells(const mx_geometry *geometry, int64_t depth) {
+    mx_path_counts paths = mx_empty_paths(geometry);
+    while (paths.length < depth && paths.exponent <= DBL_MAX_EXP)
+        paths = mx_longer_paths(geometry, &paths);
+    return mx_cells_of_paths(geometry, &paths);
 }
 
 mx_span mx_first_cell(const mx_geometry *geometry, int strip, int cell) {

@@ -5,14 +5,13 @@
 
 #include "partitions/geometry.h"
 
-/* There are scaled[i][j] 2^exponent paths from strip i to strip j. */
-typedef struct {
-    double scaled[MX_MOST_STRIPS][MX_MOST_STRIPS];
-    int exponent;
-} mx_path_counts;
+/* The paths of no branch, and those of one branch more than the given ones. */
+mx_path_counts mx_empty_paths(const mx_geometry *geometry);
+mx_path_counts mx_longer_paths(const mx_geometry *geometry, const mx_path_counts *paths);
 
-mx_path_counts mx_count_paths(const mx_geometry *geometry, int64_t depth);
-/* Over all copies; exact up to 2^53, and infinite past the range of a double. */
+/* The cells of a join, over all copies; exact up to 2^53, and infinite past the range of a double.
+ */
+double mx_cells_of_paths(const mx_geometry *geometry, const mx_path_counts *paths);
 double mx_join_cells(const mx_geometry *geometry, int64_t depth);
 
 /* A cell of the starting partition, numbered within its strip. */

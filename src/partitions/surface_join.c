@@ -3,8 +3,6 @@
 #include "partitions/join.h"
 #include "partitions/surface.h"
 
-#include <math.h>
-
 /* Tables of tails are as deep as they can be with this many cells, which fit a core's cache. */
 enum { MOST_TAILS = 8192 };
 
@@ -48,11 +46,10 @@ static const void *open_join(const mx_geometry *geometry, int depth, mx_pool *po
                         .tails = mx_alloc(pool, depth + 1, sizeof *work->tails),
                         .paths = mx_alloc(pool, depth + 1, sizeof *work->paths),
                         .sum_tails = MX_ISA_PICK(mx_sum_tails)};
-    for (int m = 0; m <= depth; m++) {
-        mx_path_counts paths = mx_count_paths(geometry, m);
-        for (int k = 0; k < 2; k++)
-            work->paths[m][k] =
-                (int64_t)ldexp(paths.scaled[k][0] + paths.scaled[k][1], paths.exponent);
+    mx_path_counts paths = mx_empty_paths(geometry);
+    for (int m = 0; m <= depth; m++, paths = mx_longer_paths(geometry, &paths)) {
+        for (int k = 0; k < 2; k++) /* too few to have been scaled */
+            work->paths[m][k] = (int64_t)(paths.scaled[k][0] + paths.scaled[k][1]);
         if (m <= 1 || work->paths[m][MX_LONG] <= MOST_TAILS)
             work->tail_depth = m;
     }

@@ -170,11 +170,10 @@ static double middle(const mx_geometry *geometry, mx_span span) {
     return (span.low + span.high) / 2;
 }
 
-/* A path of `depth` branches from strip i to strip j, ending in a cell of width w, is a rectangle
-   of area h_i w / lambda^depth. The last factor is common to all, and left out. */
-static mx_temperature count_join(const mx_geometry *geometry, int64_t depth) {
+/* A path of m branches from strip i to strip j, ending in a cell of width w, is a rectangle
+   of area h_i w / lambda^m. The last factor is common to all, and left out. */
+static mx_temperature count_join(const mx_geometry *geometry, const mx_path_counts *paths) {
     enum { MOST = MX_MOST_STRIPS * MX_MOST_STRIPS * (MX_MOST_FIRST_CUTS + 1) };
-    mx_path_counts paths = mx_count_paths(geometry, depth);
     double log_weight[MOST], log_count[MOST];
     size_t classes = 0;
     for (int i = 0; i < 2; i++)
@@ -184,7 +183,7 @@ static mx_temperature count_join(const mx_geometry *geometry, int64_t depth) {
                 span.strip = i;
                 log_weight[classes] = log(measure(geometry, span));
                 log_count[classes++] =
-                    log(paths.scaled[i][j] * (double)geometry->copies) + paths.exponent * M_LN2;
+                    log(paths->scaled[i][j] * (double)geometry->copies) + paths->exponent * M_LN2;
             }
     return mx_temperature_of(log_weight, log_count, classes);
 }

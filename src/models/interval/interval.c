@@ -16,8 +16,8 @@ static const mx_key keys[] = {{MX_KEY(interval, ratio, MX_REAL), .flags = MX_ABO
 /* At depth m a piece has the length q^k (1 - q)^(m - k), and over the n = 2^m pieces k is binomial,
    of mean m/2 and variance m/4. So n |p|^2 = (1 + (2q - 1)^2)^m, and the standard deviation of ln p
    is |ln(q/(1 - q))| sqrt(m)/2. */
-static mx_temperature count_join(const mx_geometry *geometry, int64_t depth) {
-    double q = geometry->strips[0].branches[1].start, m = (double)depth;
+static mx_temperature count_join(const mx_geometry *geometry, const mx_path_counts *paths) {
+    double q = geometry->strips[0].branches[1].start, m = (double)paths->length;
     double root_n_norm = exp(m / 2 * log1p((2 * q - 1) * (2 * q - 1)));
     double deviation = log(q / (1 - q)) * sqrt(m) / 2;
     return (mx_temperature){.log_cells = m * M_LN2,

@@ -1,6 +1,6 @@
-/* The refinements that one rank does whole. Their state is the finished levels, so a stop redoes
-   them: a counted join takes a moment, and saving greedy cells would cost about as much as cutting
-   them again. */
+/* The refinements that one rank does whole. Their state is the finished levels. A counted join
+   takes a moment, and a stop redoes greedy rounds, as saving their cells would cost about as much
+   as cutting them again. */
 #include "tasks/refine/method.h"
 
 #include "partitions/join.h"
@@ -30,18 +30,17 @@ static void plan_join(mx_refine_work work, mx_stage *layout) {
     *layout = (mx_stage){.groups = 1,
                          .members = 1,
                          .goal = MX_FINISHED,
-                         .seconds = 1e-5 * (double)(work.refinement->level + 1)};
+                         .seconds = 1e-6 * (double)(work.refinement->level + 1)};
 }
 
 static void count_join(mx_refine_work work, const mx_unit *unit, mx_worker *worker) {
     (void)unit;
     mx_levels levels = {0};
-    int64_t level = 0;
-    for (; level <= work.refinement->level && !mx_stopping(&worker->pulse); level++)
-        mx_levels_add(&levels, mx_join_cells(work.geometry, level),
-                      work.geometry->count_join(work.geometry, level));
-    save_levels(&levels, level > work.refinement->level ? MX_REFINE_DONE : MX_REFINE_UNFINISHED,
-                worker);
+    mx_path_counts paths = mx_empty_paths(work.geometry);
+    for (; paths.length <= work.refinement->level; paths = mx_longer_paths(work.geometry, &paths))
+        mx_levels_add(&levels, mx_cells_of_paths(work.geometry, &paths),
+                      work.geometry->count_join(work.geometry, &paths));
+    save_levels(&levels, MX_REFINE_DONE, worker);
 }
 
 const mx_refine_method mx_counted_join = {plan_join, count_join, load_levels};
