@@ -1,8 +1,12 @@
 /* Plain scalar baselines for the maps, straight from the definitions.
  *   maps cat STEPS            an orbit of the cat map, its cells among five, and its averages
+ *   maps flow STEPS           the same for its flow, in four slabs
+ *   maps cells STEPS          the same for the map, in 4181 cells that are found by bisection
  *   maps geodesic STEPS       a genus-2 geodesic, its flight times and its cells
  *   maps join DEPTH           the genus-2 join by recursion, in cells of one side
- * Prints steps, or cells, per CPU second. What was found goes to stderr. */
+ *   maps torus DEPTH          beta at each level of the cat map's join
+ *   maps interval DEPTH       the same for the interval, by its binomial classes
+ * Prints steps, cells or levels per CPU second. What was found goes to stderr. */
 #include <complex.h>
 #include <math.h>
 #include <stdint.h>
@@ -14,34 +18,128 @@
 enum { SIDES = 12 };
 static const double pi = 3.14159265358979323846, phi = 1.61803398874989484820;
 
-static int cat_cell(double x, double y) {
+/* The coordinate u, with the small square laid after the big one. */
+static double cat_place(double x, double y) {
     for (int i = -1; i <= 1; i++)
         for (int j = -1; j <= 1; j++) {
             double u = phi * (x + i) + y + j, s = x + i - phi * (y + j);
             if (u >= 0 && u < phi && s >= 0 && s < phi)
-                return (u >= 1 / phi) + (u >= 1);
+                return u;
             if (u >= 0 && u < 1 && s >= -1 && s < 0)
-                return 3 + (u >= 2 - phi);
+                return phi + u;
         }
     return 0;
 }
 
-static double cat(double steps) {
-    uint64_t x = 0x853c49e6748fea9b, y = 0xda3e39cb94b95bdb;
+static uint32_t pcg32(uint64_t *state) {
+    uint64_t old = *state;
+    *state = old * 6364136223846793005u + 1442695040888963407u;
+    uint32_t folded = (uint32_t)((old ^ old >> 18) >> 27), turn = (uint32_t)(old >> 59);
+    return folded >> turn | folded << (-turn & 31);
+}
+
+enum { SLABS = 4, MANY = 4181 };
+
+static int bisect(const double *ends, double place) {
+    int first = 0;
+    for (int count = MANY; count > 1; count -= count / 2)
+        first += ends[first + count / 2 - 1] <= place ? count / 2 : 0;
+    return first;
+}
+
+static inline double cat_orbit(double steps, int slabs, const double *ends) {
+    static double visits[MANY];
+    uint64_t x = 0x853c49e6748fea9b, y = 0xda3e39cb94b95bdb, stream = 1;
     double pairs[5][5] = {0}, sum_x = 0, sum_y = 0;
-    int last = 0;
+    int last = 0, slab = 0;
     for (int64_t step = 0; step < (int64_t)steps; step++) {
-        y += x;
-        x += y;
+        int next = slabs > 1 ? (int)((uint64_t)pcg32(&stream) * slabs >> 32) : 0;
+        if (next <= slab) {
+            y += x;
+            x += y;
+        }
+        slab = next;
         double real_x = (double)(x >> 11) * 0x1p-53, real_y = (double)(y >> 11) * 0x1p-53;
-        int cell = cat_cell(real_x, real_y);
-        pairs[last][cell]++;
+        double place = cat_place(real_x, real_y);
+        int cell = (place >= 1 / phi) + (place >= 1) + (place >= phi) + (place >= 2);
+        if (ends)
+            visits[bisect(ends, place)]++;
+        else if (slabs > 1)
+            visits[5 * slab + cell]++;
+        else
+            pairs[last][cell]++;
         last = cell;
         sum_x += real_x;
         sum_y += real_y;
     }
-    fprintf(stderr, "x %g, y %g, stays %g\n", sum_x / steps, sum_y / steps, pairs[0][0] / steps);
+    fprintf(stderr, "x %g, y %g, stays %g, first cell %g\n", sum_x / steps, sum_y / steps,
+            pairs[0][0] / steps, visits[0] / steps);
     return steps;
+}
+
+static double cat(double steps) {
+    return cat_orbit(steps, 1, NULL);
+}
+
+static double flow(double steps) {
+    return cat_orbit(steps, SLABS, NULL);
+}
+
+/* Where the cells end changes nothing in the cost, so they are equal. */
+static double cells(double steps) {
+    static double ends[MANY];
+    for (int cell = 0; cell < MANY; cell++)
+        ends[cell] = (phi + 1) * (cell + 1) / MANY;
+    return cat_orbit(steps, 1, ends);
+}
+
+/* beta/t_inf of classes of equal cells, from the logarithms of their weights and numbers. */
+static double beta_of(const double *log_weight, const double *log_count, int classes) {
+    double most = -INFINITY, cells = 0, total = 0, squares = 0, logs = 0, log_squares = 0;
+    for (int c = 0; c < classes; c++)
+        most = fmax(most, log_count[c]);
+    for (int c = 0; c < classes; c++) {
+        double count = exp(log_count[c] - most), weight = exp(log_weight[c]);
+        cells += count;
+        total += count * weight;
+        squares += count * weight * weight;
+        logs += count * log_weight[c];
+        log_squares += count * log_weight[c] * log_weight[c];
+    }
+    return sqrt(squares * (log_squares - logs * logs / cells + exp(-most))) / total;
+}
+
+static double torus(double depth) {
+    double paths[2][2] = {{1, 0}, {0, 1}}, log_scale = 0, sum = 0;
+    const double log_weight[] = {2 * log(phi), log(phi), log(phi), 0};
+    for (int level = 0; level <= depth; level++) {
+        double log_count[4];
+        for (int c = 0; c < 4; c++)
+            log_count[c] = log(paths[c / 2][c % 2]) + log_scale;
+        sum += beta_of(log_weight, log_count, 4);
+        for (int i = 0; i < 2; i++) {
+            paths[i][1] = (paths[i][0] + paths[i][1]) / (phi * phi);
+            paths[i][0] = paths[i][0] / (phi * phi) + paths[i][1];
+        }
+        log_scale += 2 * log(phi);
+    }
+    fprintf(stderr, "mean beta %.9g\n", sum / (depth + 1));
+    return depth;
+}
+
+static double interval(double depth) {
+    double *log_weight = calloc((size_t)depth + 1, 2 * sizeof(double)), sum = 0;
+    double *log_count = log_weight + (size_t)depth + 1;
+    for (int m = 0; m <= depth; m++) {
+        for (int k = 0; k <= m; k++) {
+            log_weight[k] = (k - m / 2.) * log(0.49 / 0.51);
+            log_count[k] = k ? log_count[k - 1] + log((m + 1. - k) / k) : 0;
+        }
+        sum += beta_of(log_weight, log_count, m + 1);
+    }
+    fprintf(stderr, "mean beta %.9g\n", sum / (depth + 1));
+    free(log_weight);
+    return depth;
 }
 
 static double half_arc(void) {
@@ -148,13 +246,17 @@ static double join(double depth) {
 }
 
 int main(int count, char **words) {
-    if (count != 3)
-        return 2;
-    double (*work)(double) = !strcmp(words[1], "cat")    ? cat
-                             : !strcmp(words[1], "join") ? join
-                                                         : geodesic;
-    clock_t start = clock();
-    double done = work(strtod(words[2], NULL));
-    printf("%g\n", done * CLOCKS_PER_SEC / (double)(clock() - start));
-    return 0;
+    const struct {
+        const char *name;
+        double (*work)(double);
+    } programs[] = {{"cat", cat},   {"flow", flow},   {"cells", cells},      {"geodesic", geodesic},
+                    {"join", join}, {"torus", torus}, {"interval", interval}};
+    for (size_t p = 0; count == 3 && p < sizeof programs / sizeof *programs; p++)
+        if (!strcmp(words[1], programs[p].name)) {
+            clock_t start = clock();
+            double done = programs[p].work(strtod(words[2], NULL));
+            printf("%g\n", done * CLOCKS_PER_SEC / (double)(clock() - start));
+            return 0;
+        }
+    return 2;
 }
