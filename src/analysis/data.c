@@ -24,6 +24,14 @@ void mx_data_free(mx_data *data) {
     mx_pool_free(&data->pool);
 }
 
+bool mx_data_has_room(const mx_data *data, size_t feeds, mx_error *error) {
+    return feeds <= MX_MOST_FEEDS - data->feeds ||
+           mx_refuse(error, NULL,
+                     "chains times columns exceeds %d; check which column or axis numbers the "
+                     "chains, or choose columns with --columns",
+                     MX_MOST_FEEDS);
+}
+
 mx_feed *mx_data_feed(mx_data *data, const char *name, mx_error *error) {
     size_t index = name ? mx_dictionary_add(&data->names, name, &data->pool) : 0;
     if (index == MX_MOST_OBSERVABLES) {
@@ -31,13 +39,9 @@ mx_feed *mx_data_feed(mx_data *data, const char *name, mx_error *error) {
                   MX_MOST_OBSERVABLES);
         return NULL;
     }
-    if (data->feeds++ == MX_MOST_FEEDS) {
-        mx_refuse(error, NULL,
-                  "chains times columns exceeds %d; check which column or axis numbers "
-                  "the chains, or choose columns with --columns",
-                  MX_MOST_FEEDS);
+    if (!mx_data_has_room(data, 1, error))
         return NULL;
-    }
+    data->feeds++;
     mx_bytes *chains = name ? &data->observables[index] : &data->states;
     mx_feed *feed = *mx_push(chains, mx_feed *) = mx_new(&data->pool, mx_feed, 1);
     if (!name)

@@ -45,6 +45,8 @@ typedef struct mx_data {
 void mx_data_start(mx_data *data, const mx_request *request);
 void mx_data_free(mx_data *data);
 
+/* Refuses so many more feeds if they would pass the limit. */
+bool mx_data_has_room(const mx_data *data, size_t feeds, mx_error *error);
 /* Starts another chain of an observable, or of the states if `name` is NULL. NULL past a limit. */
 mx_feed *mx_data_feed(mx_data *data, const char *name, mx_error *error);
 /* The number that stands for a state. Refuses one that was not declared, if any were. */

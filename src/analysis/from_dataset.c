@@ -46,7 +46,7 @@ static bool add_stretch(reading *r, mx_feed *feed, double *values, size_t count,
         return true;
     for (*at = (size_t)MX_MAX(0, warming); *at < count; ++*at)
         if (!isfinite(values[*at]))
-            return mx_refuse(error, NULL, "%g is not a finite number; remove or replace it",
+            return mx_refuse(error, NULL, "%g is missing or not finite; remove or replace it",
                              values[*at]);
     return true;
 }
@@ -74,7 +74,9 @@ static bool read_chains(reading *r, mx_pool *pool, mx_error *error) {
     const char *states = r->data->request->states;
     if (states && (strcmp(states, name) == 0 || strcmp(states, d->name) == 0))
         r->labels = mx_new(pool, double, REMEMBERED_STATES);
-    r->feeds = mx_new(pool, mx_feed *, MX_MIN(d->shape[0], MX_MOST_FEEDS + 1));
+    if (!mx_data_has_room(r->data, d->shape[0], error))
+        return false;
+    r->feeds = mx_new(pool, mx_feed *, d->shape[0]);
     for (size_t c = 0; c < d->shape[0]; c++)
         if (!(r->feeds[c] = mx_data_feed(r->data, r->labels ? NULL : name, error)))
             return false;

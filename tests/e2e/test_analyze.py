@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from driver import assert_same, command, isas, mixlab, read, table
+from driver import assert_same, capped, command, isas, mixlab, read, table
 
 MATRIX = np.array([[0.8, 0.15, 0.05], [0.2, 0.7, 0.1], [0.3, 0.2, 0.5]])
 
@@ -61,8 +61,8 @@ class Folder:
                            **options)
         return {name: cells[0] for name, cells in table(self.output, "data/summary").items()}
 
-    def refusal(self, *arguments):
-        return mixlab("analyze", *arguments, cwd=self.path, status=2).stderr
+    def refusal(self, *arguments, **options):
+        return mixlab("analyze", *arguments, cwd=self.path, status=2, **options).stderr
 
     def array(self, name):
         return read(self.output, f"data/point/{name}")
@@ -258,6 +258,8 @@ def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
             ("a,b\n" + "1.5,\n" * 170 + "2,3\n", "line 172"), ('a,b\n1.5,"1,234"\n', "thousands"),
             (f"step,a\n{rows}Total,9\n", ":72: the rows above"), (f",a\n{rows},9\n", ":72: "),
             (f"step,a\n{rows}{rows}", ":72: the step goes from 69 to 0"),
+            ("run,step,a\nx,1,1.5*\nx,2,2\n", "line 2 has no number to analyze, but '1.5*'"),
+            ('step,a,b\n0,1,"x\ny"\n' + rows.replace("\n", ",z\n"), ":3: this row has 1 cell,"),
             ("walker,step,a\n0,0,1\n1,0,2\n0,1,3\n", "--chain"),
             (f"lp__,a\n{rows}# Adaptation terminated\n{rows}", "--warmup 70")]:
         assert message in folder.refusal(folder.text(text)), text
@@ -321,6 +323,61 @@ def test_a_lammps_block_is_one_draw(folder):
         assert row["stride"] == 10 and (folder.array(f"trace/{name}") == x[1]).all()
         assert "data.csv:800: " in folder.refusal(
             folder.text("\n".join(["# Data", f"# {head}", *lines[:-1]])))
+
+
+def test_foreign_datasets_give_the_same_bits(folder):
+    x = (autoregression([0.5], (1, 600)) * 20).round()
+    with h5py.File(folder.path / "other.h5", "w") as file:
+        file["x"] = x
+    with h5py.File(folder.path / "data.h5", "w") as file:
+        file.update(half=x.astype("f2"), swapped=x.astype(">i4"), long=x.astype("g"), column=x.T,
+                    soft=h5py.SoftLink("/half"), external=h5py.ExternalLink("other.h5", "/x"),
+                    packed=2 * (x - 5))
+        file["packed"].attrs.update(scale_factor=0.5, add_offset=5, _FillValue=1e30)
+        file.create_dataset("crumbs", data=x.T, chunks=(1, 1), fletcher32=True)
+        names = list(file)
+    folder.analyze(*(f"data.h5:/{name}" for name in names))
+    for name in names:
+        assert np.array_equal(folder.array(f"trace/{name}"), x), name
+
+
+def test_a_chunk_larger_than_a_box(folder):
+    x = np.random.default_rng(1).integers(100, size=(3, 900000), dtype="i1")
+    with h5py.File(folder.path / "data.h5", "w") as file:
+        file.create_dataset("chunked", data=x, chunks=(2, 700000), shuffle=True)
+        file["plain"] = x
+    row = folder.analyze("data.h5:/chunked", "data.h5:/plain")
+    assert row["chunked_tau"] == row["plain_tau"]
+    assert row["chunked_mean"] == pytest.approx(x.mean(), rel=1e-12)
+
+
+def test_datasets_that_lack_draws_are_refused_at_once(folder):
+    with h5py.File(folder.path / "data.h5", "w") as file:
+        file.create_dataset("stopped", (2, 1000), chunks=(1, 100))[:, :600] = 1
+        file.create_dataset("unwritten", (1000,))
+        file.create_dataset("huge", (2 ** 60,), chunks=(1000,))
+        file.create_dataset("crowd", (2 ** 19 + 1, 0))
+        file.create_dataset("lzf", data=np.zeros(1000), compression="lzf")
+        layout = h5py.VirtualLayout((1000,), "f8")
+        layout[:] = h5py.VirtualSource("absent.h5", "x", (1000,))
+        file.create_virtual_dataset("virtual", layout)
+        file.update(filled=[1, 2, -99], scalar=1, loop=h5py.SoftLink("/loop"))
+        file["filled"].attrs["_FillValue"] = -99
+    for name, message in dict(stopped="written to 60%", unwritten="to 0%", huge="to 0%",
+                              crowd="exceeds 524288", lzf="(lzf)", virtual="is virtual",
+                              filled="draw 2", scalar="0 axes", loop="is no dataset").items():
+        assert message in folder.refusal(f"data.h5:/{name}", **capped(0.5, 2)), name
+
+
+def test_a_damaged_dataset_is_refused(folder):
+    with h5py.File(folder.path / "whole.h5", "w", libver="latest") as file:
+        file.create_dataset("x", data=np.arange(3000.0), chunks=(1000,), fletcher32=True)
+    whole = (folder.path / "whole.h5").read_bytes()
+    places = [20, whole.index(b"OHDR") + 9, whole.rindex(b"OHDR") + 30, len(whole) - 99]
+    for damaged in [whole[:-9], *(whole[:i] + bytes([whole[i] ^ 4]) + whole[i + 1:]
+                                  for i in places)]:
+        (folder.path / "data.h5").write_bytes(damaged)
+        assert "data.h5" in folder.refusal("data.h5:/x")
 
 
 def test_an_interrupted_read_leaves_no_file(folder):
