@@ -124,6 +124,21 @@ static bool matches_earlier(const mx_data *data, const mx_columns *columns, mx_e
                      columns->count, data->names.count);
 }
 
+static bool refuse_all(const mx_table_view *view, const mx_columns *columns, mx_error *error) {
+    if (!columns->text_count)
+        return mx_refuse(error, NULL, "each column counts rows or chains; name one with --columns");
+    size_t last = columns->texts[columns->text_count - 1];
+    for (size_t i = columns->text_count; i--;) { /* likeliest to be a spoilt number */
+        const char *cell = mx_rows_text(&view->rows, 0, columns->texts[i]);
+        last = !*cell || strpbrk(cell, "0123456789#") ? columns->texts[i] : last;
+    }
+    return mx_refuse(error, NULL,
+                     "line %lld has no number to analyze, but '%.40s' in the column %.40s; correct "
+                     "it, add rows of numbers, or name a column of labels with --states",
+                     (long long)view->rows.line, mx_rows_text(&view->rows, 0, last),
+                     columns->names[last]);
+}
+
 bool mx_choose_columns(mx_data *data, const mx_table *table, bool has_row, mx_columns *columns,
                        mx_pool *pool, mx_error *error) {
     const mx_request *request = data->request;
@@ -142,8 +157,6 @@ bool mx_choose_columns(mx_data *data, const mx_table *table, bool has_row, mx_co
         return false;
     columns->observables[columns->count] = columns->time;
     if (!columns->count && !request->states)
-        return mx_refuse(error, NULL,
-                         "no column is left to analyze, as each is a counter or begins with text; "
-                         "name one with --columns or --states");
+        return refuse_all(view, columns, error);
     return !data->feeds || matches_earlier(data, columns, error);
 }

@@ -33,8 +33,9 @@ static inline struct mx_slot *slot_of(const mx_dictionary *dictionary, const cha
     size_t slots = SLOTS_PER_TEXT * dictionary->capacity;
     for (size_t at = key * 0x9e3779b97f4a7c15u >> (64 - __builtin_ctzll(slots));; at++) {
         struct mx_slot *slot = &dictionary->slots[at & (slots - 1)];
-        if (!slot->entry || (slot->key == key &&
-                             (length <= SHORT || is_text(dictionary->texts[slot->entry - 1], text, length))))
+        if (!slot->entry ||
+            (slot->key == key &&
+             (length <= SHORT || is_text(dictionary->texts[slot->entry - 1], text, length))))
             return slot;
     }
 }

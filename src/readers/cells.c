@@ -80,6 +80,10 @@ bool mx_looks_numeric(const char *cell) {
     return mx_is_digit(cell[*cell == '.' || *cell == ',']);
 }
 
+bool mx_is_fence(const char *line) {
+    return mx_starts_with(line, "```");
+}
+
 bool mx_names_a_total(const char *cell) {
     static const char *const words[] = {"total", "totals",  "grand total", "sum",
                                         "mean",  "average", "avg"};
@@ -102,35 +106,41 @@ char mx_decimal_mark_of(const char *cell) {
     char last = !comma || (dot && dot > comma) ? '.' : ',', other = last == '.' ? ',' : '.';
     if (dot && comma)
         return mx_has_thousands(cell, other) ? last : 0;
+    if (mx_has_thousands(cell, ' '))
+        return last;
     if (mx_has_thousands(cell, last))
         return strchr(cell, last) == strrchr(cell, last) ? 0 : other;
     return is_number(cell, last, &(double){0}) ? last : 0;
 }
 
-static bool read_without(const char *cell, char thousands, char mark, double *value) {
+static const char *read_without(const char *cell, char thousands, char *mark, double *value) {
     mx_bytes digits = {0};
     for (; *cell; cell++)
         mx_bytes_add(&digits, cell, *cell != thousands);
-    bool ok = is_number(digits.data, mark, value);
+    const char *fault = mx_read_cell(digits.data, mark, value);
     mx_bytes_free(&digits);
-    return ok;
+    return fault;
 }
 
 const char *mx_read_cell(const char *cell, char *mark, double *value) {
+    static const char not_finite[] = "is not a finite number; correct it or remove the row";
     if (!*mark)
         *mark = mx_decimal_mark_of(cell);
     char own = *mark ? *mark : '.', other = own == '.' ? ',' : '.';
-    if (!is_number(cell, own, value)) {
-        if (!*cell)
-            return "is empty; fill it in or remove the row";
-        if (!mx_has_thousands(cell, other))
-            return is_number(cell, other, value)
-                       ? "has another decimal mark than the numbers before it; use one throughout"
-                       : "is not a finite number; correct it or remove the row";
-        if (mx_decimal_mark_of(cell) != own || !read_without(cell, other, own, value))
-            return "could have a decimal mark or a thousands mark; write numbers as 1234.5";
+    if (is_number(cell, own, value)) {
+        if (strchr(cell, own)) /* 1.234 proves no mark, but has now been read with this one */
+            *mark = own;
+        return isfinite(*value) ? NULL : not_finite;
     }
-    if (strchr(cell, own)) /* 1.234 proves no mark, but has now been read with this one */
-        *mark = own;
-    return isfinite(*value) ? NULL : "is not a finite number; correct it or remove the row";
+    if (!*cell)
+        return "is empty; fill it in or remove the row";
+    if (mx_has_thousands(cell, ' '))
+        return read_without(cell, ' ', mark, value);
+    if (mx_has_thousands(cell, other))
+        return mx_decimal_mark_of(cell) == own
+                   ? read_without(cell, other, mark, value)
+                   : "could have a decimal mark or a thousands mark; write numbers as 1234.5";
+    return is_number(cell, other, value)
+               ? "has another decimal mark than the numbers before it; use one throughout"
+               : not_finite;
 }

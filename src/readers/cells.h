@@ -15,6 +15,9 @@ bool mx_is_spreadsheet_error(const char *text);
 /* Whether a cell is meant as a number, sound or not, as 1.5, 1,5, 1.o, NaN and #N/A all are. */
 bool mx_looks_numeric(const char *cell);
 
+/* Whether a line is one of those that enclose a table in Markdown. */
+bool mx_is_fence(const char *line);
+
 /* Whether a cell is a word such as Total or Mean, with or without a colon. */
 bool mx_names_a_total(const char *cell);
 

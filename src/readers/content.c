@@ -26,6 +26,8 @@ static bool passes_over(mx_content *content, const char *text, mx_content_line *
         content->comment.size = 0; /* Grace's commands, as GROMACS writes them; Excel's hint */
         return true;
     }
+    if (mx_is_fence(text))
+        return true;
     if (*first == '#' && !mx_is_spreadsheet_error(first) &&
         !(first > text && strchr(",;|", first[-1]))) {
         note_comment(content, first + strspn(first, "#"));

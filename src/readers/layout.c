@@ -38,16 +38,18 @@ static const char *cell_of(const row *line, size_t column) {
     return column < line->count ? line->cells[column] : "";
 }
 
-/* Whether a cell holds several numbers, or a line is only `aligned` by runs of separators. */
-static bool needs_blanks(const row *line, bool aligned) {
+/* Whether a cell holds several numbers, or tabs only align the line. Where tabs are `regular`, two
+   of them enclose an empty cell, and 1 234 is one number. */
+static bool needs_blanks(const row *line, char separator, bool regular) {
     for (size_t i = 0; i < line->count; i++) {
         const char *cell = line->cells[i];
         for (const char *mark = ".,"; *mark; mark++) {
             const char *end = mx_scan_number(cell, *mark, &(double){0});
-            if (end && mx_is_blank(*end) && mx_looks_numeric(mx_skip_blanks(end)))
+            if (end && mx_is_blank(*end) && mx_looks_numeric(mx_skip_blanks(end)) &&
+                !(regular && mx_has_thousands(cell, ' ')))
                 return true;
         }
-        if (aligned && !*cell && i && *line->cells[i - 1])
+        if (separator == '\t' && !regular && !*cell && i && *line->cells[i - 1])
             return true;
     }
     return false;
@@ -60,8 +62,8 @@ static size_t count_tabs(const char *text) {
     return count;
 }
 
-/* Two tabs enclose an empty cell if a header and all later lines have equally many. */
-static bool tabs_only_align(const sample *in) {
+/* Whether a header and all later lines have equally many tabs. */
+static bool has_regular_tabs(const sample *in) {
     size_t tabs = count_tabs(in->lines[in->count - 1].text);
     bool header = false;
     for (size_t i = 0; i < in->count; i++) {
@@ -69,16 +71,16 @@ static bool tabs_only_align(const sample *in) {
         if (count_tabs(text) == tabs)
             header = header || !mx_looks_numeric(mx_skip_blanks(text));
         else if (i >= in->count / 2)
-            return true;
+            return false;
     }
-    return !header;
+    return header;
 }
 
 /* The first separator that parts most of the later lines, which are the likeliest to be data. */
 static char choose_separator(const sample *in) {
     size_t first = in->count / 2;
     for (const char *separator = ";\t|,"; *separator; separator++) {
-        bool aligned = *separator == '\t' && tabs_only_align(in);
+        bool regular = *separator == '\t' && has_regular_tabs(in);
         size_t parted = 0;
         for (size_t i = first; i < in->count; i++) {
             const char *text = in->lines[i].text;
@@ -87,8 +89,8 @@ static char choose_separator(const sample *in) {
             mx_pool pool = {0};
             row line = split(text, *separator, &pool);
             bool padded = text[strlen(text) - 1] == *separator && line.count < 2;
-            parted +=
-                (line.count > 1 || padded) && (*separator == ';' || !needs_blanks(&line, aligned));
+            parted += (line.count > 1 || padded) &&
+                      (*separator == ';' || !needs_blanks(&line, *separator, regular));
             mx_pool_free(&pool);
         }
         if (2 * parted >= in->count - first)
@@ -201,20 +203,26 @@ static bool is_header(const sample *in, const row *line) {
            (line != in->typical && numbers_the_columns(in, line));
 }
 
-/* Between a header of words and the data, a line with a number is a row with a mistake in it. */
-static bool is_spoilt_row(const sample *in, const row *header, const row *line) {
-    return header && line == header + 1 && !has_value(header) && has_value(line) &&
-           line + 1 < in->rows + in->count && is_data(in, line + 1) &&
-           !numbers_the_columns(in, line);
+static bool has_units(const sample *in, const row *line) {
+    for (size_t i = in->margin; i < line->count; i++)
+        if (*line->cells[i] && strchr("-([", *line->cells[i]))
+            return true;
+    return false;
 }
 
-/* Of two lines like headers, the second holds units; but a title too can fill a single column, or
-   have as many words as there are columns. */
-static bool holds_units(const sample *in, const row *line, char separator) {
-    bool units = separator != ' ' && in->typical->count > in->margin + 1;
-    for (size_t i = in->margin; i < line->count; i++)
-        units = units || (*line->cells[i] && strchr("-([", *line->cells[i]));
-    return units;
+/* A title too can fill a single column, or have as many words as there are columns. */
+static bool may_be_title(const sample *in, char separator) {
+    return separator == ' ' || in->typical->count <= in->margin + 1;
+}
+
+/* Between a header of words and the data, a line with a number is a row with a mistake in it. So is
+   any line but plain units, unless the rows are draws, of which one may be lost. */
+static bool is_spoilt_row(const sample *in, const row *header, const row *line, char separator) {
+    if (!header || line != header + 1 || has_value(header) || line + 1 == in->rows + in->count ||
+        !is_data(in, line + 1) || numbers_the_columns(in, line))
+        return false;
+    return has_value(line) ||
+           !(in->hints.draws || may_be_title(in, separator) || has_units(in, line));
 }
 
 /* A row of units may have gaps. It has no number, and a word above some numbers. */
@@ -232,10 +240,12 @@ static const row *find_header(const sample *in, char separator, size_t *below) {
     bool has_numbers = numeric_cells(in->typical);
     *below = 0;
     for (const row *line = in->rows; line < in->rows + in->count; line++) {
-        if (is_spoilt_row(in, header, line))
+        if (is_spoilt_row(in, header, line, separator))
             break;
         if (is_header(in, line)) {
-            if (!header || line != header + 1 || !holds_units(in, line, separator))
+            /* Of two lines like headers, the second holds units. */
+            if (!header || line != header + 1 ||
+                (may_be_title(in, separator) && !has_units(in, line)))
                 header = line;
             *below = (size_t)(line - in->rows) + 1;
         } else if (header && line == header + 1 && separator != ' ' && holds_some_units(in, line)) {
@@ -275,7 +285,7 @@ static void split_rows(sample *in, char separator) {
     for (size_t i = 0; i < in->count; i++)
         in->rows[i] = split(in->lines[i].text, separator, in->pool);
     in->typical = find_typical(in);
-    if (in->hints.draws && separator != ' ')
+    if (separator != ' ')
         in->typical = widen_to_header(in, in->typical);
     in->margin = in->typical->count;
     for (size_t i = in->count / 2; i < in->count; i++) {

@@ -6,32 +6,51 @@
 #include "readers/sparse.h"
 #include "readers/table.h"
 
+#include <string.h>
+
+/* A column that only makes room, names the rows or remarks on them. */
 typedef struct {
-    size_t columns, spacers;
-    size_t *places;         /* of the columns of numbers, and from the end, of the empty ones */
+    size_t place;
+    const char *first; /* its cell in the first row */
+    bool labels;       /* whether it comes first and has a name, so that 7 may be a label */
+} aside;
+
+typedef struct {
+    size_t columns, *places; /* of numbers */
+    size_t aside_count;
+    aside *asides;
     mx_bytes values, lines; /* row by row; and the line of each row */
-    size_t label;           /* the column that names the rows, plus 1; or 0 */
     mx_pool pool;
 } dense;
 
-/* The first row shows whether the first column names the rows, and which only make room. */
+static bool is_aside(const mx_table_view *view, size_t column) {
+    const char *cell = mx_rows_text(&view->rows, 0, column);
+    if (column < view->margin)
+        return true;
+    if (!*cell)
+        return true;
+    return !mx_looks_numeric(cell) && (column == view->margin || !strpbrk(cell, "0123456789"));
+}
+
+/* The first row shows which columns hold numbers. If none seems to, the last is refused. */
 static void place_columns(const mx_table_view *view, dense *out) {
-    const char *corner = mx_rows_text(&view->rows, 0, view->margin);
-    out->label =
-        view->margin + (view->columns - view->margin > 1 && *corner && !mx_looks_numeric(corner));
     out->places = mx_new(&out->pool, size_t, view->columns);
-    for (size_t j = out->label; j < view->columns; j++) {
-        if (*mx_rows_text(&view->rows, 0, j) || (view->names && *view->names[j - view->margin]) ||
-            j + 1 == view->columns)
-            out->places[out->columns++] = j;
+    out->asides = mx_new(&out->pool, aside, view->columns);
+    for (size_t j = 0; j < view->columns; j++) {
+        const char *cell = mx_rows_text(&view->rows, 0, j);
+        bool labels = j < view->margin || (j == view->margin && view->names && *cell);
+        if (is_aside(view, j) && (out->columns || j + 1 < view->columns))
+            out->asides[out->aside_count++] = (aside){j, mx_format(&out->pool, "%s", cell), labels};
         else
-            out->places[view->columns - ++out->spacers] = j;
+            out->places[out->columns++] = j;
     }
 }
 
-static bool refuse_gap(const char *path, const dense *table, size_t column, mx_error *error) {
+static bool refuse_aside(const char *path, const dense *table, aside column, mx_error *error) {
     return mx_refuse_line(error, path, *mx_items(&table->lines, int64_t),
-                          "'' in column %zu is empty; fill it in", column + 1);
+                          "'%.40s' in column %zu is not a number; correct it, or name the columns "
+                          "in a header if the first holds labels",
+                          column.first, column.place + 1);
 }
 
 static bool add_row(const mx_table_view *view, size_t row, dense *out, mx_error *error) {
@@ -41,12 +60,14 @@ static bool add_row(const mx_table_view *view, size_t row, dense *out, mx_error 
         return mx_refuse_line(error, view->path, line,
                               "a table may have %.0e entries; use Matrix Market for a sparse one",
                               MX_MAX_MATRIX_ENTRIES);
-    if (out->label && mx_names_a_total(mx_rows_text(rows, row, out->label - 1)))
-        return mx_refuse_line(error, view->path, line,
-                              "this row is named as a total or a mean; remove or rename it");
-    for (size_t j = view->columns - out->spacers; j < view->columns; j++)
-        if (*mx_rows_text(rows, row, out->places[j]))
-            return refuse_gap(view->path, out, out->places[j], error);
+    for (const aside *column = out->asides; column < out->asides + out->aside_count; column++) {
+        const char *cell = mx_rows_text(rows, row, column->place);
+        if (mx_names_a_total(cell))
+            return mx_refuse_line(error, view->path, line,
+                                  "this row is named as a total or a mean; remove or rename it");
+        if (!column->labels && mx_looks_numeric(cell))
+            return refuse_aside(view->path, out, *column, error);
+    }
     double *values = mx_bytes_add(&out->values, NULL, out->columns * sizeof *values);
     for (size_t j = 0; j < out->columns; j++)
         values[j] = rows->values[row * rows->width + out->places[j]];
@@ -65,8 +86,10 @@ static bool read_rows(mx_table *table, dense *out, mx_error *error) {
             if (!add_row(view, row, out, error))
                 return false;
     }
-    if (status == 0 && out->spacers && mx_count(&out->lines, int64_t) == 1)
-        return refuse_gap(view->path, out, out->places[view->columns - 1], error);
+    /* A lone row has no other to show that a gap or a word in it is meant. */
+    if (status == 0 && out->aside_count && mx_count(&out->lines, int64_t) == 1 &&
+        out->asides[out->aside_count - 1].place > view->margin)
+        return refuse_aside(view->path, out, out->asides[out->aside_count - 1], error);
     return status == 0 &&
            (out->places ||
             mx_refuse(error, NULL, "%s has a header and no rows; add the numbers", view->path));

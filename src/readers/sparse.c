@@ -60,7 +60,7 @@ static int next_line(parser *p) {
                 return REFUSE(p, "this kind of matrix cannot be used; give real entries") - 1;
         }
         split_line(p, line);
-        if (p->filled && *first_cell(p) != '%')
+        if (p->filled && *first_cell(p) != '%' && !mx_is_fence(first_cell(p)))
             break;
     }
     return status;

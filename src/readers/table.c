@@ -94,9 +94,10 @@ static bool split_row(mx_table *table, mx_content_line line, mx_error *error) {
     size_t present = separator == ' ' && filled ? filled : mx_count(&table->cells, char *);
     if (filled > view->columns || present < view->columns)
         return mx_refuse_line(
-            error, view->path, line.number,
-            "this row has %zu cells, and the others have %zu; complete it or remove it", filled,
-            view->columns);
+            error, view->path, line.number, "this row has %zu cell%s, and the others have %zu; %s",
+            filled, filled == 1 ? "" : "s", view->columns,
+            strchr(*mx_items(&table->cells, char *), '"') ? "keep each quoted cell on one line"
+                                                          : "complete it or remove it");
     mx_rows_set(&view->rows, (char *)line.text, mx_items(&table->cells, char *), line.number);
     return true;
 }

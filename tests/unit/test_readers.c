@@ -43,9 +43,12 @@ TEST(every_form_of_a_matrix_reads_the_same) {
         ",0,1,2\n0,0,1.5,-2\n1,1.5,0,0\n2,-2,0,0\n",
         "\"V1\" \"V2\" \"V3\"\n\"1\" 0 1.5 -2\n\"2\" 1.5 0 0\n\"3\" -2 0 0\n",
         ",0,1.5,-2\n,1.5,0,0\n,-2,0,0\n",
+        "```\n0 1.5 -2\n1.5 0 0\n-2 0 0\n```\n",
         "0,,1.5,-2\n1.5,,0,0\n-2,,0,0\n",
         "a,,b,c\n0,,1.5,-2\n1.5,,0,0\n-2,,0,0\n",
+        "a,b,c,from,notes\n0,1.5,-2,a,new\n1.5,0,0,b,\n-2,0,0,c,\n",
         "3 2\n1 2 1.5\n3 1 -2\n",
+        "```\n3 | 2\n1 | 2 | 1.5\n3 | 1 | -2\n```\n",
         "A graph\n3;2\n1;2;1,5\n1;3;-2\n",
         "%%MatrixMarket matrix coordinate real symmetric\n% c\n3 3 2\n2 1 15e-1\n3 1 -2\n",
         ("%%matrixmarket matrix coordinate real general\n"
@@ -57,6 +60,14 @@ TEST(every_form_of_a_matrix_reads_the_same) {
     for (size_t i = 0; i < MX_COUNT_OF(forms); i++)
         if (digest_of(forms[i]) != clean)
             fail_msg("misread:\n%s", forms[i]);
+}
+
+TEST(thousands_may_be_set_off) {
+    const char *forms[] = {"1 234,5;2\n3;4 000\n", "1.234,5;2\n3;4000\n",
+                           "\"1,234.5\",2\n3,\"4,000.0\"\n",
+                           "a\tb\n1\u00a0234,5\t2\n3\t4\u202f000\n"};
+    for (size_t i = 0; i < MX_COUNT_OF(forms); i++)
+        assert_int_equal(digest_of(forms[i]), digest_of("1234.5 2\n3 4000\n"));
 }
 
 TEST(a_fault_is_named_by_line) {
@@ -74,8 +85,12 @@ TEST(a_fault_is_named_by_line) {
         {"3 3\n1 2 1\n2 3 1\n", "cut short"},
         {"%%MatrixMarket matrix array real general\n99999 99999\n", "entries"},
         {"1,2.5\n#DIV/0!,4\n5,6\n", ":2: '#DIV/0!'"},
-        {"1;1 516\n2;1 517\n", ":1: '1 516'"},
+        {"1;1 51\n2;1 517\n", ":1: '1 51'"},
+
         {"1,,2\n3,4,5\n6,7,8\n", ":1: '' in column 2"},
+        {"about 1,2,3\n3,4,5\n5,6,7\n", ":1: 'about 1' in column 1"},
+        {"state,p\na,about 1\nb,2\nc,3\n", ":2: 'about 1' in column 2"},
+        {"state,p\na,high\nb,2\nc,3\n", ":2: 'high' in column 2"},
         {"1,,2\n", ":1: '' in column 2"},
         {"state,p\na,1\nb,2\nTotal,3\n", ":4: this row is named as a total"},
         {"a b\n", "no rows below"},
@@ -83,8 +98,8 @@ TEST(a_fault_is_named_by_line) {
     for (size_t i = 0; i < MX_COUNT_OF(cases); i++) {
         mx_pool pool = {0};
         mx_error error = {0};
-        assert_false(mx_read_matrix(file_of(cases[i][0]), true, &(mx_matrix){0}, &pool, &error));
-        if (!strstr(error.message, cases[i][1]))
+        if (mx_read_matrix(file_of(cases[i][0]), true, &(mx_matrix){0}, &pool, &error) ||
+            !strstr(error.message, cases[i][1]))
             fail_msg("%s gave: %s", cases[i][0], error.message);
         mx_pool_free(&pool);
     }
@@ -124,11 +139,12 @@ static void select_isa(int isa) {
 
 /* Sound rows that fix the layout, then a mix of sound and odd ones. */
 static void write_odd_table(char separator, int width, mx_bytes *text) {
-    const char *cells[] = {"1",     "-2.5",   "+3",      "sun",     "1e5",  "0.1234567890123456",
-                           "  4  ", "\"q\"",  "\"1.5\"", "",        ",",    ";",
-                           "a b",   "\"",     "\"\"",    "\"a\"\"", "a\"b", "\"a,b\"",
-                           "'q'",   "#c",     "#N/A",    "sep=", "\"a b\"", "a  b",    "@",    "\u22121",
-                           "\t",    "1\r2\r3"};
+    const char *cells[] = {
+        "1",     "-2.5",    "+3",      "sun",     "1e5",     "0.1234567890123456",
+        "  4  ", "\"q\"",   "\"1.5\"", "",        ",",       ";",
+        "a b",   "\"",      "\"\"",    "\"a\"\"", "a\"b",    "\"a,b\"",
+        "'q'",   "#c",      "#N/A",    "sep=",    "\"a b\"", "a  b",
+        "@",     "\u22121", "\t",      "1\r2\r3"};
     enum { SOUND_CELLS = 9 };
     const char *ends[] = {"\n", "\r\n", " \n", "\n\n", "\r\r\n", "\n \r\n"};
     mx_pcg stream = mx_pcg_stream(1, "test", 0, 0);
@@ -286,6 +302,7 @@ TEST(numbers_are_correctly_rounded) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_of_a_matrix_reads_the_same),
+                                       cmocka_unit_test(thousands_may_be_set_off),
                                        cmocka_unit_test(a_fault_is_named_by_line),
                                        cmocka_unit_test(headers_are_found),
                                        cmocka_unit_test(plain_rows_are_split_as_any_other),
