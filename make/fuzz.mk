@@ -1,5 +1,6 @@
 # `make fuzz` runs the parsers under libFuzzer, ASan and UBSan for FUZZ_SECONDS, starting from
 # tests/fuzz/seeds and the example configurations. A finding is left in $(BUILD)-fuzz.
+# FUZZ_FLAGS=-print_coverage=1 lists the functions and branches that were not reached.
 FUZZ_SECONDS ?= 60
 
 fuzz:
@@ -8,13 +9,14 @@ fuzz:
 		$(BUILD)-fuzz/fuzz
 	@mkdir -p $(BUILD)-fuzz/corpus
 	@for file in configs/*.ini; do \
-		{ printf c; grep -v '^[#;]' $$file; } >$(BUILD)-fuzz/corpus/$${file##*/}; done
+		{ printf i; grep -v '^[#;]' $$file; } >$(BUILD)-fuzz/corpus/$${file##*/}; done
 	$(BUILD)-fuzz/fuzz -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 -verbosity=0 \
-		-print_final_stats=1 -artifact_prefix=$(BUILD)-fuzz/ $(BUILD)-fuzz/corpus tests/fuzz/seeds
+		-dict=tests/fuzz/words.dict -print_final_stats=1 -artifact_prefix=$(BUILD)-fuzz/ \
+		$(FUZZ_FLAGS) $(BUILD)-fuzz/corpus tests/fuzz/seeds </dev/null
 
-# No parser runs a vector kernel, and instrumenting those takes minutes.
+# Instrumenting the kernels of the models takes minutes, and no parser runs them.
 ifneq ($(findstring fuzzer,$(CFLAGS)),)
-$(foreach isa,$(ISAS),$(BUILD)/%.$(isa).o): override CFLAGS := -O0
+$(call objects,$(filter-out src/readers/%,$(filter %.isa.c,$(SOURCES)))): override CFLAGS := -O0
 endif
 
 $(BUILD)/fuzz: $(BUILD)/tests/fuzz/fuzz.o $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))

@@ -1,64 +1,120 @@
-/* libFuzzer's entry. The first byte chooses a parser, and the rest is the file that it reads. */
+/* libFuzzer's entry. The first byte chooses a parser, and the rest is the file that it reads:
+   `a` to `h` a table for `analyze`, `m` a matrix or an edge list, `v` a vector, and any other a
+   configuration. As a capital, it repeats the file's third line until the kernels take over. */
+#include "analysis/analysis.h"
+#include "base/hash.h"
+#include "base/isa.h"
 #include "config/config.h"
 #include "readers/matrix.h"
-#include "readers/table.h"
+#include "stats/cells.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { REPEATS = 70 };
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static bool read_table(const char *path, mx_error *error) {
-    mx_table *table = mx_table_open(path, (mx_table_hints){true, "state"}, error);
-    int status = -1;
-    while (table && (status = mx_table_next(table, error)) > 0)
-        continue;
-    mx_table_close(table);
-    return status == 0;
+static void require(bool holds) {
+    if (!holds)
+        abort();
 }
 
-static bool read_matrix(const char *path, mx_pool *pool, mx_error *error) {
+/* Each reader returns a hash of what it read. */
+static uint64_t analyze(const char *path, int options, mx_error *error) {
+    mx_request request = {.sources = MX_WORDS(path),
+                          .states = options & 1 ? "state" : NULL,
+                          .time = options & 2 ? "t" : NULL,
+                          .columns = options == 4 ? MX_WORDS("x", "1") : NULL,
+                          .warmup = options & 4,
+                          .dt = options == 6 ? 1e3 : NAN,
+                          .t_inf = MX_FROM_RELAXATION};
+    mx_analysis analysis = {0};
+    if (mx_analysis_read(&analysis, &request, error)) {
+        mx_analysis_put(&analysis, NULL);
+        *error = (mx_error){0};
+    }
+    uint64_t hash = 0;
+    const mx_column *columns = mx_items(&analysis.summary.columns, mx_column);
+    for (size_t i = 0; i < mx_count(&analysis.summary.columns, mx_column); i++)
+        if (strstr(columns[i].name, "_mean") && columns[i].type == MX_REALS)
+            hash = mx_hash_bytes(hash, columns[i].cells.data, sizeof(double));
+    mx_analysis_free(&analysis);
+    return hash;
+}
+
+static uint64_t read_matrix(const char *path, mx_pool *pool, mx_error *error) {
     mx_matrix matrix;
     if (!mx_read_matrix(path, true, &matrix, pool, error))
-        return false;
-    for (const mx_entry *entry = matrix.entries; entry < matrix.entries + matrix.count; entry++)
-        if (entry->row < 0 || entry->row >= matrix.rows || entry->column < 0 ||
-            entry->column >= matrix.columns || !isfinite(entry->value))
-            abort();
-    return true;
+        return 0;
+    int64_t last = -1;
+    for (size_t i = 0; i < matrix.count; i++) {
+        mx_entry entry = matrix.entries[i];
+        int64_t place = entry.row * matrix.columns + entry.column;
+        require(place > last && entry.row < matrix.rows && entry.column >= 0 &&
+                entry.column < matrix.columns && isfinite(entry.value) && entry.value != 0 &&
+                matrix.lines[entry.row] > 0);
+        last = place;
+    }
+    return matrix.digest;
 }
 
-static bool read_config(const char *path, mx_error *error) {
+static uint64_t read_vector(const char *path, mx_pool *pool, mx_error *error) {
+    mx_vector vector = {0};
+    mx_read_vector(path, &vector, &(const int64_t *){0}, pool, error);
+    return mx_hash_bytes(0, vector.values, vector.count * sizeof *vector.values);
+}
+
+static uint64_t read_data(int parser, const char *path, mx_isa isa) {
+    mx_pool pool = {0};
+    mx_error error = {0};
+    require(mx_isa_select(mx_isa_name(isa), &error));
+    uint64_t hash = parser == 'm'   ? read_matrix(path, &pool, &error)
+                    : parser == 'v' ? read_vector(path, &pool, &error)
+                                    : analyze(path, parser - 'a', &error);
+    require(!error.status || (error.status == MX_BAD_INPUT && strstr(error.message, path)));
+    mx_pool_free(&pool);
+    return mx_hash_text(hash, error.message);
+}
+
+static void read_config(const char *path) {
     mx_config config;
-    bool ok = mx_config_read(&(mx_config_source){.path = path}, &config, error);
-    for (size_t s = 0; s < config.study_count; s++) {
-        mx_point point = mx_unfold_point(&config.studies[s], config.studies[s].points);
-        config.studies[s].task->needs(&point);
-    }
+    mx_error error = {0};
+    require(mx_config_read(&(mx_config_source){.path = path}, &config, &error) ||
+            (error.status == MX_BAD_INPUT && *error.message));
+    for (size_t s = 0; s < config.study_count; s++)
+        config.studies[s].task->needs(&config.studies[s].points->point);
     mx_config_free(&config);
-    return ok;
+}
+
+static void write_file(FILE *file, const uint8_t *text, size_t size, bool repeat) {
+    for (int line = 1; size; line++) {
+        const uint8_t *end = memchr(text, '\n', size);
+        size_t length = end ? (size_t)(end + 1 - text) : size;
+        for (int left = repeat && line == 3 ? REPEATS : 1; left; left--)
+            fwrite(text, 1, length, file);
+        text += length;
+        size -= length;
+    }
+    require(fflush(file) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size)
         return 0;
-    int descriptor = memfd_create("input", 0);
-    if (write(descriptor, data + 1, size - 1) != (ssize_t)size - 1)
-        abort();
+    FILE *file = fdopen(memfd_create("input", 0), "w");
+    require(file);
+    write_file(file, data + 1, size - 1, isupper(*data));
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    mx_pool pool = {0};
-    mx_error error = {0};
-    bool ok = *data == 't'   ? read_table(path, &error)
-              : *data == 'm' ? read_matrix(path, &pool, &error)
-              : *data == 'v'
-                  ? mx_read_vector(path, &(mx_vector){0}, &(const int64_t *){0}, &pool, &error)
-                  : read_config(path, &error);
-    if (!ok && (error.status != MX_BAD_INPUT || !*error.message))
-        abort();
-    mx_pool_free(&pool);
-    close(descriptor);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
+    int parser = tolower(*data);
+    if (parser && strchr("abcdefghmv", parser))
+        require(read_data(parser, path, MX_BASELINE) == read_data(parser, path, mx_isa_best()));
+    else
+        read_config(path);
+    fclose(file);
     return 0;
 }
