@@ -2,6 +2,7 @@
 
 #include "base/isa.h"
 
+#include <limits.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,6 +145,8 @@ int mx_ranks_describe(const mx_ranks *ranks, mx_machines *machines, mx_pool *poo
 /* Messages travel as 8-byte words, so that MPI's int counts reach 16 GB. */
 void mx_ranks_send(mx_ranks *ranks, int to, mx_bytes *message) {
     mx_bytes_add(message, NULL, -message->size % 8);
+    if (message->size / 8 > INT_MAX)
+        mx_out_of_memory(message->size);
     sending *send = mx_push(&ranks->sends, sending);
     send->bytes = *message;
     *message = (mx_bytes){0};
