@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The bits of a column's attribute `marks`.
 HEADLINE, FITTED, PARAMETER, SWEPT = 1, 2, 4, 8
 

@@ -88,15 +88,23 @@ static void begin_row(const fitting *fit, mx_summary *table, size_t row, const c
     set_real(table, "size_to", *last, "Largest size used");
 }
 
+/* A figure may stand beside a flag, as a bound that is true but says nothing of the size. */
+static bool is_flagged(const mx_column *flags, size_t row) {
+    const char *flag = flags ? mx_items(&flags->cells, mx_cell)[row].text : "";
+    return *flag && strcmp(flag, "ok") != 0;
+}
+
 static void fit_series(fitting *fit, const member *members, size_t count, const mx_column *column) {
     const mx_column *errors =
         mx_summary_find(fit->summary, mx_format(&fit->pool, "%s_err", column->name));
+    const mx_column *flags =
+        mx_summary_find(fit->summary, mx_format(&fit->pool, "%s_flag", column->name));
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         fit->x[used] = members[i].size;
         fit->y[used] = mx_column_real(column, members[i].row);
         fit->y_err[used] = mx_column_real(errors, members[i].row);
-        used += isfinite(fit->y[used]) && fit->y[used] > 0;
+        used += isfinite(fit->y[used]) && fit->y[used] > 0 && !is_flagged(flags, members[i].row);
     }
     if (used < 2)
         return;

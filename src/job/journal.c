@@ -1,7 +1,7 @@
 #include "job/journal.h"
 
 #include "base/files.h"
-#include "store/writer.h"
+#include "store/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -146,11 +146,8 @@ static bool scan_record(scan *in, uint64_t *offset, bool quick, mx_journal_visit
         visitor->damage(visitor, in->path, *offset);
         return resynchronise(in, offset);
     }
-    if (record.version > MX_FORMAT_VERSION)
-        return mx_refuse(in->error, NULL,
-                         "%s has format version %" PRIu32 ", and mixlab " MX_VERSION
-                         " reads up to version %d; use a newer mixlab",
-                         in->path, record.version, MX_FORMAT_VERSION);
+    if (!mx_format_continues(in->path, record.version, in->error))
+        return false;
     uint64_t body = *offset + sizeof record, size = record.body_size + record.trace_size;
     bool torn = size > in->size - body;
     *offset = torn ? in->size : body + size;

@@ -4,6 +4,7 @@
 #include "job/archive.h"
 #include "job/folder.h"
 #include "job/orphan.h"
+#include "store/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -80,7 +81,8 @@ static bool load_result(loading *load, mx_pulse *pulse, mx_error *error) {
         return false;
     }
     mx_bytes studies = {0};
-    bool ok = mx_reader_studies(ledger->result, &studies, &load->pool, error) &&
+    bool ok = mx_format_continues(path, mx_reader_version(ledger->result), error) &&
+              mx_reader_studies(ledger->result, &studies, &load->pool, error) &&
               mx_provenance_read(&ledger->provenance, ledger->result, error);
     for (size_t i = 0; ok && i < mx_count(&studies, const char *); i++) {
         const char *study = mx_items(&studies, const char *)[i];

@@ -1,7 +1,7 @@
 #include "store/reader.h"
 
+#include "store/format.h"
 #include "store/hdf5.h"
-#include "store/writer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@
 struct mx_reader {
     const char *path;
     hid_t file;
-    int complete;
+    int version, complete;
     mx_pool pool;
 };
 
@@ -40,18 +40,12 @@ static bool check_format(mx_reader *reader, mx_error *error) {
         return mx_refuse(error, NULL, "cannot open %s as a result file: %s", reader->path,
                          access(reader->path, R_OK) == 0 ? cause : strerror(errno));
     }
-    int version = 0;
-    read_integer_attribute(reader->file, "format_version", &version);
+    read_integer_attribute(reader->file, "format_version", &reader->version);
     read_integer_attribute(reader->file, "complete", &reader->complete);
-    if (version < 1)
+    if (reader->version < 1)
         return mx_refuse(error, NULL, "%s is not a mixlab result file: it has no format_version",
                          reader->path);
-    if (version > MX_FORMAT_VERSION)
-        return mx_refuse(error, NULL,
-                         "%s has format version %d, and mixlab " MX_VERSION
-                         " reads up to version %d; use a newer mixlab",
-                         reader->path, version, MX_FORMAT_VERSION);
-    return true;
+    return mx_format_readable(reader->path, reader->version, error);
 }
 
 mx_reader *mx_reader_open(const char *path, mx_error *error) {
@@ -75,6 +69,10 @@ void mx_reader_close(mx_reader *reader) {
     H5Fclose(reader->file);
     mx_pool pool = reader->pool;
     mx_pool_free(&pool);
+}
+
+int mx_reader_version(const mx_reader *reader) {
+    return reader->version;
 }
 
 bool mx_reader_complete(const mx_reader *reader) {

@@ -10,6 +10,7 @@ typedef struct mx_reader mx_reader;
 mx_reader *mx_reader_open(const char *path, mx_error *error);
 void mx_reader_close(mx_reader *reader); /* accepts NULL */
 
+int mx_reader_version(const mx_reader *reader);
 bool mx_reader_complete(const mx_reader *reader);
 /* Damage does not count as absence. */
 bool mx_reader_lacks(mx_reader *reader, const char *path);

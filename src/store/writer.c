@@ -1,6 +1,7 @@
 #include "store/writer.h"
 
 #include "base/files.h"
+#include "store/format.h"
 #include "store/hdf5.h"
 
 #include <errno.h>

@@ -5,9 +5,6 @@
 
 #include "base/sink.h"
 
-/* Raise it whenever a stored name, a saved state or a journal record changes its meaning. */
-enum { MX_FORMAT_VERSION = 1 };
-
 typedef struct mx_writer mx_writer;
 
 /* `scratch` is the temporary name, on the same file system as `path`. NULL on an error. */

@@ -165,7 +165,7 @@ def test_provenance_tells_of_each_segment(job):
     assert done.read("provenance/config_text") == RING and (cpu_seconds(done) > 0).all()
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [2])
 def test_a_file_of_each_format_opens_and_extends(job, version):
     stored = ROOT / "tests" / "data" / f"format-{version}.h5"
     text = stored.with_suffix(".ini").read_text()
