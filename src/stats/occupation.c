@@ -35,17 +35,6 @@ mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool) {
     return o;
 }
 
-static size_t most_entries(size_t cells, bool transitions, int64_t draws) {
-    size_t codes = transitions ? 1 + MX_CELL_LAGS * cells * cells : cells;
-    return MX_MIN((MX_MAX_BLOCKS + 1) * codes, (size_t)draws * (1 + transitions));
-}
-
-void mx_occupation_expect(mx_occupation *occupation, size_t cells, int64_t draws) {
-    /* Entries are merged into a block with room for them all, before equal keys are joined. */
-    size_t entries = most_entries(cells, occupation->transitions, draws);
-    occupation->table.expected = entries + entries / 32;
-}
-
 int64_t mx_occupation_count(const mx_occupation *occupation) {
     return occupation->counted + (int64_t)occupation->waiting;
 }
@@ -61,10 +50,10 @@ typedef struct {
     size_t size;
 } workshop;
 
-static void note(workshop *w, uint64_t prefix, uint32_t code, uint64_t count) {
-    if (mx_kind_of(prefix))
+static void note(workshop *w, uint64_t kind, uint32_t code, uint64_t count) {
+    if (kind)
         code = code >> w->bits << 8 | (code & ((1u << w->bits) - 1));
-    w->fresh[w->size] = (mx_table_entry){.key = prefix | code, .count = count};
+    w->fresh[w->size] = (mx_table_entry){.key = kind << MX_KIND_SHIFT | code, .count = count};
     w->size += count > 0;
 }
 
@@ -73,14 +62,14 @@ static size_t densest(size_t count) {
     return 4 * count + 256;
 }
 
-static void note_dense(workshop *w, uint64_t prefix, uint32_t codes) {
+static void note_dense(workshop *w, uint64_t kind, uint32_t codes) {
     for (uint32_t code = 0; code < codes; code++)
-        note(w, prefix, code, w->dense[code]);
+        note(w, kind, code, w->dense[code]);
     memset(w->dense, 0, codes * sizeof *w->dense);
 }
 
 /* Sorts the codes, a byte at a time, and notes their runs. */
-static void note_sparse(workshop *w, uint64_t prefix, uint32_t *codes, size_t count, int bits) {
+static void note_sparse(workshop *w, uint64_t kind, uint32_t *codes, size_t count, int bits) {
     uint32_t *spare = w->spare;
     for (int shift = 0; shift < bits && count > 1; shift += 8) {
         size_t place[257] = {0};
@@ -97,41 +86,40 @@ static void note_sparse(workshop *w, uint64_t prefix, uint32_t *codes, size_t co
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && codes[end] == codes[start])
             end++;
-        note(w, prefix, codes[start], end - start);
+        note(w, kind, codes[start], end - start);
     }
 }
 
-static void count_words(workshop *w, uint64_t prefix, uint32_t *labels, size_t count) {
+static void count_words(workshop *w, uint32_t *labels, size_t count) {
     if (1u << w->bits > densest(count)) {
-        note_sparse(w, prefix, labels, count, w->bits);
+        note_sparse(w, 0, labels, count, w->bits);
         return;
     }
     for (size_t i = 0; i < count; i++)
         w->dense[labels[i]]++;
-    note_dense(w, prefix, 1u << w->bits);
+    note_dense(w, 0, 1u << w->bits);
 }
 
 /* Counts the labels, or for a kind of transition each together with the one before it. */
-static void count_bytes(workshop *w, uint64_t prefix, const uint8_t *labels, size_t count) {
-    uint32_t scale = mx_kind_of(prefix) ? 1u << w->bits : 0;
+static void count_bytes(workshop *w, uint64_t kind, const uint8_t *labels, size_t count) {
+    uint32_t scale = kind ? 1u << w->bits : 0;
     uint32_t codes = MX_MAX(4, MX_MAX(scale, 1) << w->bits);
     if (codes <= densest(count)) {
         w->kernel->count(labels, count, scale, codes, w->dense);
-        note_dense(w, prefix, codes);
+        note_dense(w, kind, codes);
         return;
     }
     for (size_t i = 0; i < count; i++)
         w->codes[i] = labels[i] + scale * (labels - 1)[i];
-    note_sparse(w, prefix, w->codes, count, 2 * w->bits);
+    note_sparse(w, kind, w->codes, count, 2 * w->bits);
 }
 
 /* The pairs at lag 2^l are neighbours among the draws whose numbers are multiples of 2^l. `first`
    is the number, among those, of the first label. */
-static void count_transitions(workshop *w, uint64_t prefix, const uint8_t *labels, size_t count,
-                              uint64_t first) {
+static void count_transitions(workshop *w, const uint8_t *labels, size_t count, uint64_t first) {
     uint8_t *room = w->thinned;
     for (int l = 0; count; l++) {
-        count_bytes(w, prefix | (uint64_t)(1 + l) << MX_KIND_SHIFT, labels, count);
+        count_bytes(w, 1 + l, labels, count);
         size_t skipped = first % 2, history = HISTORY >> (l + 1);
         count = history ? (count + 1 - skipped) / 2 : 0;
         first = (first + 1) / 2;
@@ -142,19 +130,17 @@ static void count_transitions(workshop *w, uint64_t prefix, const uint8_t *label
 }
 
 /* Counts the waiting labels from `done` on, all of one block. */
-static void count_stretch(mx_occupation *o, workshop *w, uint64_t block, size_t done,
-                          size_t count) {
-    uint64_t prefix = block << MX_BLOCK_SHIFT;
+static void count_stretch(mx_occupation *o, workshop *w, int block, size_t done, size_t count) {
     uint8_t *labels = o->buffer + done * o->width;
     size_t unlinked = o->transitions ? o->counted == 0 : count;
     w->size = 0;
     if (o->width > 1)
-        count_words(w, prefix, (uint32_t *)labels, count);
+        count_words(w, (uint32_t *)labels, count);
     else if (unlinked)
-        count_bytes(w, prefix, labels, unlinked);
+        count_bytes(w, 0, labels, unlinked);
     if (unlinked < count)
-        count_transitions(w, prefix, labels + unlinked, count - unlinked, o->counted + unlinked);
-    mx_count_table_add(&o->table, w->fresh, w->size);
+        count_transitions(w, labels + unlinked, count - unlinked, o->counted + unlinked);
+    mx_count_table_add(&o->table, block, w->fresh, w->size);
     o->counted += (int64_t)count;
 }
 
@@ -178,15 +164,15 @@ static workshop open_workshop(const mx_occupation *o, size_t longest, mx_pool *s
 static void flush(mx_occupation *o) {
     if (!o->waiting)
         return;
-    int depth = mx_block_depth(mx_occupation_count(o)), before = mx_block_depth(o->counted);
-    if (depth > before)
-        mx_count_table_coarsen(&o->table, depth - before);
+    int depth = mx_block_depth(mx_occupation_count(o));
+    for (int before = mx_block_depth(o->counted); before < depth && o->table.blocks > 1; before++)
+        mx_count_table_halve(&o->table);
     mx_pool scratch = {0};
     workshop w = open_workshop(o, MX_MIN(o->waiting, (uint64_t)1 << depth), &scratch);
     for (size_t done = 0, count; done < o->waiting; done += count) {
         uint64_t block = (uint64_t)o->counted >> depth;
         count = MX_MIN(o->waiting - done, ((block + 1) << depth) - (uint64_t)o->counted);
-        count_stretch(o, &w, block, done, count);
+        count_stretch(o, &w, (int)block, done, count);
     }
     if (o->transitions)
         memmove(o->buffer - HISTORY, o->buffer + o->waiting - HISTORY, HISTORY);
@@ -221,7 +207,8 @@ static bool enter(mx_occupation *o, const double *labels, size_t count) {
 void mx_occupation_add(mx_occupation *occupation, const double *labels, size_t count) {
     mx_occupation *o = occupation;
     for (size_t done = 0; done < count;) {
-        if (o->waiting == o->room && o->room >= MX_MAX(LEAST_WAITING, o->table.size / 2))
+        size_t enough = MX_MAX(LEAST_WAITING, o->table.starts[o->table.blocks] / 2);
+        if (o->waiting == o->room && o->room >= enough)
             flush(o);
         else if (o->waiting == o->room)
             make_room(o, MX_MAX(2 * o->room, MX_MIN(count - done, LEAST_WAITING)));
@@ -237,53 +224,73 @@ bool mx_occupation_has_transitions(const mx_occupation *occupation) {
     return occupation->transitions;
 }
 
-void mx_occupation_gather(mx_occupation *occupation, int64_t from, int64_t to,
-                          mx_cell_counts *counts) {
-    flush(occupation);
-    const mx_count_table *table = &occupation->table;
-    int depth = mx_block_depth(occupation->counted);
-    uint64_t almost = ((uint64_t)1 << depth) - 1, n = counts->cells;
-    size_t end = mx_count_table_find(table, ((uint64_t)to + almost) >> depth);
-    for (size_t i = mx_count_table_find(table, ((uint64_t)from + almost) >> depth); i < end; i++) {
-        uint64_t kind = mx_kind_of(table->entries[i].key);
-        uint64_t code = table->entries[i].key & (MX_MAX_CELLS - 1);
+/* How many blocks begin before a draw. */
+static int blocks_before(const mx_occupation *o, int64_t draw) {
+    draw = MX_MIN(draw, o->counted);
+    return draw > 0 ? (int)((draw - 1) >> mx_block_depth(o->counted)) + 1 : 0;
+}
+
+static void gather_block(mx_table_reader reader, mx_cell_counts *counts) {
+    const uint32_t *cell_of = counts->cell_of;
+    uint64_t n = counts->cells, draws = 0;
+    while (mx_read_entry(&reader)) {
+        uint64_t kind = reader.entry.key >> MX_KIND_SHIFT;
+        uint64_t code = reader.entry.key & (MX_MAX_CELLS - 1);
         uint64_t source = kind ? code >> 8 : 0, cell = kind ? code & 255 : code;
-        double count = (double)table->entries[i].count;
-        if (counts->cell_of) {
-            source = kind ? counts->cell_of[source] : 0;
-            cell = counts->cell_of[cell];
+        if (cell_of) {
+            source = kind ? cell_of[source] : 0;
+            cell = cell_of[cell];
         }
         if (source >= n || cell >= n || kind > MX_CELL_LAGS)
             continue;
+        double count = (double)(int64_t)reader.entry.count;
         if (kind <= 1) {
             counts->visits[cell] += count;
-            counts->draws += count;
+            draws += reader.entry.count;
         }
         if (kind && counts->pairs)
             counts->pairs[((kind - 1) * n + source) * n + cell] += count;
     }
+    counts->draws += (double)draws;
+}
+
+void mx_occupation_gather(mx_occupation *occupation, int64_t from, int64_t to,
+                          mx_cell_counts *counts) {
+    flush(occupation);
+    for (int b = blocks_before(occupation, from); b < blocks_before(occupation, to); b++)
+        gather_block(mx_count_table_read(&occupation->table, b), counts);
 }
 
 void mx_occupation_save(mx_occupation *occupation, mx_bytes *out) {
     flush(occupation);
-    mx_save_number(occupation->transitions, out);
-    mx_save_number((uint64_t)occupation->counted, out);
-    for (int i = -HISTORY; i < 0 && occupation->transitions; i++)
-        mx_save_number(occupation->buffer[i], out);
+    mx_bytes_add(out, &occupation->counted, sizeof occupation->counted);
+    *mx_push(out, uint8_t) = occupation->transitions;
+    if (occupation->transitions)
+        mx_bytes_add(out, occupation->buffer - HISTORY, HISTORY);
     mx_count_table_save(&occupation->table, out);
 }
 
 mx_occupation *mx_occupation_load(mx_cursor *saved, mx_pool *pool) {
-    mx_occupation *o = mx_occupation_new(mx_load_number(saved), pool);
-    o->counted = (int64_t)(mx_load_number(saved) & INT64_MAX);
-    for (int i = -HISTORY; i < 0 && o->transitions; i++)
-        o->buffer[i] = (uint8_t)mx_load_number(saved);
-    mx_count_table_load(&o->table, saved);
+    int64_t counted;
+    uint8_t transitions;
+    mx_take(saved, &counted, sizeof counted);
+    mx_take(saved, &transitions, sizeof transitions);
+    mx_occupation *o = mx_occupation_new(transitions, pool);
+    if (transitions)
+        mx_take(saved, o->buffer - HISTORY, HISTORY);
+    o->counted = counted;
+    mx_count_table_load(&o->table, blocks_before(o, counted), saved);
+    if (counted && !o->table.blocks) {
+        o->counted = 0;
+        saved->overrun = true;
+    }
     return o;
 }
 
 size_t mx_occupation_bytes(size_t cells, bool transitions, int64_t draws) {
-    size_t saved = MX_KEY_BYTES + (size_t)mx_block_depth(draws) / 7 + 1;
-    return 3 * MX_NUMBER_BYTES + 2 * HISTORY +
-           most_entries(cells, transitions, draws) * MX_MAX(saved, sizeof(mx_table_entry) / 2);
+    size_t blocks = MX_MAX_BLOCKS + 1,
+           codes = transitions ? 1 + MX_CELL_LAGS * cells * cells : cells;
+    size_t entries = MX_MIN(blocks * codes, (size_t)draws * (1 + transitions));
+    return sizeof(int64_t) + 1 + HISTORY + blocks * sizeof(uint32_t) +
+           entries * (MX_KEY_BYTES + (size_t)mx_block_depth(draws) / 7 + 1);
 }

@@ -17,9 +17,6 @@ typedef struct mx_occupation mx_occupation;
 
 /* An empty count. It grows within the pool, which must stay where it is. */
 mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool);
-/* Optional. A pool frees nothing, so a count that grows step by step takes up to three times the
-   memory of one that knows how far it will go. */
-void mx_occupation_expect(mx_occupation *occupation, size_t cells, int64_t draws);
 /* Adds labels, whole numbers from 0 to below MX_MAX_CELLS; any other counts as the last of those.
    One of MX_MAX_LINKED_CELLS or more ends the counting of transitions. No bit depends on how the
    labels are divided among calls. */
@@ -31,7 +28,7 @@ bool mx_occupation_has_transitions(const mx_occupation *occupation);
 void mx_occupation_save(mx_occupation *occupation, mx_bytes *out);
 /* Reads what mx_occupation_save wrote. Malformed bytes set the cursor's `overrun`. */
 mx_occupation *mx_occupation_load(mx_cursor *saved, mx_pool *pool);
-/* An upper bound on the saved size, and on half the memory of a loaded count. */
+/* An upper bound on the saved size. */
 size_t mx_occupation_bytes(size_t cells, bool transitions, int64_t draws);
 
 typedef struct {

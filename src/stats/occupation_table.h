@@ -1,46 +1,69 @@
-/* The sparse table behind an mx_occupation: counts by block, kind and code. */
+/* The sparse table behind an mx_occupation: for each block of draws, counts by key. Thousands of
+   cells in every block of every chain add up, so the entries are packed into about two bytes. */
 #ifndef MX_OCCUPATION_TABLE_H
 #define MX_OCCUPATION_TABLE_H
 
-#include "base/bytes.h"
-#include "base/pool.h"
+#include "stats/series.h"
 
-/* A key is block, kind and code. Kind 0 has the visits that end no counted transition, and a cell
-   is its code. Kind 1 + l has the transitions over 2^l draws, coded as 256 from + to. */
-enum { MX_KIND_SHIFT = 24, MX_BLOCK_SHIFT = 27 };
+/* A key is kind and code. Kind 0 has the visits that end no counted transition, and a cell is its
+   code. Kind 1 + l has the transitions over 2^l draws, coded as 256 from + to. */
+enum { MX_KIND_SHIFT = 24 };
 
 typedef struct {
     uint64_t key, count;
 } mx_table_entry;
 
-static inline uint64_t mx_kind_of(uint64_t key) {
-    return key >> MX_KIND_SHIFT & 7;
-}
-
-/* Start with `{pool}`. */
+/* Start with `{pool}`. A block's entries come by rising key, each as the rise and the count. Such a
+   number takes seven bits a byte, the lowest first; a set top bit announces more. */
 typedef struct {
     mx_pool *pool;
-    mx_table_entry *entries; /* by rising key */
-    size_t size, capacity;
-    size_t expected; /* the size that it may reach, or 0 if that is not known */
+    uint8_t *packed;
+    size_t room;
+    int blocks;
+    size_t starts[MX_MAX_BLOCKS + 2]; /* of each block, and of the free room after them */
 } mx_count_table;
 
-/* The index of the first entry of a block or of any later one. */
-size_t mx_count_table_find(const mx_count_table *table, uint64_t block);
-/* Adds sorted entries of the last block, or of a later one. */
-void mx_count_table_add(mx_count_table *table, const mx_table_entry *fresh, size_t count);
-/* Joins every 2^halvings blocks into one. */
-void mx_count_table_coarsen(mx_count_table *table, int halvings);
+enum { MX_KEY_BYTES = 4, MX_NUMBER_BYTES = 10 }; /* at most */
+
+/* Adds sorted entries to the last block, or begins the next with them. */
+void mx_count_table_add(mx_count_table *table, int block, const mx_table_entry *fresh,
+                        size_t count);
+/* Joins the blocks in pairs. */
+void mx_count_table_halve(mx_count_table *table);
 /* Keeps of each transition only the visit that ends it. */
 void mx_count_table_unlink(mx_count_table *table);
 
-/* Whole numbers are saved in as few bytes as they need. Malformed ones set `overrun`. */
-void mx_save_number(uint64_t number, mx_bytes *out);
-uint64_t mx_load_number(mx_cursor *saved);
-enum { MX_NUMBER_BYTES = 10, MX_KEY_BYTES = 5 }; /* at most */
-
 void mx_count_table_save(const mx_count_table *table, mx_bytes *out);
-/* Fills an empty table. */
-void mx_count_table_load(mx_count_table *table, mx_cursor *saved);
+/* Fills an empty table that had so many blocks. Too few bytes set the cursor's `overrun`. */
+void mx_count_table_load(mx_count_table *table, int blocks, mx_cursor *saved);
+
+/* Goes through one block. */
+typedef struct {
+    const uint8_t *next, *end;
+    mx_table_entry entry;
+} mx_table_reader;
+
+static inline mx_table_reader mx_count_table_read(const mx_count_table *table, int block) {
+    return (mx_table_reader){.next = table->packed + table->starts[block],
+                             .end = table->packed + table->starts[block + 1]};
+}
+
+static inline uint64_t mx_read_number(mx_table_reader *reader) {
+    uint64_t byte = *reader->next++, number = byte & 127;
+    for (int shift = 7; byte > 127 && shift < 64; shift += 7) {
+        byte = *reader->next++;
+        number |= (byte & 127) << shift;
+    }
+    return number;
+}
+
+/* Moves `entry` on, unless the block has ended. */
+static inline bool mx_read_entry(mx_table_reader *reader) {
+    if (reader->next >= reader->end)
+        return false;
+    reader->entry.key += mx_read_number(reader);
+    reader->entry.count = mx_read_number(reader);
+    return true;
+}
 
 #endif

@@ -148,11 +148,11 @@ TEST(counts_go_on_past_32_bits) {
     const uint64_t block = (uint64_t)1 << 33;
     mx_pool pool = {0};
     mx_count_table table = {.pool = &pool};
-    for (uint64_t b = 0; b < BLOCKS; b++)
-        mx_count_table_add(&table, &(mx_table_entry){b << MX_BLOCK_SHIFT, block}, 1);
+    for (int b = 0; b < BLOCKS; b++)
+        mx_count_table_add(&table, b, &(mx_table_entry){0, block}, 1);
     mx_bytes bytes = {0};
-    mx_save_number(false, &bytes);
-    mx_save_number(BLOCKS * block, &bytes);
+    *mx_push(&bytes, uint64_t) = BLOCKS * block;
+    *mx_push(&bytes, uint8_t) = false;
     mx_count_table_save(&table, &bytes);
     mx_cursor saved = mx_cursor_over(&bytes);
     mx_occupation *occupation = mx_occupation_load(&saved, &pool);

@@ -106,7 +106,7 @@ static void describe_map(const void *parameters, mx_traits *traits) {
     /* The draws of a narrow batch stay in cache. But each batch builds the partition anew. */
     double building = fmax(fabs(cat->matrix.values[0] + cat->matrix.values[3]),
                            (double)traits->cells / (double)cat->slabs);
-    traits->width = (int)fmin(4 + building / 64, traits->width);
+    traits->width = (int)fmin(4 + building / 1024, traits->width);
 }
 
 static void describe_flow(const void *parameters, mx_traits *traits) {

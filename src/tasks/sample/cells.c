@@ -69,7 +69,6 @@ static void fill_chain(const mx_ensemble *ensemble, const partition_record *part
         return;
     partition->chains[chain] = saved ? mx_occupation_load(saved, ensemble->pool)
                                      : mx_occupation_new(partition->transitions, ensemble->pool);
-    mx_occupation_expect(partition->chains[chain], partition->cells, ensemble->schedule.draws);
 }
 
 static void load_cells(void *self, int chain, mx_cursor *saved) {
