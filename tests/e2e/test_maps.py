@@ -123,6 +123,12 @@ def test_ranks_and_instruction_sets_change_no_bit(tmp_path):
     assert_same(one.output, two.output)
 
 
+def test_fine_partitions_keep_the_exact_relaxation_time(job):
+    text = ("[s]\nmodel = cat-map\ntask = exact\ncompute = gap\nmatrix = 30 1 29 1\n"
+            "refinement = greedy\nmax_cells = 300, 3000\n")
+    assert job(text).run().summary("s")["t_inf"] == pytest.approx(0.5 / np.arccosh(15.5), rel=1e-12)
+
+
 def test_the_induced_chain_has_the_known_times(job):
     text = ("[run]\nmodel = cat-map\ntask = exact\nrefinement = greedy\ndepth = 0, 3, 9\n"
             "[relaxation]\n[l2]\nt_inf = l2\n")

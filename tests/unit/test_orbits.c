@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "models/cat/cat.h"
+#include "models/closed_form.h"
 #include "models/geodesic/geodesic.h"
 #include "models/list.h"
 #include "partitions/surface.h"
@@ -147,8 +148,34 @@ TEST(orbits_visit_cells_by_their_measures) {
     }
 }
 
+enum { CELLS = 60 };
+
+/* The trace of a matrix's kth power is the sum of the kth powers of its eigenvalues. */
+static void assert_spectrum(const mx_cat_parameters *cat, int count, double chain[CELLS][CELLS]) {
+    mx_bytes values = {0};
+    mx_cat_map_model.closed_form->spectrum(cat, &values);
+    double traces[] = {count, 0, 0, 0};
+    for (int i = 0; i < count; i++) {
+        traces[1] += chain[i][i];
+        for (int j = 0; j < count; j++) {
+            traces[2] += chain[i][j] * chain[j][i];
+            for (int k = 0; k < count; k++)
+                traces[3] += chain[i][j] * chain[j][k] * chain[k][i];
+        }
+    }
+    for (int power = 0; power < 4; power++) {
+        double sum = 0;
+        for (size_t v = 0; v < mx_count(&values, mx_eigenvalue); v++) {
+            const mx_eigenvalue *value = &mx_items(&values, mx_eigenvalue)[v];
+            sum += value->multiplicity * pow(value->real, power);
+        }
+        assert_near(traces[power], sum, 1e-12);
+    }
+    mx_bytes_free(&values);
+}
+
 TEST(cat_orbits_make_only_listed_transitions) {
-    enum { DRAWS = 4000, CELLS = 60 };
+    enum { DRAWS = 4000 };
     for (size_t i = 0; i < 2 * MX_COUNT_OF(matrices); i++) {
         mx_pool pool = {0};
         mx_cat_parameters cat = cat_of(&mx_cat_map_model, matrices[i / 2], i % 2, CELLS);
@@ -163,6 +190,7 @@ TEST(cat_orbits_make_only_listed_transitions) {
             }
         for (int cell = 0; cell < labels->count; cell++)
             assert_near(inflow[cell], labels->measures[cell], 1e-13);
+        assert_spectrum(&cat, labels->count, chain);
         const double *cells = drawn(batch, 1, DRAWS) + MX_CAT_CELL * DRAWS;
         for (int draw = 1; draw < DRAWS; draw++)
             assert_true(chain[(int)cells[draw - 1]][(int)cells[draw]] > 0);

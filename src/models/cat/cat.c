@@ -1,6 +1,7 @@
 /* The models cat-map and cat-flow. */
 #include "models/cat/cat.h"
 
+#include "models/closed_form.h"
 #include "partitions/torus.h"
 
 static const double arnold[4] = {2, 1, 1, 1};
@@ -146,6 +147,20 @@ static double log_weight(const void *instance, int64_t state) {
     return log(labels->measures[state]);
 }
 
+/* Cuts add only zeros to the two strips' eigenvalues. Those zeros form long Jordan blocks, which
+   would defeat a numerical solver. */
+static void spectrum(const void *parameters, mx_bytes *eigenvalues) {
+    mx_pool pool = {0};
+    const mx_torus *torus = (const mx_torus *)mx_cat_geometry(parameters, &pool);
+    double second = (double)torus->exact.ring.determinant / (torus->lambda * torus->lambda);
+    double cuts = states(parameters) - MX_MOST_STRIPS;
+    *mx_push(eigenvalues, mx_eigenvalue) = (mx_eigenvalue){.real = 1, .multiplicity = 1};
+    *mx_push(eigenvalues, mx_eigenvalue) = (mx_eigenvalue){.real = second, .multiplicity = 1};
+    if (cuts > 0)
+        *mx_push(eigenvalues, mx_eigenvalue) = (mx_eigenvalue){.multiplicity = cuts};
+    mx_pool_free(&pool);
+}
+
 const mx_model mx_cat_map_model = {
     .version = MX_MODEL_VERSION,
     .name = "cat-map",
@@ -160,6 +175,7 @@ const mx_model mx_cat_map_model = {
     .transitions =
         &(const mx_transitions){
             .states = states, .widest = widest, .row = row, .log_weight = log_weight},
+    .closed_form = &(const mx_closed_form){.spectrum = spectrum},
     .refinable = &(const mx_refinable){mx_cat_geometry}};
 
 const mx_model mx_cat_flow_model = {
