@@ -13,7 +13,7 @@ import matplotlib
 from matplotlib.backends.backend_pdf import PdfPages
 
 from . import catalogue, labels
-from .results import BadInput, Result
+from .results import UNEXPECTED, BadInput, Result, reading
 from .sheet import STYLE, Sheet
 
 
@@ -86,7 +86,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def run(options: argparse.Namespace) -> None:
-    with Result(options.file) as result:
+    with reading(options.file, UNEXPECTED), Result(options.file) as result:
         output = options.output or options.file.with_name(f"{options.file.stem}-plots")
         if output.suffix.lower() in (".png", ".svg", ".eps", ".jpg", ".h5"):
             raise BadInput(f"-o {output}: give a folder for PNGs, or a name that ends in .pdf")

@@ -24,12 +24,18 @@ class BadInput(Exception):
     """The file or the request is at fault, and the message says how."""
 
 
+# What h5py, NumPy and matplotlib raise on data of another type or shape than mixlab writes.
+UNEXPECTED = (LookupError, RuntimeError, ValueError, TypeError, AttributeError, ArithmeticError,
+              MemoryError)
+
+
 @contextmanager
-def reading(path: object) -> Iterator[None]:
-    """Turns what h5py raises on a damaged file into BadInput."""
+def reading(path: object, causes: tuple[type[Exception], ...] = (OSError, *UNEXPECTED)
+            ) -> Iterator[None]:
+    """Turns the exceptions that a damaged file causes into BadInput."""
     try:
         yield
-    except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+    except causes as error:
         raise BadInput(f"{path} is damaged, or is not a mixlab result file: {error}") from error
 
 
@@ -70,6 +76,8 @@ class Group:
     def read(self, name: str, part: Any = ()) -> Data:
         with reading(self._path):
             dataset = self._handle[name]
+            if part == () and dataset.size and not dataset.id.get_storage_size():
+                raise ValueError(f"{dataset.name} was never written")
             values = dataset[part]
             if dataset.dtype.kind == "S":
                 values = np.char.decode(values, "utf-8", "replace")

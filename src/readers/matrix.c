@@ -131,10 +131,14 @@ bool mx_read_matrix(const char *path, bool edge_lists, mx_matrix *matrix, mx_poo
     if (ok && matrix->format == MX_DENSE_TABLE && (ok = read_dense(path, &table, error)))
         keep_nonzero(&table, matrix, pool);
     free_dense(&table);
-    uint64_t shape = mx_hash_word((uint64_t)matrix->rows, (uint64_t)matrix->columns);
     if (ok)
-        matrix->digest = mx_hash_bytes(shape, matrix->entries, matrix->count * sizeof(mx_entry));
+        matrix->digest = mx_matrix_digest(matrix);
     return ok;
+}
+
+uint64_t mx_matrix_digest(const mx_matrix *matrix) {
+    uint64_t shape = mx_hash_word((uint64_t)matrix->rows, (uint64_t)matrix->columns);
+    return mx_hash_bytes(shape, matrix->entries, matrix->count * sizeof(mx_entry));
 }
 
 bool mx_read_vector(const char *path, mx_vector *vector, const int64_t **lines, mx_pool *pool,

@@ -30,6 +30,9 @@ typedef struct {
 bool mx_read_matrix(const char *path, bool edge_lists, mx_matrix *matrix, mx_pool *pool,
                     mx_error *error);
 
+/* A hash of the shape and the entries, so the same in every format. */
+uint64_t mx_matrix_digest(const mx_matrix *matrix);
+
 /* Reads one row or one column of numbers. `lines` gets the line of each. */
 bool mx_read_vector(const char *path, mx_vector *vector, const int64_t **lines, mx_pool *pool,
                     mx_error *error);

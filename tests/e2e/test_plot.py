@@ -245,6 +245,17 @@ def test_bad_files_and_options_are_refused(copy, tmp_path, capsys):
     refused("use a newer mixlab", copy)
 
 
+@pytest.mark.parametrize("name", ["cat/summary/point", "cat/point/levels/log10_cells"])
+def test_a_dataset_of_another_kind_is_refused(copy, tmp_path, capsys, name):
+    for kind in (dict(data=1.5), dict(data=np.zeros((2, 2, 2))), dict(shape=(2 ** 40,), dtype="f8"),
+                 dict(data=np.zeros(2, "f8,i4"))):
+        with h5py.File(copy, "r+") as file:
+            del file[name]
+            file.create_dataset(name, **kind).attrs["units"] = "1"
+        assert plot(copy, "--study", "cat", "-o", tmp_path / "out.pdf") == 2, kind
+        assert "is damaged" in capsys.readouterr().err
+
+
 def test_the_recipes_read_the_quick_start(tmp_path, monkeypatch, capsys, varied, analyzed):
     monkeypatch.chdir(tmp_path)
     mixlab("run", ROOT / "configs" / "quickstart.ini", "--set", "run.draws=2000",

@@ -59,7 +59,7 @@ static uint64_t read_matrix(const char *path, mx_pool *pool, mx_error *error) {
                 matrix.lines[entry.row] > 0);
         last = place;
     }
-    return matrix.digest;
+    return mx_matrix_digest(&matrix);
 }
 
 static uint64_t read_vector(const char *path, mx_pool *pool, mx_error *error) {
@@ -85,8 +85,10 @@ static void read_config(const char *path) {
     mx_error error = {0};
     require(mx_config_read(&(mx_config_source){.path = path}, &config, &error) ||
             (error.status == MX_BAD_INPUT && *error.message));
-    for (size_t s = 0; s < config.study_count; s++)
-        config.studies[s].task->needs(&config.studies[s].points->point);
+    for (size_t s = 0; s < config.study_count; s++) {
+        mx_point point = mx_unfold_point(&config.studies[s], config.studies[s].points);
+        config.studies[s].task->needs(&point);
+    }
     mx_config_free(&config);
 }
 

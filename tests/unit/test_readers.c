@@ -28,8 +28,9 @@ static uint64_t digest_of(const char *text) {
     mx_error error;
     if (!mx_read_matrix(file_of(text), true, &matrix, &pool, &error))
         fail_msg("%s\n%s", error.message, text);
+    uint64_t digest = mx_matrix_digest(&matrix);
     mx_pool_free(&pool);
-    return matrix.digest;
+    return digest;
 }
 
 TEST(every_form_of_a_matrix_reads_the_same) {
