@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { METADATA_CACHE_BYTES = 256 << 10 };
+
 hid_t mx_hdf5_access(void) {
     H5dont_atexit(); /* its handler can crash on a file that failed to close */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -14,6 +16,11 @@ hid_t mx_hdf5_access(void) {
     /* No file is written under its final name, and flock fails on some cluster file systems. */
     H5Pset_file_locking(access, false, true);
     H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    /* Objects are visited once, and a cached one takes many times the bytes that HDF5 counts. */
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &cache);
+    cache.initial_size = cache.min_size = cache.max_size = METADATA_CACHE_BYTES;
+    H5Pset_mdc_config(access, &cache);
     return access;
 }
 

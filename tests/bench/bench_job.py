@@ -18,10 +18,21 @@ def two_ranks():
         job.read("provenance/work/seconds").sum(), 2 * timing.wall, 0.9)
 
 
+def every_command(text):
+    job, timing = run(text, ranks=2)
+    others = {"check": [job.config], "status": [job.config], "report": [job.output, "--csv"],
+              "merge": [job.config, "--set", "s.draws=300"]}
+    return {"run": timing, **{verb: timed([MIXLAB, verb, *arguments], cwd=job.folder)
+                              for verb, arguments in others.items()}}
+
+
 def scaling():
     text = "[s]\nmodel = ssep\nsites = 8\nchains = 4\ndraws = 200\nstride = 4\nseed = 1:{}:1"
-    few, many = (run(text.format(points), ranks=2)[1] for points in (1000, 10000))
-    row("seconds for 10,000 points, for 1,000", many.wall, few.wall, most=12)
+    few, many = (every_command(text.format(points)) for points in (1000, 10000))
+    for verb in few:
+        row(f"{verb}: seconds for 10,000 points, for 1,000", many[verb].wall, few[verb].wall,
+            most=12)
+    row("run: MB for 10,000 points, for 1,000", many["run"].megabytes, few["run"].megabytes)
     text = "[s]\nmodel = ssep\nsites = 16\nstride = 16\nwarmup = 0\ndraws = {}\ntrace = {}"
     short, long = (run(text.format(draws, "no"))[1] for draws in (2e5, 2e6))
     row("MB for 2e6 draws, for 2e5, no trace", long.megabytes, short.megabytes, most=1.1)
