@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/pool.h"
+#include "stats/cells.h"
 
 enum {
     MX_MAX_CELLS = 1 << 24,    /* whose visits are counted */
@@ -44,7 +45,5 @@ typedef struct {
 /* Adds the blocks that begin at a draw from `from` to before `to`. */
 void mx_occupation_gather(mx_occupation *occupation, int64_t from, int64_t to,
                           mx_cell_counts *counts);
-
-#include "stats/cells.h"
 
 #endif
