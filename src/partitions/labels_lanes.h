@@ -6,8 +6,6 @@
 #include "base/lanes.h"
 #include "partitions/labels.h"
 
-#include <string.h>
-
 enum { MX_DOUBLES = MX_LANES / 2 };
 
 MX_INLINE mx_f64s mx_spread(double value) {
@@ -16,12 +14,16 @@ MX_INLINE mx_f64s mx_spread(double value) {
 
 /* Stores vector v of a row of `count` draws, or as much of it as the row has room for. */
 MX_INLINE void mx_store_draws(double *row, size_t v, size_t count, mx_f64s lanes) {
+    typedef double loose_lanes __attribute__((vector_size(sizeof lanes), aligned(8)));
     size_t first = v * MX_DOUBLES;
-    if (first + MX_DOUBLES <= count)
-        memcpy(row + first, &lanes, sizeof lanes);
-    else
-        for (size_t i = first; i < count; i++)
-            row[i] = lanes[i - first];
+    if (__builtin_expect(first + MX_DOUBLES <= count, true)) {
+        *(loose_lanes *)(row + first) = lanes;
+        return;
+    }
+    MX_UNROLL for (size_t lane = 0; lane < MX_DOUBLES - 1; lane++) { /* a call would spill */
+        if (first + lane < count)
+            row[first + lane] = lanes[lane];
+    }
 }
 
 /* Draws are measured in runs of at most this many, which stay in the first-level cache. */

@@ -115,6 +115,8 @@ static void describe_flow(const void *parameters, mx_traits *traits) {
     describe_map(cat, traits);
     traits->t_inf = cat->refinement.t_inf;
     traits->t_inf_units = "time";
+    if (MX_MOST_STRIPS * cat->slabs > MX_MOST_LABELS)
+        traits->cannot_mix_key = "slabs";
 }
 
 /* The Markov chain that the map induces on the cells. */

@@ -5,7 +5,8 @@
 #include "models/batch.h"
 #include "partitions/labels_lanes.h"
 
-enum { VECTORS = MX_RUN / MX_DOUBLES };
+/* The map leaps by so many draws at once: in narrow lanes, several vectors hide the latency. */
+enum { VECTORS = MX_RUN / MX_DOUBLES, LEAP = 8, IN_LEAP = LEAP / MX_DOUBLES };
 
 typedef struct {
     const mx_cat *cat;
@@ -88,26 +89,27 @@ static points next_points(const mx_cat *cat, const mx_cat_matrix *stride, mx_cat
 }
 
 /* A matrix M of determinant 1 has M^2 = trace M - 1, so each coordinate of an orbit follows from
-   its own last two values. From one vector to the next is an even power of the map, which has that
-   determinant. */
+   its own last two values. A leap is an even power of the map, which has that determinant. */
 static void draw_map(const mx_cat *restrict cat, const mx_chains *chains, int64_t stride,
                      int64_t draws, double *values, size_t pitch) {
     mx_cat_matrix one = power(cat->passage[1], stride), all = power(one, draws);
-    mx_cat_matrix vector = power(one, MX_DOUBLES);
-    uint64_t trace = vector.xx + vector.yy;
+    mx_cat_matrix leap = power(one, LEAP);
+    uint64_t trace = leap.xx + leap.yy;
     orbit_run run = {.apart = pitch * chains->count};
     for (int chain = 0; chain < chains->count; chain++) {
         mx_cat_state *state = mx_chain_state(chains, chain), point = *state;
-        points now = next_points(cat, &one, &point), next = next_points(cat, &one, &point);
+        points now[IN_LEAP], next[IN_LEAP];
+        for (int v = 0; v < 2 * IN_LEAP; v++)
+            (v < IN_LEAP ? now : next)[v % IN_LEAP] = next_points(cat, &one, &point);
         for (int64_t done = 0; done < draws; done += MX_RUN) {
             run.values = values + chain * pitch + done;
             run.count = MX_MIN(MX_RUN, draws - done);
             for (size_t v = 0; v * MX_DOUBLES < run.count; v++) {
-                begin_measuring(cat, &run, v, now);
-                points after = {trace * next.x - now.x, trace * next.y - now.y,
-                                trace * next.alpha - now.alpha, trace * next.beta - now.beta};
-                now = next;
-                next = after;
+                points p = now[v % IN_LEAP], q = next[v % IN_LEAP];
+                begin_measuring(cat, &run, v, p);
+                now[v % IN_LEAP] = q;
+                next[v % IN_LEAP] = (points){trace * q.x - p.x, trace * q.y - p.y,
+                                             trace * q.alpha - p.alpha, trace * q.beta - p.beta};
             }
             finish_measuring(cat, &run);
         }

@@ -10,16 +10,6 @@
 #include "partitions/labels_lanes.h"
 
 enum { BLOCK = 64 };
-#if MX_LANES == 16
-#define EVENS 0, 2, 4, 6, 8, 10, 12, 14
-#define ODDS 1, 3, 5, 7, 9, 11, 13, 15
-#elif MX_LANES == 8
-#define EVENS 0, 2, 4, 6
-#define ODDS 1, 3, 5, 7
-#else
-#define EVENS 0, 2
-#define ODDS 1, 3
-#endif
 
 typedef struct {
     mx_f64s p, q;
@@ -163,51 +153,38 @@ static void advance(void *opened, int64_t steps) {
     }
 }
 
-/* Turns vectors of chains into vectors of draws: lane l of vector v goes to lane v of vector l. */
-MX_INLINE void transpose(mx_f64s *rows) {
-    MX_UNROLL for (int round = 1; round < MX_DOUBLES; round *= 2) {
-        mx_f64s old[MX_DOUBLES];
-        MX_UNROLL for (int v = 0; v < MX_DOUBLES; v++) old[v] = rows[v];
-        MX_UNROLL for (int v = 0; v < MX_DOUBLES / 2; v++) {
-            rows[v] = __builtin_shufflevector(old[2 * v], old[2 * v + 1], EVENS);
-            rows[v + MX_DOUBLES / 2] = __builtin_shufflevector(old[2 * v], old[2 * v + 1], ODDS);
-        }
-    }
+MX_INLINE void copy_lane(const geodesics *from, size_t source, geodesics *to, size_t target) {
+    to->forward[target] = from->forward[source], to->backward[target] = from->backward[source];
+    to->stretch[target] = from->stretch[source], to->side[target] = from->side[source];
 }
 
-/* Makes `count` draws of a group. Those of chain l go to block[l], by vectors. */
-MX_INLINE void fill_block(const mx_geodesic *flow, group *chains, int64_t stride, size_t count,
-                          geodesics block[MX_LANES][BLOCK / MX_DOUBLES]) {
-    for (size_t v = 0; v * MX_DOUBLES < count; v++) {
-        mx_f64s fields[2][4][MX_DOUBLES];
-        for (size_t i = 0; i < MX_DOUBLES; i++) {
-            make_steps(flow, chains, v * MX_DOUBLES + i < count ? stride : 0);
-            MX_UNROLL for (int h = 0; h < 2; h++) {
-                const geodesics *now = &chains->half[h];
-                fields[h][0][i] = now->forward, fields[h][1][i] = now->backward;
-                fields[h][2][i] = now->stretch, fields[h][3][i] = now->side;
-            }
+/* Measures chain l of a group's consecutive draws. */
+MX_INLINE void measure_chain(const mx_geodesic *flow, geodesics (*block)[2], int l, size_t count,
+                             double *values, size_t apart) {
+    geodesics draws[BLOCK / MX_DOUBLES];
+    for (size_t v = 0; v * MX_DOUBLES < count; v++)
+        MX_UNROLL for (size_t lane = 0; lane < MX_DOUBLES; lane++) {
+            copy_lane(&block[v * MX_DOUBLES + lane][l % 2], l / 2, &draws[v], lane);
         }
-        for (int h = 0; h < 2; h++) {
-            MX_UNROLL for (int f = 0; f < 4; f++) transpose(fields[h][f]);
-            MX_UNROLL for (int l = 0; l < MX_DOUBLES; l++) block[2 * l + h][v] =
-                (geodesics){fields[h][0][l], fields[h][1][l], fields[h][2][l], fields[h][3][l]};
-        }
-    }
+    measure(flow, draws, count, values, apart);
 }
 
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     const geodesic_work *work = opened;
     const mx_geodesic flow = *work->flow; /* a copy, which no store can change */
     int all = work->chains->count;
-    geodesics block[MX_LANES][BLOCK / MX_DOUBLES];
+    geodesics block[BLOCK][2] = {0};
     for (int first = 0; first < all; first += MX_LANES) {
         group chains = work->groups[first / MX_LANES];
         for (int64_t done = 0; done < draws; done += BLOCK) {
             size_t count = MX_MIN(BLOCK, draws - done);
-            fill_block(&flow, &chains, stride, count, block);
+            for (size_t i = 0; i < count; i++) {
+                make_steps(&flow, &chains, stride);
+                block[i][0] = chains.half[0], block[i][1] = chains.half[1];
+            }
             for (int l = 0; l < MX_MIN(MX_LANES, all - first); l++)
-                measure(&flow, block[l], count, values + (first + l) * pitch + done, all * pitch);
+                measure_chain(&flow, block, l, count, values + (first + l) * pitch + done,
+                              all * pitch);
         }
         work->groups[first / MX_LANES] = chains;
     }
