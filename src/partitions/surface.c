@@ -82,22 +82,21 @@ static void draw(const mx_geometry *geometry, const mx_rectangle *rectangles, si
         }
     }
     mx_put_array(sink,
-                 &(mx_array){"polygon/sides",
-                             MX_REALS,
-                             3,
-                             {sides, POINTS, 2},
-                             {"side", "point", "xy"},
-                             points,
-                             NULL,
-                             "Points (x, y) along each side in the unit disk, anticlockwise"});
-    mx_put_array(sink, &(mx_array){"polygon/partner",
-                                   MX_INTEGERS,
-                                   1,
-                                   {sides},
-                                   {"side"},
-                                   partners,
-                                   NULL,
-                                   "The side to which each side is glued"});
+                 &(mx_array){.path = "polygon/sides",
+                             .type = MX_REALS,
+                             .rank = 3,
+                             .shape = {sides, POINTS, 2},
+                             .axes = {"side", "point", "xy"},
+                             .data = points,
+                             .description =
+                                 "Points (x, y) along each side in the unit disk, anticlockwise"});
+    mx_put_array(sink, &(mx_array){.path = "polygon/partner",
+                                   .type = MX_INTEGERS,
+                                   .rank = 1,
+                                   .shape = {sides},
+                                   .axes = {"side"},
+                                   .data = partners,
+                                   .description = "The side to which each side is glued"});
     mx_pool_free(&pool);
 }
 

@@ -208,14 +208,14 @@ static void draw(const mx_geometry *geometry, const mx_rectangle *rectangles, si
                                           (c * u - a * s) * (double)torus->basis[1][axis]) /
                                          (a * d + g * c);
     }
-    mx_put_array(sink, &(mx_array){"rectangles/corners",
-                                   MX_REALS,
-                                   3,
-                                   {count, 4, 2},
-                                   {"rectangle", "corner", "xy"},
-                                   corners.data,
-                                   NULL,
-                                   "Corners (x, y) in order; the torus is the plane modulo 1"});
+    mx_put_array(sink, &(mx_array){.path = "rectangles/corners",
+                                   .type = MX_REALS,
+                                   .rank = 3,
+                                   .shape = {count, 4, 2},
+                                   .axes = {"rectangle", "corner", "xy"},
+                                   .data = corners.data,
+                                   .description =
+                                       "Corners (x, y) in order; the torus is the plane modulo 1"});
     mx_bytes_free(&corners);
 }
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from driver import ROOT, Job, assert_same, isas
+from driver import ROOT, Job, assert_same, capped, isas
 
 KNOWN = json.loads((ROOT / "tests" / "data" / "maps.json").read_text())
 CAT = KNOWN["cat two"]
@@ -111,8 +111,23 @@ def test_too_few_visits_are_flagged_and_the_advice_works(sampled, job):
 
 
 def test_too_many_cells_are_refused(job):
-    done = job("[s]\nmodel = cat-map\ndepth = 20\n")("check", status=2)
-    assert "at most 65536 cells" in done.stderr
+    for model, key, value in (("cat-map", "depth", 20), ("cat-flow", "slabs", 32769)):
+        done = job(f"[s]\nmodel = {model}\n{key} = {value}\n")("check", status=2, **capped(0.5, 2))
+        assert f"key {key}: at most 65536 cells" in done.stderr
+
+
+def test_the_most_cells_are_counted(job):
+    done = job("[s]\nmodel = cat-flow\nslabs = 32768\nchains = 3\ndraws = 1e5\n")
+    visits = done.run(**capped(2, 8)).read("s/point/cells/visits")
+    assert len(visits) == 65536 and visits.sum() == 3e5
+    assert visits[::2].sum() / 3e5 == pytest.approx(KNOWN["matrices"][1]["p"][0], abs=0.005)
+
+
+def test_a_stride_past_32_bits_is_the_power_of_the_matrix(job):
+    stride = 2 ** 33 + 1
+    done = job(f"[run]\nmodel = cat-map\nchains = 1\n[a]\nstride = {stride}\ndraws = 3\n"
+               f"[b]\nstride = {3 * stride}\ndraws = 1\n").run()
+    assert done.read("a/point/trace/x")[0, 2] == done.read("b/point/trace/x")[0, 0]
 
 
 def test_ranks_and_instruction_sets_change_no_bit(tmp_path):

@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from driver import ROOT, Job, assert_same, isas, table
+from driver import ROOT, Job, assert_same, capped, isas, table
 
 KNOWN = json.loads((ROOT / "tests" / "data" / "maps.json").read_text())
 PARTITIONS, GENERA = ("two", "four", "five"), (2, 3, 4, 5)
@@ -244,10 +244,33 @@ def test_ranks_and_instruction_sets_change_no_bit(tmp_path):
         assert_same(one.output, two.output)
 
 
+@pytest.mark.parametrize("model, keys, limit", [
+    ("cat-map", {"matrix": "10000 9999 9999 9998"}, 100000),
+    ("interval", {}, 100000),
+    ("geodesic-flow", {}, 14),
+    ("geodesic-flow", {"genus": 4096}, 3),
+])
+def test_the_deepest_joins_start_and_deeper_ones_are_refused(job, model, keys, limit):
+    deepest = job(study("s", model, **keys, depth=limit))
+    assert deepest("run", "--set", "run.time_limit=0.2s", status=None,
+                   **capped(2, 4)).returncode in (0, 75)
+    deeper = job(study("s", model, **keys, depth=limit + 1))
+    assert f"is {limit}, so lower depth" in deeper("check", status=2, **capped(0.5, 2)).stderr
+
+
+def test_the_most_greedy_cells_need_only_memory(job):
+    text = study("s", "geodesic-flow", refinement="greedy", max_cells="{}")
+    told = job(text.format(12 * 10 ** 9))("check", status=2, env={"SLURM_MEM_PER_NODE": "1000"})
+    assert "needs 56 GB of memory" in told.stderr
+    told = job(text.format(12 * 10 ** 9 + 12))("check", status=2, **capped(0.5, 2))
+    assert "the limit is 1.2e+10 cells" in told.stderr
+
+
 @pytest.mark.parametrize("model, keys, words", [
     ("cat-map", {"matrix": "1 1 0 1"}, "not hyperbolic"),
     ("cat-map", {"matrix": "0 1 1 0"}, "not hyperbolic"),
     ("cat-flow", {"matrix": "3 1 1 1"}, "not unimodular"),
+    ("cat-map", {"matrix": "10001 1 10000 1"}, "10000"),
     ("cat-map", {"matrix": "2 1 1"}, "4 entries"),
     ("cat-map", {"matrix": "2.5 1 1.5 1"}, "whole numbers"),
     ("cat-map", {"matrix": "3 1 2 1", "partition": "five"}, "partition = two"),

@@ -72,14 +72,13 @@ void mx_levels_put(const mx_levels *levels, mx_sink *sink) {
         entropy[i] = level->entropy;
         beta[i] = level->beta_ratio;
     }
-    mx_put_array(sink, &(mx_array){"levels/level",
-                                   MX_INTEGERS,
-                                   1,
-                                   {rows},
-                                   {"level"},
-                                   number,
-                                   NULL,
-                                   "Depth of the join, or number of greedy rounds"});
+    mx_put_array(sink, &(mx_array){.path = "levels/level",
+                                   .type = MX_INTEGERS,
+                                   .rank = 1,
+                                   .shape = {rows},
+                                   .axes = {"level"},
+                                   .data = number,
+                                   .description = "Depth of the join, or number of greedy rounds"});
     mx_put_curve(sink, "levels/cells", "level", cells, rows, NULL,
                  "Number of cells; infinite past 1e308");
     mx_put_curve(sink, "levels/log10_cells", "level", log10_cells, rows, NULL,

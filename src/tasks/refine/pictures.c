@@ -31,25 +31,23 @@ static bool keeps_digits(const mx_bytes *spans) {
 static void put_gallery(const gallery *all, const mx_geometry *geometry, mx_sink *sink) {
     size_t count = mx_count(&all->levels, int64_t);
     mx_pool pool = {0};
-    mx_put_array(sink, &(mx_array){"rectangles/level",
-                                   MX_INTEGERS,
-                                   1,
-                                   {count},
-                                   {"rectangle"},
-                                   all->levels.data,
-                                   NULL,
-                                   "The level that each rectangle belongs to"});
+    mx_put_array(sink, &(mx_array){.path = "rectangles/level",
+                                   .type = MX_INTEGERS,
+                                   .rank = 1,
+                                   .shape = {count},
+                                   .axes = {"rectangle"},
+                                   .data = all->levels.data,
+                                   .description = "The level that each rectangle belongs to"});
     mx_put_curve(sink, "rectangles/measure", "rectangle", mx_items(&all->measures, double), count,
                  NULL, "Probability of the cell");
-    mx_put_array(
-        sink, &(mx_array){"rectangles/bounds",
-                          MX_REALS,
-                          3,
-                          {count, 2, 2},
-                          {"rectangle", "direction", "end"},
-                          all->rectangles.data,
-                          NULL,
-                          mx_format(&pool, "Lower and upper ends in %s", geometry->coordinates)});
+    mx_put_array(sink, &(mx_array){.path = "rectangles/bounds",
+                                   .type = MX_REALS,
+                                   .rank = 3,
+                                   .shape = {count, 2, 2},
+                                   .axes = {"rectangle", "direction", "end"},
+                                   .data = all->rectangles.data,
+                                   .description = mx_format(&pool, "Lower and upper ends in %s",
+                                                            geometry->coordinates)});
     if (geometry->draw)
         geometry->draw(geometry, mx_items(&all->rectangles, mx_rectangle), count, sink);
     mx_pool_free(&pool);
