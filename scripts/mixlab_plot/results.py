@@ -76,6 +76,8 @@ class Group:
     def read(self, name: str, part: Any = ()) -> Data:
         with reading(self._path):
             dataset = self._handle[name]
+            if dataset.dtype.kind not in "iufS":
+                raise ValueError(f"{dataset.name} holds neither numbers nor text")
             if part == () and dataset.size and not dataset.id.get_storage_size():
                 raise ValueError(f"{dataset.name} was never written")
             values = dataset[part]
@@ -187,6 +189,14 @@ class Result:
         with reading(path):
             # mixlab replaces a file whole, and some cluster file systems have no locks.
             self._file = h5py.File(path, "r", locking=False)
+        try:
+            self._find_studies(path)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def _find_studies(self, path: Path) -> None:
+        with reading(path):
             version = int(self._file.attrs.get("format_version", 0))
             self.complete = bool(self._file.attrs.get("complete", 0))
         root = Group(self._file, path)
