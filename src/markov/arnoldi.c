@@ -1,297 +1,308 @@
-/* Leading eigenvalues by ARPACK, which left to its defaults can converge to a subleading one.
+/* Leading eigenvalues by ARPACK, run on a filter A (filter.h). It keeps an orthonormal basis V of
+   v, A v, A^2 v, ..., in which A is a small matrix H. An eigenvector y of H gives a Ritz vector V
+   y, which counts only if it proves to be an eigenvector of P itself.
 
-   It is therefore asked for six eigenvalues, with 30 vectors, of a filter that spreads the leading
-   ones apart: P^m, or exp(m (P - I)) to order them by real part. A Rayleigh-Ritz step with P itself
-   then gives the eigenvalues, and each is kept only if its residual is small and it accounts for
-   the filter's eigenvalue of the same rank.
+   Left to its defaults, ARPACK can converge to a subleading eigenvalue with a tiny residual, as its
+   restarts damp the modes near the unwanted Ritz values. Here it gets shifts of zero, which replace
+   v by a power of A times v, and so can only favour the leading modes.
 
    A small residual still proves little for a matrix that is far from normal: rounding scatters a
    defective eigenvalue, and each copy has one. A second solve from another start shows that. */
-#include "markov/spectrum.h"
+#include "markov/filter.h"
 
 #include "base/pcg.h"
 
 #include <arpack.h>
 #include <cblas.h>
 #include <complex.h>
+#include <float.h>
 #include <lapacke.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { WANTED = 6, VECTORS = MX_ARNOLDI_VECTORS, MOST = WANTED + 1 /* with a conjugate */ };
-enum { WORK = 3 * VECTORS * VECTORS + 6 * VECTORS, RESTARTS = 12 };
-enum { FIRST_FILTER = 100, LONGEST_FILTER = 20000 }; /* the largest m at first, and in the end */
+/* A restart keeps RETAINED vectors. After RESTARTS of them the filter is made longer. */
+enum { VECTORS = MX_ARNOLDI_VECTORS, RETAINED = VECTORS - 7, RESTARTS = 5, MOST_VALUES = 7 };
 
-static const double DECAY = 3.4;     /* the filter shrinks the leading mode by exp(-DECAY) */
-static const double RESIDUAL = 1e-9; /* the largest that is accepted */
-/* ARPACK's tolerances, which the last of the six just meets. The loose one is tried first, as it
-   mostly spares a restart and still leaves the leading values exact to rounding. */
-static const double LOOSE = 1e-2, TIGHT = 1e-10;
-static const double SENSITIVE = 1e-3; /* an overlap that calls for a second solve */
+static const double RESIDUAL = 1e-9;   /* the largest that is accepted */
+static const double OVERLOOKED = 1e-6; /* about the chance that a larger eigenvalue stays hidden */
+static const double SENSITIVE = 1e-3;  /* an overlap that calls for a second solve */
 
 typedef struct {
-    mx_operator *op;
-    mx_ordering ordering;
-    int doubles;     /* in a vector */
-    int64_t power;   /* m */
-    double products; /* that are left */
-    double tolerance;
+    mx_filter filter;
+    const mx_operator *op;
     mx_pcg stream;
-    mx_pulse *pulse;
-    double *start, *basis, *work;
-    int found;             /* vectors at the front of the basis that span the leading modes */
-    double filtered[MOST]; /* the moduli of the filter's eigenvalues there */
-    double overlap;        /* the least between a verified value's left and right vectors there */
+    size_t doubles; /* in a vector */
+    double *basis;  /* V */
+    double *rest;   /* v at first; then the part of A times the last vector that V lacks */
+    double *work;   /* ARPACK's three vectors; afterwards, two complex ones */
+    int size;       /* the vectors that count: fewer than all if they span an invariant subspace */
+    double overlap; /* the least among the verified values */
 } arnoldi;
 
-static double *vector_at(const arnoldi *a, int index) {
-    return a->basis + (size_t)index * a->doubles;
-}
+typedef struct {
+    double complex value, vector[VECTORS];
+    double residual; /* under A, relative to the value */
+    double overlap;  /* of the left and right vectors: 1 over the condition number */
+} ritz_pair;
 
-static void randomize(arnoldi *a, double *vector) {
-    for (int i = 0; i < a->doubles; i++)
-        vector[i] = mx_pcg_uniform(&a->stream) - 0.5;
-    mx_operator_deflate(a->op, vector);
-}
-
-static bool filter(arnoldi *a, const double *from, double *to) {
-    a->products -= (double)a->power;
-    if (a->products < 0 ||
-        !(a->ordering == MX_BY_MODULUS
-              ? mx_operator_power(a->op, a->power, from, to, a->pulse)
-              : mx_operator_exponential(a->op, (double)a->power, from, to, a->pulse)))
-        return false;
-    mx_operator_deflate(a->op, to);
-    return true;
-}
-
-/* Distinct eigenvalues whose phases differ by a simple fraction of a turn keep distinct powers. */
-static int64_t next_prime(int64_t n) {
-    n = MX_MAX(n, 3) | 1;
-    for (int64_t divisor = 3; divisor * divisor <= n; divisor += 2)
-        if (n % divisor == 0)
-            return next_prime(n + 2);
-    return n;
-}
-
-/* Chooses m from how fast the filter shrinks a random vector, which becomes the start. A chain
-   with a few very slow modes needs no long filter, so m grows further only if ARPACK is slow. */
-static bool choose_filter(arnoldi *a) {
-    randomize(a, a->start);
-    for (a->power = 7;;) {
-        double before = cblas_dnrm2(a->doubles, a->start, 1);
-        if (!filter(a, a->start, a->work))
-            return false;
-        double after = cblas_dnrm2(a->doubles, a->work, 1);
-        double decay = fmax(log(before / after), 1e-9);
-        if (decay > 3 * DECAY) { /* keep the start: rounding may be all that is left of it */
-            a->power = 1;
-            return true;
-        }
-        for (int i = 0; i < a->doubles; i++)
-            a->start[i] = a->work[i] / after;
-        double wanted = fmin(DECAY / decay * (double)a->power, FIRST_FILTER);
-        bool settled = wanted < 1.5 * (double)a->power;
-        a->power = next_prime((int64_t)fmin(wanted, 4.0 * (double)a->power));
-        a->tolerance = decay > DECAY / 8 ? LOOSE : TIGHT;
-        if (settled)
-            return true;
-    }
-}
+/* ARPACK's own arguments. The indices are those of its manual, less 1. */
+enum { WORK = 3 * VECTORS * VECTORS + 6 * VECTORS };
+enum { MOST_RESTARTS = 2, BLOCK_SIZE = 3, MODE = 6, SHIFT_COUNT = 7 }; /* of `parameters` */
+enum { OPERAND = 0, IMAGE = 1, HESSENBERG = 4, SHIFTS = 13 };          /* of `pointers` */
+enum { WANTS_START = -1, WANTS_PRODUCT = 1, WANTS_SHIFTS = 3 };        /* values of `request` */
 
 typedef struct {
     a_int request, info, parameters[11], pointers[14];
-    double complex work[WORK];
-    double real_work[VECTORS];
+    double work[2 * WORK], real_work[VECTORS];
 } conversation;
 
-static void arpack_iterate(arnoldi *a, conversation *c) {
+static void call_arpack(arnoldi *a, conversation *c) {
     a_int n = a->op->size;
     if (a->op->width == 2)
-        znaupd_c(&c->request, "I", n, "LM", WANTED, a->tolerance, (void *)a->start, VECTORS,
-                 (void *)a->basis, n, c->parameters, c->pointers, (void *)a->work, c->work, WORK,
-                 c->real_work, &c->info);
+        znaupd_c(&c->request, "I", n, "LM", RETAINED, DBL_EPSILON, (void *)a->rest, VECTORS,
+                 (void *)a->basis, n, c->parameters, c->pointers, (void *)a->work, (void *)c->work,
+                 WORK, c->real_work, &c->info);
     else
-        dnaupd_c(&c->request, "I", n, "LM", WANTED, a->tolerance, a->start, VECTORS, a->basis, n,
-                 c->parameters, c->pointers, a->work, (void *)c->work, WORK, &c->info);
+        dnaupd_c(&c->request, "I", n, "LM", RETAINED, DBL_EPSILON, a->rest, VECTORS, a->basis, n,
+                 c->parameters, c->pointers, a->work, c->work, WORK, &c->info);
 }
 
-/* Leaves Schur vectors at the front of the basis. */
-static bool arpack_finish(arnoldi *a, conversation *c) {
-    a_int n = a->op->size, select[VECTORS] = {0};
-    double complex values[VECTORS] = {0}, spare[2 * VECTORS];
-    double real[VECTORS] = {0}, imaginary[VECTORS] = {0};
-    if (a->op->width == 2)
-        zneupd_c(1, "P", select, values, (void *)a->basis, n, 0, spare, "I", n, "LM", WANTED,
-                 a->tolerance, (void *)a->start, VECTORS, (void *)a->basis, n, c->parameters,
-                 c->pointers, (void *)a->work, c->work, WORK, c->real_work, &c->info);
-    else
-        dneupd_c(1, "P", select, real, imaginary, a->basis, n, 0, 0, (void *)spare, "I", n, "LM",
-                 WANTED, a->tolerance, a->start, VECTORS, a->basis, n, c->parameters, c->pointers,
-                 a->work, (void *)c->work, WORK, &c->info);
-    a->found = MX_MIN(c->parameters[4], MOST);
-    for (int i = 0; i < a->found; i++)
-        a->filtered[i] = a->op->width == 2 ? cabs(values[i]) : hypot(real[i], imaginary[i]);
-    LAPACKE_dlasrt('D', a->found, a->filtered);
-    return c->info == 0 && c->parameters[4] >= WANTED;
+static double *pointed(const arnoldi *a, const conversation *c, int pointer, double *array) {
+    return array + (size_t)(c->pointers[pointer] - 1) * a->op->width;
 }
 
-static bool run_arpack(arnoldi *a, int restarts, mx_pool *pool) {
-    conversation *c = mx_new(pool, conversation, 1);
-    c->info = 1;          /* the start is given */
-    c->parameters[0] = 1; /* exact shifts */
-    c->parameters[2] = restarts;
-    c->parameters[6] = 1; /* the plain eigenproblem */
-    for (bool started = false;; started = true) {
-        arpack_iterate(a, c);
-        if (c->request != 1 && c->request != -1)
-            return c->info == 0 && arpack_finish(a, c);
-        double *from = a->work + (size_t)(c->pointers[0] - 1) * a->op->width;
-        double *to = a->work + (size_t)(c->pointers[1] - 1) * a->op->width;
-        /* After a breakdown ARPACK draws a vector from a generator whose state outlives a solve. */
-        if (c->request == -1 && started)
-            randomize(a, from);
-        if (!filter(a, from, to))
-            return false;
+static void randomize(arnoldi *a, double *vector) {
+    for (size_t i = 0; i < a->doubles; i++)
+        vector[i] = mx_pcg_uniform(&a->stream) - 0.5;
+    mx_operator_deflate(a->op, vector);
+    cblas_dscal((int)a->doubles, 1 / cblas_dnrm2((int)a->doubles, vector, 1), vector, 1);
+}
+
+/* Copies H as far as the first invariant subspace, and returns the norm of what that lacks. */
+static double read_hessenberg(arnoldi *a, conversation *c, double complex h[VECTORS][VECTORS]) {
+    const double *entries = pointed(a, c, HESSENBERG, c->work);
+    size_t width = (size_t)a->op->width;
+    for (a->size = 1;; a->size++, entries += VECTORS * width) {
+        double complex *column = h[a->size - 1];
+        for (int i = 0; i < MX_MIN(a->size + 1, VECTORS); i++)
+            memcpy(&column[i], entries + i * width, width * sizeof *entries);
+        double lacking =
+            a->size < VECTORS ? cabs(column[a->size]) : cblas_dnrm2((int)a->doubles, a->rest, 1);
+        if (lacking <= 1e-15 * fmax(1, cblas_dznrm2(a->size, column, 1)))
+            return 0;
+        if (a->size == VECTORS)
+            return lacking;
     }
 }
 
-static double complex inner(const arnoldi *a, const double *x, const double *y) {
-    double complex sum;
-    if (a->op->width == 1)
-        return cblas_ddot(a->op->size, x, 1, y, 1);
-    cblas_zdotc_sub(a->op->size, x, 1, y, 1, &sum);
-    return sum;
+static int by_falling_modulus(const void *first, const void *second) {
+    double complex a = ((const ritz_pair *)first)->value, b = ((const ritz_pair *)second)->value;
+    return cabs(a) != cabs(b) ? (cabs(a) < cabs(b)) - (cabs(a) > cabs(b))
+                              : (cimag(a) < cimag(b)) - (cimag(a) > cimag(b));
 }
 
-/* to += the first `found` vectors from `first`, combined with `weights`; or, if the vectors are
-   real, with the real parts of the weights. */
-static void combine(const arnoldi *a, int first, const double complex *weights,
-                    double complex scale, double *to) {
-    for (int j = 0; j < a->found; j++) {
-        double complex weight = scale * weights[j];
+/* By LAPACK, since ARPACK gives no condition numbers. */
+static bool find_ritz_pairs(arnoldi *a, conversation *c, ritz_pair *pairs) {
+    double complex h[VECTORS][VECTORS] = {0}, values[VECTORS];
+    double complex left[VECTORS][VECTORS], right[VECTORS][VECTORS];
+    double scale[VECTORS], overlaps[VECTORS], unused[VECTORS], norm;
+    double lacking = read_hessenberg(a, c, h);
+    lapack_int low, high, k = a->size;
+    if (LAPACKE_zgeevx(LAPACK_COL_MAJOR, 'N', 'V', 'V', 'E', k, *h, VECTORS, values, *left, VECTORS,
+                       *right, VECTORS, &low, &high, scale, &norm, overlaps, unused))
+        return false;
+    for (int i = 0; i < k; i++) {
+        double residual = lacking > 0 ? lacking * cabs(right[i][k - 1] / values[i]) : 0;
+        pairs[i] = (ritz_pair){.value = values[i], .residual = residual, .overlap = overlaps[i]};
+        memcpy(pairs[i].vector, right[i], (size_t)k * sizeof **right);
+    }
+    qsort(pairs, (size_t)k, sizeof *pairs, by_falling_modulus);
+    return true;
+}
+
+static double key_of(const arnoldi *a, const ritz_pair *pair) {
+    return mx_filter_key(&a->filter, cabs(pair->value));
+}
+
+/* A Ritz vector is v times a polynomial in A whose roots are the other Ritz values, and its
+   residual holds whatever that leaves of an unknown mode. So if the roots from `first_root` on damp
+   little outside a circle, the residual shows that v had next to nothing of any mode out there. */
+static bool rules_out(const arnoldi *a, const ritz_pair *pairs, int witness, int first_root,
+                      double radius) {
+    double complex value = pairs[witness].value;
+    double share = radius / cabs(value);
+    double left = share < 1 ? pow(share, a->filter.elapsed / (double)a->filter.length) : 1;
+    for (int i = first_root; i < a->size; i++)
+        left *= fmax(radius - cabs(pairs[i].value), 0) / cabs(value - pairs[i].value);
+    return left > 0 && pairs[witness].residual <= OVERLOOKED * left;
+}
+
+/* The leading pairs that have converged, the first to ten digits of its gap. */
+static int count_converged(const arnoldi *a, const ritz_pair *pairs) {
+    double separation = (1 - key_of(a, pairs)) * (double)a->filter.length;
+    if (!(pairs[0].residual <= fmax(1e-10 * separation, 1e-15)))
+        return 0;
+    int small = 0, count = 0;
+    while (small < a->size && pairs[small].residual <= RESIDUAL)
+        small++;
+    while (count < small && !isnan(key_of(a, &pairs[count])) &&
+           rules_out(a, pairs, count, small, cabs(pairs[count].value)))
+        count++;
+    return count;
+}
+
+/* No eigenvalue but those of the first pairs has a larger key than this. */
+static double unseen_after(const arnoldi *a, const ritz_pair *pairs, int count) {
+    double radius = cabs(pairs[count - 1].value), lowest = radius / 4;
+    while (!a->filter.hermitian && radius > lowest &&
+           rules_out(a, pairs, count - 1, count, 0.95 * radius))
+        radius *= 0.95;
+    return mx_filter_key(&a->filter, radius);
+}
+
+/* Puts x = V y in `work`, and P x in `image`. With a real V, the imaginary parts of each follow the
+   real ones. */
+static bool expand(arnoldi *a, const double complex *y, double *image) {
+    int n = a->op->size;
+    for (size_t part = 0; part * a->op->width < 2; part++) {
+        double *x = a->work + part * a->doubles;
         if (a->op->width == 2)
-            cblas_zaxpy(a->op->size, &weight, vector_at(a, first + j), 1, to, 1);
+            cblas_zgemv(CblasColMajor, CblasNoTrans, n, a->size, &(double complex){1}, a->basis, n,
+                        y, 1, &(double complex){0}, x, 1);
         else
-            cblas_daxpy(a->op->size, creal(weight), vector_at(a, first + j), 1, to, 1);
-    }
-}
-
-/* Fills H = Q* P Q for the Schur vectors Q, and puts P Q - Q H behind them. */
-static bool project(arnoldi *a, double complex *projected) {
-    for (int j = 0; j < a->found; j++) {
-        double *image = vector_at(a, MOST + j);
-        if (!mx_operator_power(a->op, 1, vector_at(a, j), image, a->pulse))
+            cblas_dgemv(CblasColMajor, CblasNoTrans, n, a->size, 1, a->basis, n,
+                        (const double *)y + part, 2, 0, x, 1);
+        mx_operator_deflate(a->op, x);
+        if (!mx_operator_power(a->filter.op, 1, x, image + part * a->doubles, a->filter.pulse))
             return false;
-        mx_operator_deflate(a->op, image);
-        for (int i = 0; i < a->found; i++)
-            projected[j * a->found + i] = inner(a, vector_at(a, i), image);
-        combine(a, 0, projected + j * a->found, -1, image);
+        mx_operator_deflate(a->op, image + part * a->doubles);
     }
     return true;
 }
 
-/* The norm of (P Q - Q H) y. With real vectors, the two parts of y are taken in turn. */
-static double residual_of(const arnoldi *a, const double complex *y) {
-    double norm = 0;
-    for (int part = a->op->width; part <= 2; part++) {
-        memset(a->work, 0, (size_t)a->doubles * sizeof *a->work);
-        combine(a, MOST, y, part == 1 ? I : 1, a->work);
-        norm = hypot(norm, cblas_dnrm2(a->doubles, a->work, 1));
-    }
-    return norm;
+static double complex element_of(const arnoldi *a, const double *x, size_t i) {
+    return a->op->width == 2 ? x[2 * i] + I * x[2 * i + 1] : x[i] + I * x[a->doubles + i];
 }
 
-static size_t verified_values(arnoldi *a, mx_eigenvalue *values) {
-    double complex projected[MOST * MOST], ritz[MOST], left[MOST * MOST], right[MOST * MOST];
-    double scale[MOST], conditions[MOST], unused[MOST], norm;
-    lapack_int low, high, n = a->found;
-    if (!project(a, projected) ||
-        LAPACKE_zgeevx(LAPACK_COL_MAJOR, 'N', 'V', 'V', 'E', n, projected, n, ritz, left, n, right,
-                       n, &low, &high, scale, &norm, conditions, unused))
-        return 0;
-    double doubtful = -INFINITY; /* how high a value that has not converged may yet rise */
+/* The Rayleigh quotient of an expanded vector, with its residual as the error. */
+static mx_eigenvalue rayleigh_quotient(const arnoldi *a, const double *image) {
+    long double complex product = 0;
+    long double square = 0;
+    for (size_t i = 0; i < (size_t)a->op->size; i++) {
+        double complex x = element_of(a, a->work, i);
+        product += conj(x) * element_of(a, image, i);
+        square += creal(conj(x) * x);
+    }
+    double complex value = (double complex)(product / square);
+    double missed = 0;
+    for (size_t i = 0; i < (size_t)a->op->size; i++) {
+        double complex miss = element_of(a, image, i) - value * element_of(a, a->work, i);
+        missed += creal(conj(miss) * miss);
+    }
+    return (mx_eigenvalue){creal(value), a->filter.hermitian ? 0 : cimag(value), 1,
+                           sqrt(missed / (double)square) + 2e-15};
+}
+
+/* Puts the eigenvalues of P that the leading pairs prove to have. */
+static void verify(arnoldi *a, const ritz_pair *pairs, int count, mx_spectrum *spectrum) {
+    mx_eigenvalue *values = spectrum->values;
+    double *image = a->work + 2 * (size_t)a->op->size;
+    int found = 0, kept = 0;
+    while (found < MX_MIN(count, MOST_VALUES) && expand(a, pairs[found].vector, image)) {
+        values[found] = rayleigh_quotient(a, image);
+        if (!(values[found].error <= RESIDUAL))
+            break;
+        found++;
+    }
     a->overlap = 1;
-    for (int i = 0; i < n; i++)
-        values[i] = (mx_eigenvalue){creal(ritz[i]), cimag(ritz[i]), 1, INFINITY};
-    for (int i = 0; i < n; i++) {
-        double residual = residual_of(a, right + i * n) + 2e-15;
-        if (residual <= RESIDUAL) {
-            values[i].error = residual / conditions[i];
-            mx_cap_error(values, n, i, residual);
-            a->overlap = fmin(a->overlap, conditions[i]);
-        } else if (a->tolerance == LOOSE) {
-            doubtful = fmax(doubtful, mx_eigenvalue_key(&values[i], a->ordering) + residual);
+    for (; kept < found; kept++) {
+        double residual = values[kept].error;
+        values[kept].error /= pairs[kept].overlap;
+        mx_cap_error(values, found, kept, residual);
+        if (!(values[kept].error < 1e-4))
+            break;
+        a->overlap = fmin(a->overlap, pairs[kept].overlap);
+    }
+    if (!kept)
+        return;
+    double last = mx_eigenvalue_key(&values[kept - 1], a->filter.ordering);
+    *spectrum = (mx_spectrum){MX_LEADING_VALUES, mx_merge_eigenvalues(values, (size_t)kept), values,
+                              fmin(last, unseen_after(a, pairs, kept))};
+}
+
+/* Runs ARPACK from the start in `rest`, until some leading pairs have converged or it gives up.
+   Returns how many have, or -1 if the solve cannot go on. */
+static int converge(arnoldi *a, ritz_pair *pairs) {
+    conversation c = {.info = 1, /* the start is given */
+                      .parameters = {[MOST_RESTARTS] = RESTARTS, [BLOCK_SIZE] = 1, [MODE] = 1}};
+    for (bool started = false;; started = true) {
+        call_arpack(a, &c);
+        if (c.request == WANTS_PRODUCT) {
+            if (!mx_filter_apply(&a->filter, pointed(a, &c, OPERAND, a->work),
+                                 pointed(a, &c, IMAGE, a->work)))
+                return -1;
+        } else if (c.request == WANTS_START && started) {
+            /* The basis has closed. Given a vector within it, ARPACK would draw another from a
+               generator whose state outlives the solve. */
+            randomize(a, pointed(a, &c, IMAGE, a->work));
+        } else if (c.request == WANTS_START) {
+            memcpy(pointed(a, &c, IMAGE, a->work), a->rest, a->doubles * sizeof *a->rest);
+        } else {
+            if (c.info < 0 || !find_ritz_pairs(a, &c, pairs))
+                return -1;
+            int count = count_converged(a, pairs);
+            if (count || c.request != WANTS_SHIFTS)
+                return count;
+            size_t shifts = (size_t)c.parameters[SHIFT_COUNT];
+            memset(pointed(a, &c, SHIFTS, c.work), 0, shifts * sizeof(double complex));
+            a->filter.elapsed += (double)shifts * (double)a->filter.length;
         }
     }
-    mx_sort_eigenvalues(values, (size_t)n, a->ordering);
-    if (a->tolerance == LOOSE && values[0].error > 2e-12)
-        return 0;
-    int kept = 0;
-    for (; kept < n && values[kept].error < 1e-4; kept++) {
-        double key = mx_eigenvalue_key(&values[kept], a->ordering), m = (double)a->power;
-        double expected = a->ordering == MX_BY_MODULUS ? pow(key, m) : exp(m * (key - 1));
-        if (key < doubtful || !(fabs(expected - a->filtered[kept]) <=
-                                (1e-6 + m * values[kept].error) * a->filtered[kept] + 1e-14))
-            break;
+}
+
+/* From a new random start. */
+static mx_spectrum solve(arnoldi *a, double products, mx_pool *pool) {
+    mx_spectrum spectrum = {.values = mx_new(pool, mx_eigenvalue, MOST_VALUES)};
+    randomize(a, a->rest);
+    a->filter.products = products;
+    for (bool going = mx_filter_begin(&a->filter, a->rest, a->work); going;) {
+        ritz_pair pairs[VECTORS];
+        int converged = converge(a, pairs);
+        verify(a, pairs, converged, &spectrum);
+        memcpy(a->rest, a->basis, a->doubles * sizeof *a->rest);
+        going =
+            converged >= 0 && !spectrum.count && mx_filter_lengthen(&a->filter, a->rest, a->work);
     }
-    return mx_merge_eigenvalues(values, (size_t)kept);
+    return spectrum;
 }
 
-/* Once a filter leaves nothing but rounding of the start, a longer one is of no use. */
-static bool outlasts_filter(arnoldi *a) {
-    return filter(a, a->start, a->work) &&
-           cblas_dnrm2(a->doubles, a->work, 1) > 1e-14 * cblas_dnrm2(a->doubles, a->start, 1);
-}
-
-/* Returns the number of verified values, from a new random start. */
-static size_t solve(arnoldi *a, double products, mx_eigenvalue *values, mx_pool *pool) {
-    a->products = products;
-    a->tolerance = TIGHT;
-    if (!choose_filter(a))
-        return 0;
-    for (int restarts = RESTARTS;; restarts += RESTARTS / 2) {
-        size_t count = run_arpack(a, restarts, pool) ? verified_values(a, values) : 0;
-        a->power = next_prime(a->tolerance == LOOSE ? a->power * 3 / 2 : 3 * a->power);
-        a->tolerance = TIGHT;
-        if (count || a->products <= 0 || a->power >= LONGEST_FILTER || mx_stopping(a->pulse))
-            return count;
-        randomize(a, a->start);
-        if (a->power > FIRST_FILTER && !outlasts_filter(a))
-            return 0;
-    }
-}
-
-/* Scattered copies lie on a circle, whose radius varies between solves by a small part of itself.
- */
-static bool confirm(arnoldi *a, double products, mx_spectrum *spectrum, mx_pool *pool) {
-    mx_eigenvalue again[MOST];
-    size_t count = solve(a, products, again, pool);
-    mx_edge first = mx_edge_of(spectrum->values, spectrum->count, a->ordering);
-    mx_edge second = mx_edge_of(again, count, a->ordering);
+/* Scattered copies lie on a circle, whose radius varies between solves by a small part of it. */
+static void compare(mx_spectrum *spectrum, const mx_spectrum *again, mx_ordering ordering) {
+    mx_edge first = mx_edge_of(spectrum->values, spectrum->count, ordering);
+    mx_edge second = mx_edge_of(again->values, again->count, ordering);
     double shift = fabs(first.key - second.key);
     for (size_t i = 0; shift > 4 * (first.error + second.error) && i < spectrum->count; i++)
         spectrum->values[i].error = fmax(spectrum->values[i].error, 100 * shift);
-    return count > 0;
+    if (!again->count)
+        *spectrum = *again;
 }
 
-mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, bool twice, double products,
-                                mx_pool *pool, mx_pulse *pulse) {
+mx_spectrum mx_leading_spectrum(mx_operator *op, bool hermitian, mx_ordering ordering, bool twice,
+                                double products, mx_pool *pool, mx_pulse *pulse) {
     mx_pool scratch = {0};
     size_t doubles = mx_operator_doubles(op);
-    arnoldi a = {.op = op,
-                 .ordering = ordering,
-                 .doubles = (int)doubles,
+    arnoldi a = {.filter = {.op = op, .ordering = ordering, .hermitian = hermitian, .pulse = pulse},
+                 .op = op,
                  .stream = mx_pcg_stream(0, "arnoldi", 0, 0),
-                 .pulse = pulse,
-                 .start = mx_new(&scratch, double, doubles),
+                 .doubles = doubles,
                  .basis = mx_new(&scratch, double, (VECTORS * doubles)),
-                 .work = mx_new(&scratch, double, 3 * doubles)};
-    mx_spectrum spectrum = {.values = mx_new(pool, mx_eigenvalue, MOST)};
-    spectrum.count = solve(&a, products, spectrum.values, &scratch);
-    if (spectrum.count && (twice || a.overlap < SENSITIVE) &&
-        !confirm(&a, products, &spectrum, &scratch))
-        spectrum.count = 0;
-    spectrum.coverage = spectrum.count ? MX_LEADING_VALUES : MX_NO_SPECTRUM;
+                 .rest = mx_new(&scratch, double, doubles),
+                 .work = mx_new(&scratch, double, 4 * doubles)};
+    mx_spectrum spectrum = solve(&a, products, pool);
+    if (spectrum.count && (twice || a.overlap < SENSITIVE)) {
+        mx_spectrum again = solve(&a, products, pool);
+        compare(&spectrum, &again, ordering);
+    }
     mx_pool_free(&scratch);
     return spectrum;
 }

@@ -15,6 +15,7 @@ static mx_operator *operator_new(const mx_markov *chain, int32_t size, int width
                         .terms = (double)mx_markov_moves(chain)};
     for (size_t i = 0; i < MX_COUNT_OF(op->scratch); i++) /* pages that stay unused cost nothing */
         op->scratch[i] = mx_new(pool, double, mx_operator_doubles(op));
+    op->spare = mx_new(pool, double, mx_operator_doubles(op));
     return op;
 }
 

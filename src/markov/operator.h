@@ -13,7 +13,7 @@ typedef struct {
     double terms;        /* in all of them */
     /* The unit eigenvector of the eigenvalue 1, in sector 0; otherwise NULL. */
     const double *invariant;
-    double *scratch[3];
+    double *scratch[3], *spare;
 } mx_operator;
 
 /* P on the functions that gain a factor exp(2 pi i sector/order) from the group's generator. With

@@ -5,6 +5,8 @@
 #include <float.h>
 #include <lapacke.h>
 
+enum { BY_COLUMN = LAPACK_COL_MAJOR };
+
 /* The operator's columns, one after another. */
 static double *columns_of(mx_operator *op, mx_pool *pool, mx_pulse *pulse) {
     size_t doubles = mx_operator_doubles(op);
@@ -19,37 +21,87 @@ static double *columns_of(mx_operator *op, mx_pool *pool, mx_pulse *pulse) {
     return matrix;
 }
 
-static bool hermitian_values(double *matrix, int n, bool is_complex, mx_eigenvalue *values,
-                             mx_pool *pool) {
-    double *real = mx_new(pool, double, n);
-    int failure = is_complex ? LAPACKE_zheev(LAPACK_COL_MAJOR, 'N', 'L', n, (void *)matrix, n, real)
-                             : LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', n, matrix, n, real);
-    for (int i = 0; i < n; i++)
-        values[i] = (mx_eigenvalue){real[i], 0, 1, DBL_EPSILON * (4 + sqrt(n))};
+/* A dense matrix on its way to its eigenvalues. The pulse is asked between LAPACK's steps. */
+typedef struct {
+    void *entries;
+    int n;
+    bool is_complex;
+    mx_pool *pool;
+    mx_pulse *pulse;
+} dense;
+
+static double rounding_of(const dense *m) {
+    return DBL_EPSILON * (4 + sqrt(m->n));
+}
+
+static bool hermitian_values(const dense *m, mx_eigenvalue *values) {
+    double *real = mx_new(m->pool, double, m->n);
+    int failure = m->is_complex ? LAPACKE_zheev(BY_COLUMN, 'N', 'L', m->n, m->entries, m->n, real)
+                                : LAPACKE_dsyev(BY_COLUMN, 'N', 'L', m->n, m->entries, m->n, real);
+    for (int i = 0; i < m->n; i++)
+        values[i] = (mx_eigenvalue){real[i], 0, 1, rounding_of(m)};
     return !failure;
 }
 
-static bool general_values(double *matrix, int n, bool is_complex, mx_eigenvalue *values,
-                           mx_pool *pool) {
-    size_t doubles = (size_t)n * n * (is_complex ? 2 : 1);
-    void *left = mx_new(pool, double, doubles), *right = mx_new(pool, double, doubles);
-    double *parts = mx_new(pool, double, 2 * n), *scale = mx_new(pool, double, n), norm = 0;
-    double *conditions = mx_new(pool, double, n), *unused = mx_new(pool, double, n);
-    lapack_int low, high;
-    int failure = is_complex ? LAPACKE_zgeevx(LAPACK_COL_MAJOR, 'P', 'V', 'V', 'E', n,
-                                              (void *)matrix, n, (void *)parts, left, n, right, n,
-                                              &low, &high, scale, &norm, conditions, unused)
-                             : LAPACKE_dgeevx(LAPACK_COL_MAJOR, 'P', 'V', 'V', 'E', n, matrix, n,
-                                              parts, parts + n, left, n, right, n, &low, &high,
-                                              scale, &norm, conditions, unused);
-    double rounding = DBL_EPSILON * (4 + sqrt(n));
+/* Leaves the Schur form. It has the same condition numbers, so no Schur vectors are needed. */
+static bool triangularize(const dense *m, mx_eigenvalue *values) {
+    lapack_int n = m->n, low, high;
+    void *a = m->entries, *reflectors = mx_new(m->pool, double complex, n);
+    double *parts = mx_new(m->pool, double, 2 * n);
+    if ((m->is_complex ? LAPACKE_zgebal(BY_COLUMN, 'P', n, a, n, &low, &high, parts) ||
+                             LAPACKE_zgehrd(BY_COLUMN, n, low, high, a, n, reflectors)
+                       : LAPACKE_dgebal(BY_COLUMN, 'P', n, a, n, &low, &high, parts) ||
+                             LAPACKE_dgehrd(BY_COLUMN, n, low, high, a, n, reflectors)) ||
+        mx_stopping(m->pulse))
+        return false;
+    if (m->is_complex
+            ? LAPACKE_zhseqr(BY_COLUMN, 'S', 'N', n, low, high, a, n, (void *)parts, NULL, 1)
+            : LAPACKE_dhseqr(BY_COLUMN, 'S', 'N', n, low, high, a, n, parts, parts + n, NULL, 1))
+        return false;
     for (int i = 0; i < n; i++)
-        values[i] =
-            (mx_eigenvalue){parts[is_complex ? 2 * i : i], parts[is_complex ? 2 * i + 1 : n + i], 1,
-                            rounding / conditions[i]};
-    for (int i = 0; i < n; i++)
-        mx_cap_error(values, n, i, rounding);
-    return !failure;
+        values[i] = m->is_complex ? (mx_eigenvalue){parts[2 * i], parts[2 * i + 1], 1, 0}
+                                  : (mx_eigenvalue){parts[i], parts[n + i], 1, 0};
+    return true;
+}
+
+/* The overlaps of the left and right vectors of `count` values that split no conjugate pair. */
+static bool find_overlaps(const dense *m, int first, int count, double *overlaps) {
+    mx_pool pool = {0};
+    lapack_int n = m->n, used;
+    lapack_logical *chosen = mx_new(&pool, lapack_logical, n);
+    void *left = mx_new(&pool, double complex, (n * count));
+    void *right = mx_new(&pool, double complex, (n * count));
+    for (int i = first; i < first + count; i++)
+        chosen[i] = 1;
+    bool failed = m->is_complex
+                      ? LAPACKE_ztrevc(BY_COLUMN, 'B', 'S', chosen, n, m->entries, n, left, n,
+                                       right, n, count, &used) ||
+                            LAPACKE_ztrsna(BY_COLUMN, 'E', 'S', chosen, n, m->entries, n, left, n,
+                                           right, n, overlaps, NULL, count, &used)
+                      : LAPACKE_dtrevc(BY_COLUMN, 'B', 'S', chosen, n, m->entries, n, left, n,
+                                       right, n, count, &used) ||
+                            LAPACKE_dtrsna(BY_COLUMN, 'E', 'S', chosen, n, m->entries, n, left, n,
+                                           right, n, overlaps, NULL, count, &used);
+    mx_pool_free(&pool);
+    return !failed;
+}
+
+static bool general_values(const dense *m, mx_eigenvalue *values) {
+    enum { AT_ONCE = 128 };
+    double *overlaps = mx_new(m->pool, double, m->n);
+    if (!triangularize(m, values))
+        return false;
+    for (int first = 0, count; first < m->n; first += count) {
+        count = MX_MIN(AT_ONCE, m->n - first);
+        count += !m->is_complex && values[first + count - 1].imaginary > 0;
+        if (mx_stopping(m->pulse) || !find_overlaps(m, first, count, overlaps + first))
+            return false;
+    }
+    for (int i = 0; i < m->n; i++) {
+        values[i].error = rounding_of(m) / overlaps[i];
+        mx_cap_error(values, m->n, i, rounding_of(m));
+    }
+    return true;
 }
 
 static void drop_the_one(mx_spectrum *spectrum) {
@@ -60,13 +112,13 @@ static void drop_the_one(mx_spectrum *spectrum) {
 
 mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx_pulse *pulse) {
     mx_spectrum spectrum = {MX_WHOLE_SPECTRUM, (size_t)op->size,
-                            mx_new(pool, mx_eigenvalue, op->size)};
+                            mx_new(pool, mx_eigenvalue, op->size), -INFINITY};
     if (!op->size)
         return spectrum;
     mx_pool scratch = {0};
-    double *matrix = columns_of(op, &scratch, pulse);
-    bool found = matrix && (hermitian ? hermitian_values : general_values)(
-                               matrix, op->size, op->width == 2, spectrum.values, &scratch);
+    dense matrix = {columns_of(op, &scratch, pulse), op->size, op->width == 2, &scratch, pulse};
+    bool found =
+        matrix.entries && (hermitian ? hermitian_values : general_values)(&matrix, spectrum.values);
     mx_pool_free(&scratch);
     if (!found)
         return (mx_spectrum){.coverage = MX_NO_SPECTRUM};
@@ -76,22 +128,22 @@ mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx
     return spectrum;
 }
 
-static int32_t largest_whole(const mx_markov *chain, bool hermitian) {
-    return (hermitian ? 1024 : 640) / (chain->order > 2 ? 2 : 1); /* complex sectors cost more */
+/* The most orbits for which no step of LAPACK takes a second. Complex sectors cost more. */
+static int32_t largest_dense(const mx_markov *chain) {
+    return chain->order > 2 ? 512 : 1024;
 }
 
 bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible) {
-    return chain->size <= largest_whole(chain, reversible);
+    return chain->size <= largest_dense(chain) * (reversible ? 8 : 5) / 8;
 }
 
 mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
                            mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse) {
     mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
-    /* Up to twice the usual size LAPACK is slow, but better than no answer. */
-    bool has_fallback = op->size <= 2 * largest_whole(chain, hermitian);
+    bool has_fallback = op->size <= largest_dense(chain);
     bool twice = !hermitian && chain->order == 1; /* it may be any matrix at all */
     if (!mx_spectrum_is_whole(chain, hermitian) && op->size > 2 * MX_ARNOLDI_VECTORS)
-        spectrum = mx_leading_spectrum(op, ordering, twice,
+        spectrum = mx_leading_spectrum(op, hermitian, ordering, twice,
                                        has_fallback ? 1e9 / op->terms : products, pool, pulse);
     if (!spectrum.coverage && has_fallback)
         spectrum = mx_whole_spectrum(op, hermitian, pool, pulse);

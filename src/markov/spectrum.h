@@ -16,7 +16,7 @@ static inline double mx_eigenvalue_key(const mx_eigenvalue *value, mx_ordering o
 
 typedef enum {
     MX_NO_SPECTRUM,
-    MX_LEADING_VALUES, /* none that is left out has a larger key. Multiplicities are unknown */
+    MX_LEADING_VALUES, /* without their multiplicities */
     MX_WHOLE_SPECTRUM
 } mx_coverage;
 
@@ -24,9 +24,10 @@ typedef struct {
     mx_coverage coverage;
     size_t count;
     mx_eigenvalue *values; /* distinct, by falling key */
+    double unseen;         /* among MX_LEADING_VALUES, none that is left out has a larger key */
 } mx_spectrum;
 
-enum { MX_ARNOLDI_VECTORS = 30 };
+enum { MX_ARNOLDI_VECTORS = 16 };
 
 /* Whether every sector is small enough for LAPACK to take well under a second. */
 bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible);
@@ -38,8 +39,8 @@ mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermiti
 /* Its two methods. The second confirms its errors by solving again, if the values look sensitive or
    `twice` is set. */
 mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx_pulse *pulse);
-mx_spectrum mx_leading_spectrum(mx_operator *op, mx_ordering ordering, bool twice, double products,
-                                mx_pool *pool, mx_pulse *pulse);
+mx_spectrum mx_leading_spectrum(mx_operator *op, bool hermitian, mx_ordering ordering, bool twice,
+                                double products, mx_pool *pool, mx_pulse *pulse);
 
 void mx_sort_eigenvalues(mx_eigenvalue *values, size_t count, mx_ordering ordering);
 /* A first-order error estimate is far too large for a defective eigenvalue. Its copies then lie on

@@ -147,7 +147,7 @@ TEST(iterative_methods_agree_with_dense_ones) {
             mx_operator_of_sector(small.chain, small.equilibrium->log_law, 0, &pool, NULL);
         mx_spectrum whole = mx_whole_spectrum(op, reversible, &pool, NULL);
         for (mx_ordering by = MX_BY_MODULUS; by <= MX_BY_REAL_PART; by++) {
-            mx_spectrum leading = mx_leading_spectrum(op, by, false, 1e6, &pool, NULL);
+            mx_spectrum leading = mx_leading_spectrum(op, reversible, by, false, 1e6, &pool, NULL);
             assert_int_equal(leading.coverage, MX_LEADING_VALUES);
             assert_near(mx_edge_of(leading.values, leading.count, by).key,
                         mx_edge_of(whole.values, whole.count, by).key, 1e-11);

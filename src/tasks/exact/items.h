@@ -80,6 +80,7 @@ bool mx_item_march(mx_item *item, mx_march *march, const mx_flow *flow, const mx
 /* The result of mx_run_sectors is a list of these, each followed by its eigenvalues. */
 typedef struct {
     int64_t sector, coverage, count;
+    double unseen;
 } mx_sector_header;
 
 /* The result of mx_run_correlations is a march, and then this. */

@@ -92,7 +92,7 @@ static double matrix_bytes(const mx_scope *scope, double size, double vectors) {
 
 static double spectrum_bytes(const mx_scope *scope) {
     return matrix_bytes(scope, scope->orbits,
-                        (MX_ARNOLDI_VECTORS + 5) * (scope->order > 2 ? 2 : 1));
+                        (MX_ARNOLDI_VECTORS + 9) * (scope->order > 2 ? 2 : 1));
 }
 
 static double whole_bytes(const mx_scope *scope) {

@@ -18,7 +18,7 @@ static bool solve_sector(const mx_item *item, const mx_view *view, int32_t secto
         spectrum = mx_spectrum_of(&view->chain, op, hermitian, ordering,
                                   mx_product_limit(item->system->scope, op->terms), &pool, pulse);
     *mx_push(item->result, mx_sector_header) =
-        (mx_sector_header){sector, spectrum.coverage, (int64_t)spectrum.count};
+        (mx_sector_header){sector, spectrum.coverage, (int64_t)spectrum.count, spectrum.unseen};
     mx_bytes_add(item->result, spectrum.values, spectrum.count * sizeof *spectrum.values);
     mx_pool_free(&pool);
     return !mx_stopping(pulse);
@@ -56,7 +56,7 @@ typedef struct {
     double unseen; /* no eigenvalue that the last item left out has a larger key */
 } collection;
 
-static void collect(collection *found, mx_cursor state, mx_ordering ordering) {
+static void collect(collection *found, mx_cursor state) {
     found->unseen = -INFINITY;
     for (mx_sector_header header; mx_take(&state, &header, sizeof header);) {
         found->coverage = MX_MIN(found->coverage, (mx_coverage)header.coverage);
@@ -65,8 +65,7 @@ static void collect(collection *found, mx_cursor state, mx_ordering ordering) {
             *mx_push(&found->values, mx_eigenvalue) = value;
             *mx_push(&found->sectors, int64_t) = header.sector;
         }
-        if (header.coverage == MX_LEADING_VALUES)
-            found->unseen = fmax(found->unseen, mx_eigenvalue_key(&value, ordering));
+        found->unseen = fmax(found->unseen, header.unseen);
     }
 }
 
@@ -104,7 +103,7 @@ static void settle_real_part(const mx_reader *reader, bool details, const double
         mx_cursor state;
         if (details &&
             mx_fetch(reader, MX_DETAILS, mx_real_part_member(reader->scope, item), &state))
-            collect(&more, state, MX_BY_REAL_PART);
+            collect(&more, state);
         else
             more.coverage = MX_NO_SPECTRUM;
     }
@@ -117,7 +116,6 @@ static void settle_real_part(const mx_reader *reader, bool details, const double
 
 mx_spectra mx_spectra_read(const mx_reader *reader, bool details, mx_pool *pool) {
     const mx_scope *scope = reader->scope;
-    mx_ordering ordering = scope->rate > 0 ? MX_BY_REAL_PART : MX_BY_MODULUS;
     collection found = {.coverage = MX_WHOLE_SPECTRUM};
     double unseen[MX_SECTOR_ITEMS] = {0};
     bool finished = true;
@@ -127,7 +125,7 @@ mx_spectra mx_spectra_read(const mx_reader *reader, bool details, mx_pool *pool)
         mx_cursor state;
         finished = mx_fetch(reader, MX_SECTORS, item, &state);
         if (finished)
-            collect(&found, state, ordering);
+            collect(&found, state);
         unseen[item] = found.unseen;
     }
     if (!finished || !(scope->spectrum || scope->formulas.spectrum))
