@@ -3,7 +3,8 @@
      exclusion MODEL SITES PARTICLES WALLS ALPHA REVERSAL STRIDE STEPS
 
    prints steps per CPU second. MODEL is ssep, tasep or lifted-tasep, and WALLS is 0 or 1. A STRIDE
-   above 0 keeps the density mode up to date, and records both observables that often. */
+   above 0 keeps the density mode up to date, and records both observables that often. Without
+   arguments it prints the processor's cycles per CPU second. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,7 +73,21 @@ static inline void run(char model, setting s, mx_pcg stream) {
     }
 }
 
+/* An exclusive or and an addition take a cycle each on any processor, and each waits for the other. */
+static double cycles_per_second(void) {
+    enum { ROUNDS = 100000000 };
+    uint64_t x = 1;
+    clock_t start = clock();
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        x = (x ^ round) + round;
+        __asm__ volatile("" : "+r"(x));
+    }
+    return 2.0 * ROUNDS * CLOCKS_PER_SEC / (double)(clock() - start);
+}
+
 int main(int argc, char **argv) {
+    if (argc == 1)
+        return printf("%.4g\n", cycles_per_second()) < 0;
     if (argc != 9 || atof(argv[2]) > MOST_SITES) {
         fputs("usage: exclusion MODEL SITES PARTICLES WALLS ALPHA REVERSAL STRIDE STEPS\n", stderr);
         return 2;

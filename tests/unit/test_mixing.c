@@ -9,8 +9,6 @@
 #include "tasks/mixing/relaxation.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_sort_float.h>
-#include <string.h>
 
 TEST(variation_counts_half_lines_and_intervals) {
     float wide[] = {3, 0, 2, 1}, middle[] = {1, 2}, apart[] = {7};
@@ -21,21 +19,6 @@ TEST(variation_counts_half_lines_and_intervals) {
     assert_near(mx_least_variation(mx_compare_draws(b, a), 0.1), 0.3, 1e-15);
     assert_near(mx_least_variation(mx_compare_draws(a, c), 0.1), 0.9, 1e-15);
     assert_near(2 * exp(-2 * 500 * pow(mx_dkw_margin(500, 1e-3), 2)), 1e-3, 1e-15);
-}
-
-TEST(draws_of_any_sign_and_size_are_sorted) {
-    enum { COUNT = 3000 };
-    float values[COUNT] = {-0.0F, INFINITY, -INFINITY}, sorted[COUNT];
-    mx_pcg stream = mx_pcg_stream(1, "sort", 0, 0);
-    for (int i = 10; i < COUNT; i++) {
-        int exponent = (int)mx_pcg_below(&stream, 40) - 20;
-        values[i] = (float)ldexp(mx_pcg_normal(&stream), i % 2 ? exponent : 0);
-    }
-    memcpy(sorted, values, sizeof values);
-    gsl_sort_float(sorted, 1, COUNT);
-    mx_sort_draws((mx_draw_set){values, COUNT});
-    for (int i = 0; i < COUNT; i++)
-        assert_true(values[i] == sorted[i]);
 }
 
 TEST(the_rank_is_the_least_safe_one) {
@@ -149,7 +132,6 @@ TEST(interrupted_trials_end_alike) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(variation_counts_half_lines_and_intervals),
-                                       cmocka_unit_test(draws_of_any_sign_and_size_are_sorted),
                                        cmocka_unit_test(the_rank_is_the_least_safe_one),
                                        cmocka_unit_test(interrupted_trials_end_alike)};
     return cmocka_run_group_tests(tests, NULL, NULL);

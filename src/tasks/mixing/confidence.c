@@ -1,37 +1,17 @@
 #include "tasks/mixing/confidence.h"
 
-#include "base/pool.h"
 #include "base/portable.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-/* A byte of a whole number that rises with the value. */
-static uint8_t digit_of(float value, int place) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (uint8_t)((bits >> 31 ? ~bits : bits | 1u << 31) >> 8 * place);
+static int by_value(const void *a, const void *b) {
+    float x = *(const float *)a, y = *(const float *)b;
+    return (x > y) - (x < y);
 }
 
-/* By radix. Comparison sorts would take longer than the trials of a small system, and would keep a
-   million trials from stopping on time. */
 void mx_sort_draws(mx_draw_set draws) {
-    mx_pool pool = {0};
-    float *from = draws.values, *to = mx_new(&pool, float, draws.count);
-    size_t ends[sizeof(float)][256] = {0};
-    for (size_t i = 0; i < draws.count; i++)
-        for (int place = 0; place < (int)sizeof(float); place++)
-            ends[place][digit_of(from[i], place)]++;
-    for (int place = 0; place < (int)sizeof(float); place++) {
-        for (int digit = 1; digit < 256; digit++)
-            ends[place][digit] += ends[place][digit - 1];
-        for (size_t i = draws.count; i-- > 0;)
-            to[--ends[place][digit_of(from[i], place)]] = from[i];
-        float *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    mx_pool_free(&pool);
+    qsort(draws.values, draws.count, sizeof *draws.values, by_value);
 }
 
 double mx_dkw_margin(double count, double risk) {

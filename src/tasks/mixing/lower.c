@@ -8,6 +8,9 @@
 #include "tasks/mixing/relaxation.h"
 #include "tasks/mixing/report.h"
 
+/* Sorting more direct samples would delay a stop, and hardly narrow the margin. */
+enum { MOST_REFERENCES = 1 << 21 };
+
 typedef struct {
     double mean[MX_MOST_TIMES], error[MX_MOST_TIMES];
 } curve;
@@ -40,15 +43,20 @@ static bool load(findings *found, mx_shelf *shelf, int64_t sample) {
     return true;
 }
 
+/* The draws with which a statistic is compared: whole rounds of one a trial. */
+static size_t references_of(const findings *found) {
+    size_t rounds = MX_MIN((size_t)found->statistics.direct_draws, MOST_REFERENCES / found->chains);
+    return MX_MAX(rounds, 1) * found->chains;
+}
+
 /* The risk is shared among all the distribution functions that are looked at. */
 static double margin_of(const findings *found) {
     const mx_statistics *statistics = &found->statistics;
     double chains = (double)found->chains;
     double risk = mx_mixing_risk(found->point) / (2 * MX_MAX(statistics->count, 1));
     double moving = mx_dkw_margin(chains, risk / found->times.count);
-    return moving + (statistics->ends == 2
-                         ? moving
-                         : mx_dkw_margin(chains * statistics->direct_draws, risk));
+    double reference = mx_dkw_margin((double)references_of(found), risk);
+    return moving + (statistics->ends == 2 ? moving : reference);
 }
 
 /* Fills `draws` from a place in the rows, and from as many of the following draws as it takes. */
@@ -87,7 +95,7 @@ static void compare(findings *found, int k, mx_draw_set sets[2], mx_pulse *pulse
 }
 
 static void examine(findings *found, mx_pulse *pulse) {
-    size_t references = found->chains * MX_MAX(found->statistics.direct_draws, 1);
+    size_t references = references_of(found);
     mx_draw_set sets[2] = {{mx_new(&found->pool, float, found->chains), found->chains},
                            {mx_new(&found->pool, float, references), references}};
     found->margin = margin_of(found);
