@@ -89,6 +89,8 @@ def main():
             costs = [1 / rate(model, 4e8, sweeps=n, **half_filled(particles)) for n in (1, 16)]
             row(f"{model}, {particles} particles", *costs, most=2)
 
-    heading("Exclusion processes: seconds a sweep at 33,330 particles, beside 3333")
+    heading("Exclusion processes: seconds a sweep, beside a tenth of the particles")
     for model in MODELS:
-        row(model, *(n / rate(model, 6e8, **half_filled(n)) for n in (33330, 3333)), most=12)
+        costs = {n: n / rate(model, 5e8, **half_filled(n)) for n in (333, 3330, 33300)}
+        for particles in 3330, 33300:
+            row(f"{model}, {particles} particles", costs[particles], costs[particles // 10], most=12)

@@ -73,7 +73,8 @@ static inline void run(char model, setting s, mx_pcg stream) {
     }
 }
 
-/* An exclusive or and an addition take a cycle each on any processor, and each waits for the other. */
+/* An exclusive or and an addition take a cycle each on any processor, and each waits for the other.
+ */
 static double cycles_per_second(void) {
     enum { ROUNDS = 100000000 };
     uint64_t x = 1;

@@ -54,9 +54,9 @@ TEST(the_tasep_circles_its_ring) {
                         30000);
 }
 
-/* The ends of what a byte can hold. */
+/* The ends of what a word can hold. */
 TEST(kernels_follow_the_rule_on_sparse_lattices) {
-    for (int64_t sites = 253; sites <= 256; sites++)
+    for (int64_t sites = 63; sites <= 65; sites++)
         for (int variant = 0; variant < 6; variant++)
             assert_follows_rule(
                 variant % 3,
@@ -71,34 +71,76 @@ TEST(kernels_reject_the_same_draws) {
     assert_true(-(2 * (uint32_t)p.particles) % (2 * (uint32_t)p.particles) > 990000);
     assert_follows_rule(MX_SSEP, p, 1, 100000);
     assert_follows_rule(MX_TASEP, p, 1, 100000);
+    p.reversal = 0.1;
+    assert_follows_rule(MX_TASEP, p, 1, 100000);
 }
 
-/* The generator's state 0 gives the draw 0, which every bound but a power of two rejects. */
-TEST(a_rejection_in_one_lane_leaves_the_others_alone) {
-    mx_exclusion_parameters p = {.sites = 12, .particles = 5, .density = NAN};
-    assert_resolves(&mx_ssep_model, &p);
-    mx_traits traits = mx_model_traits(&mx_ssep_model, &p);
-    for (mx_isa isa = MX_BASELINE; isa <= mx_isa_best(); isa++) {
-        assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
+static mx_batch *started(const mx_model *model, const mx_exclusion_parameters *p, int chains,
+                         mx_pool *pool) {
+    mx_traits traits = mx_model_traits(model, p);
+    mx_batch *batch = mx_batch_new(model, mx_copy(pool, &traits, sizeof traits),
+                                   mx_model_prepare(model, p, 0, pool), chains, pool);
+    mx_batch_start(batch, 1, "test", 0, 0);
+    return batch;
+}
+
+/* Mostly short strides, some of them divided between an advance and a draw. Appends every value to
+   `out`, and then the chains. */
+static void take_short_strides(mx_batch *batch, mx_bytes *out) {
+    enum { MOST_DRAWS = 40 };
+    const int64_t strides[] = {0, 1, 1, 2, 3, 7, 13, 90};
+    mx_pcg stream = mx_pcg_stream(1, "strides", 0, 0);
+    size_t count = (size_t)2 * batch->chains.count * MOST_DRAWS;
+    double *values = mx_new(batch->pool, double, count);
+    for (int round = 0; round < 20; round++) {
+        mx_batch_advance(batch, one_of(&stream, strides, MX_COUNT_OF(strides)));
+        int64_t stride = one_of(&stream, strides, MX_COUNT_OF(strides));
+        mx_batch_draw(batch, stride, 1 + mx_pcg_below(&stream, MOST_DRAWS), values, MOST_DRAWS);
+        mx_bytes_add(out, values, count * sizeof *values);
+    }
+    mx_batch_sync(batch);
+    for (int c = 0; c < batch->chains.count; c++)
+        mx_batch_save(batch, c, out);
+}
+
+/* The last chain's generator starts in the state 0. That gives the draw 0, which every bound but a
+   power of two rejects. */
+static void assert_short_strides_follow_rule(const mx_model *model, mx_exclusion_parameters p,
+                                             int chains) {
+    assert_resolves(model, &p);
+    mx_bytes by_rule = {0};
+    for (int isa = -1; isa <= (int)mx_isa_best(); isa++) {
         mx_pool pool = {0};
-        mx_bytes saved[2] = {0};
-        for (int fast = 0; fast < 2; fast++) {
-            const void *chain = mx_model_prepare(&mx_ssep_model, &p, 0, &pool);
-            mx_batch *batch = mx_batch_new(&mx_ssep_model, &traits, chain, 64, &pool);
-            mx_batch_start(batch, 1, "test", 0, 0);
-            batch->chains.streams[21].state = 0;
-            if (fast)
-                mx_batch_open(batch);
-            mx_batch_advance(batch, 300);
-            mx_batch_sync(batch);
-            for (int c = 0; c < 64; c++)
-                mx_batch_save(batch, c, &saved[fast]);
+        mx_bytes fast = {0};
+        mx_batch *batch = started(model, &p, chains, &pool);
+        batch->chains.streams[chains - 1].state = 0;
+        if (isa < 0) {
+            take_short_strides(batch, &by_rule);
+        } else {
+            assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
+            mx_batch_open(batch);
+            take_short_strides(batch, &fast);
+            assert_memory_equal(fast.data, by_rule.data, by_rule.size);
         }
-        assert_memory_equal(saved[0].data, saved[1].data, saved[0].size);
-        mx_bytes_free(&saved[0]);
-        mx_bytes_free(&saved[1]);
+        mx_bytes_free(&fast);
         mx_pool_free(&pool);
     }
+    mx_bytes_free(&by_rule);
+}
+
+TEST(the_observables_follow_each_hop_and_survive_a_rejection) {
+    const int64_t sizes[][3] = {{12, 5, 22}, {63, 40, 3}, {90, 45, 11}, {301, 30, 9}, {301, 5, 2}};
+    for (size_t i = 0; i < MX_COUNT_OF(sizes); i++)
+        for (int variant = 0; variant < 9; variant++)
+            assert_short_strides_follow_rule(
+                models[variant % 3],
+                (mx_exclusion_parameters){.sites = sizes[i][0],
+                                          .particles = sizes[i][1],
+                                          .boundary = variant / 3 == 1,
+                                          .reversal = variant / 3 == 2 ? 0.05 : 0,
+                                          .density = NAN,
+                                          .alpha = NAN},
+                (int)sizes[i][2]);
 }
 
 TEST(coins_have_their_probability_and_are_independent) {
@@ -126,7 +168,7 @@ int main(void) {
         cmocka_unit_test(the_tasep_circles_its_ring),
         cmocka_unit_test(kernels_follow_the_rule_on_sparse_lattices),
         cmocka_unit_test(kernels_reject_the_same_draws),
-        cmocka_unit_test(a_rejection_in_one_lane_leaves_the_others_alone),
+        cmocka_unit_test(the_observables_follow_each_hop_and_survive_a_rejection),
         cmocka_unit_test(coins_have_their_probability_and_are_independent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

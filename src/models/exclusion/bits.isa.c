@@ -414,7 +414,8 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
         for (int lane = g->count; lane < MX_GROUP; lane++)
             g->windows.occupied.of[lane] = g->windows.active.of[lane] = g->increment.of[lane] = 1;
     }
-    *short_stride = is_whole(&work) && MX_LANES == 16 ? 0 : 3 + chain->sites / 16;
+    /* With 16 lanes a whole ring is measured faster than even one hop is followed. */
+    *short_stride = is_whole(&work) && MX_LANES == 16 ? 0 : 2 + chain->sites / 20;
     return mx_copy(pool, &work, sizeof work);
 }
 

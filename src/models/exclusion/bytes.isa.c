@@ -8,8 +8,6 @@
 #include "models/exclusion/nibbles.h"
 #include "models/exclusion/rule.h"
 
-#include <string.h>
-
 typedef uint8_t bytes MX_VECTOR_OF;
 
 /* A byte must hold a block's hops, and a word the sites. */
@@ -36,46 +34,54 @@ static int byte_of(int lane) {
     return lane % MX_LANES * 4 + lane / MX_LANES;
 }
 
-/* The next `steps` results of mx_pcg_below for up to MX_LANES streams. */
-MX_INLINE void pick(mx_pcg *streams, int count, uint32_t bound, int steps, mx_u32s *picks) {
-    mx_pcg_lanes lanes = mx_pcg_across(streams, count);
-    uint32_t least = -bound % bound;
+/* Sets choices[k] to the k-th next result of mx_pcg_below for each of `count` streams. The quarters
+   take turns, as each draw waits for the one before. */
+static void pick(mx_pcg *streams, int count, uint32_t bound, int steps, bytes *choices) {
+    const uint32_t least = -bound % bound;
+    mx_pcg_lanes lanes[4];
+    for (int quarter = 0; quarter < 4; quarter++) {
+        int first = MX_MIN(quarter * MX_LANES, count - 1);
+        lanes[quarter] = mx_pcg_across(streams + first, count - first);
+    }
     mx_i32s rejected = {0};
     for (int k = 0; k < steps; k++) {
-        mx_u32s draws = mx_pcg_lanes_next(&lanes);
-        rejected |= draws * bound < least;
-        picks[k] = mx_multiply_high(draws, bound);
+        mx_u32s picks = {0};
+        MX_UNROLL for (int quarter = 0; quarter < 4; quarter++) {
+            mx_u32s draws = mx_pcg_lanes_next(&lanes[quarter]);
+            rejected |= draws * bound < least;
+            picks |= mx_multiply_high(draws, bound) << 8 * quarter;
+        }
+        choices[k] = (bytes)picks;
     }
-    mx_pcg_lanes after = lanes;
-    for (int l = 0; l < count; l++) {
-        if (!rejected[l])
-            streams[l].state = mx_pcg_lane_state(&after, l);
-        for (int k = 0; rejected[l] && k < steps; k++)
-            picks[k][l] = mx_pcg_below(&streams[l], bound);
+    bool spoilt = mx_less_bits(rejected, (mx_i32s){0});
+    for (int lane = 0; lane < count; lane++) {
+        if (!spoilt)
+            streams[lane].state = mx_pcg_lane_state(&lanes[lane / MX_LANES], lane % MX_LANES);
+        for (int k = 0; spoilt && k < steps; k++)
+            choices[k][byte_of(lane)] = (uint8_t)mx_pcg_below(&streams[lane], bound);
     }
 }
 
 /* Draws up to `steps` steps and returns their number. A choice is twice the particle, plus one for
    a backward hop in the SSEP or a reversal in the TASEP. */
-static int choose(const engine *work, const group *g, int steps, bytes *choices) {
-    const mx_exclusion *chain = &work->chain;
-    mx_pcg *streams = work->chains->streams + g->first;
-    mx_u32s reversals[4] = {0}, picks[BLOCK];
+MX_INLINE int choose(const mx_exclusion *chain, mx_chains *chains, const group *g, int steps,
+                     bytes *choices) {
+    mx_pcg *streams = chains->streams + g->first;
+    mx_u32s reversals[4] = {0};
     for (int lane = 0; chain->reversal_digits && lane < g->count; lane++) {
-        mx_exclusion_state *state = mx_chain_state(work->chains, g->first + lane);
+        mx_exclusion_state *state = mx_chain_state(chains, g->first + lane);
         mx_refill_coins(chain, &state->lifting, &streams[lane]);
         steps = MX_MIN(steps, state->lifting.coins);
         reversals[lane / MX_LANES][lane % MX_LANES] = state->lifting.reversals;
         mx_spend_coins(&state->lifting, steps);
     }
-    memset(choices, 0, steps * sizeof *choices);
-    uint32_t kept = chain->process == MX_SSEP ? 0xff : 0xfe;
-    for (int quarter = 0; quarter * MX_LANES < g->count; quarter++) {
-        int lane = quarter * MX_LANES, count = MX_MIN(MX_LANES, g->count - lane);
-        pick(streams + lane, count, 2 * (uint32_t)chain->particles, steps, picks);
-        mx_u32s coins = reversals[quarter];
-        for (int k = 0; k < steps; k++, coins >>= 1)
-            choices[k] |= (bytes)(((picks[k] & kept) | (coins & 1)) << 8 * quarter);
+    pick(streams, g->count, 2 * (uint32_t)chain->particles, steps, choices);
+    for (int k = 0; chain->directions == 2 && k < steps; k++) {
+        choices[k] &= 0xfe;
+        MX_UNROLL for (int quarter = 0; quarter < 4; quarter++) {
+            choices[k] |= (bytes)((reversals[quarter] & 1) << 8 * quarter);
+            reversals[quarter] >>= 1;
+        }
     }
     return steps;
 }
@@ -139,7 +145,7 @@ MX_INLINE void run_group(engine *work, mx_exclusion chain, group *g, mx_exclusio
         record(work, g, &run, draw++);
     for (int64_t left = run.stride * run.draws; left > 0;) {
         bytes choices[BLOCK], hops = {0};
-        int steps = choose(work, g, (int)MX_MIN(left, BLOCK), choices);
+        int steps = choose(&chain, work->chains, g, (int)MX_MIN(left, BLOCK), choices);
         for (int k = 0; k < steps; k++) {
             hops -= step(&chain, g, choices[k]);
             if (--until_draw > 0 || !run.values)
@@ -204,7 +210,7 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
     int group_count = (chains->count + GROUP - 1) / GROUP;
     /* A step costs a group about what the levels engine takes for this many chains. With four lanes
        that engine is always faster. */
-    int worth = 6 + chain->particles * 7 / 8;
+    int worth = 8 + chain->particles;
     if (MX_LANES == 4 || chain->sites > MOST_SITES || chains->count < worth * group_count)
         return NULL;
     engine *work = mx_new(pool, engine, 1);

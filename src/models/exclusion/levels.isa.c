@@ -40,7 +40,7 @@ typedef struct {
     mx_exclusion_lifting *lifting;
     uint64_t rightward_hops; /* not counted with one direction */
     mx_phase sum;
-    bool reflected; /* by a wall, in the last step */
+    int64_t mirror; /* -2 if the walls have reversed the planned ways, and else 0 */
 } walker;
 
 static bool is_one_way(const mx_exclusion *chain) {
@@ -109,6 +109,10 @@ MX_INLINE uint32_t hop(const mx_exclusion *chain, walker *w, uint32_t level, int
 #endif
 }
 
+MX_INLINE int64_t way_of(const mx_exclusion *chain, const walker *w, const bundle *b, int k) {
+    return is_one_way(chain) ? 1 : b->ways.of[k] ^ (reflects(chain) ? w->mirror : 0);
+}
+
 MX_INLINE void step_by_addresses(const mx_exclusion *chain, walker *w, const bundle *b) {
     uint32_t holes = chain->sites - chain->particles;
     if (!chain->walls)
@@ -117,7 +121,7 @@ MX_INLINE void step_by_addresses(const mx_exclusion *chain, walker *w, const bun
         w->level[-1] = w->level[chain->particles - 1] - holes;
     MX_UNROLL for (int k = 0; k < MX_BUNDLE; k++) {
         uint32_t *mover = (uint32_t *)(uintptr_t)((const uint64_t *)b->addresses[k % 2])[k / 2];
-        int64_t way = is_one_way(chain) ? 1 : b->ways.of[k];
+        int64_t way = way_of(chain, w, b, k);
         *mover = hop(chain, w, *mover, way, mover[way]);
     }
 }
@@ -129,24 +133,23 @@ MX_INLINE mx_phase phase_of(const mx_exclusion *chain, int64_t particle, uint32_
 /* Unless `trail` is NULL, the sum of phases follows the hop, and is left in trail[k]. */
 MX_INLINE void step_by_neighbour(const mx_exclusion *chain, walker *w, const bundle *b, int k,
                                  mx_phase *trail) {
-    int64_t mover = b->movers.of[k], neighbour = b->neighbours.of[k];
+    int64_t mover = b->movers.of[k], way = way_of(chain, w, b, k);
+    int64_t neighbour = reflects(chain) ? mover + way : b->neighbours.of[k];
     uint32_t before = w->level[mover], next = w->level[neighbour] + b->shifts.of[k];
-    uint32_t after = w->level[mover] = hop(chain, w, before, b->ways.of[k], next);
+    uint32_t after = w->level[mover] = hop(chain, w, before, way, next);
     if (trail)
         trail[k] = w->sum += phase_of(chain, mover, after) - phase_of(chain, mover, before);
     if (reflects(chain) && __builtin_expect((uint64_t)neighbour >= (uint64_t)chain->particles, 0))
-        w->reflected = before == next;
+        w->mirror ^= before == next ? -2 : 0;
 }
 
-/* Returns the steps made, which are fewer than `count` if a wall turned one round. */
-MX_INLINE int step_by_neighbours(const mx_exclusion *chain, walker *w, const bundle *b, int count,
-                                 mx_phase *trail) {
+MX_INLINE void step_by_neighbours(const mx_exclusion *chain, walker *w, const bundle *b, int count,
+                                  mx_phase *trail) {
     int k = 0;
-    if (count == MX_BUNDLE && !reflects(chain))
+    if (__builtin_constant_p(count) && count == MX_BUNDLE)
         MX_UNROLL for (; k < MX_BUNDLE; k++) step_by_neighbour(chain, w, b, k, trail);
-    for (; k < count && !(reflects(chain) && w->reflected); k++)
+    for (; k < count; k++)
         step_by_neighbour(chain, w, b, k, trail);
-    return k;
 }
 
 MX_INLINE void plan(const engine *work, const mx_exclusion *chain, const walker *w,
@@ -158,42 +161,33 @@ MX_INLINE void plan(const engine *work, const mx_exclusion *chain, const walker 
         lay_out_neighbours(chain, b);
 }
 
-/* Makes from 1 to `steps` steps, and returns their number. A rejected draw or a reflection ends the
-   segment, as it spoils what was planned. */
+/* Makes from 1 to `steps` steps, and returns their number. A rejected draw ends the segment, as it
+   spoils what was planned after it. */
 MX_INLINE int make_segment(const engine *work, const mx_exclusion *chain, walker *w, int steps,
                            bool addressed, mx_phase *trail) {
     bundle bundles[2], *now = bundles, *coming = bundles + 1;
     mx_source source = mx_source_at(&work->picker, *w->stream, *w->lifting);
     plan(work, chain, w, &source, addressed, now);
-    w->reflected = false;
-    for (int made = 0;; made += MX_BUNDLE) {
-        int count = MX_BUNDLE;
-        bool last = made + MX_BUNDLE >= steps || now->choices.spoilt;
-        if (__builtin_expect(last, 0)) {
-            count = MX_MIN(steps - made, MX_BUNDLE);
-            if (now->choices.spoilt)
-                mx_settle_choices(&work->picker, chain, &now->choices, count, w->stream,
-                                  w->lifting);
-        } else {
-            plan(work, chain, w, &source, addressed, coming);
-        }
-        if (addressed && __builtin_expect(!last && !now->delicate, 1)) {
+    int made = 0;
+    for (; made + MX_BUNDLE < steps && !now->choices.spoilt; made += MX_BUNDLE) {
+        plan(work, chain, w, &source, addressed, coming);
+        if (addressed && __builtin_expect(!now->delicate, 1)) {
             step_by_addresses(chain, w, now);
         } else {
-            if (addressed || now->choices.spoilt)
+            if (addressed)
                 lay_out_neighbours(chain, now);
-            count = step_by_neighbours(chain, w, now, count, trail ? trail + made : NULL);
-            if (last || (reflects(chain) && w->reflected)) {
-                mx_settle_choices(&work->picker, chain, &now->choices, count, w->stream,
-                                  w->lifting);
-                w->lifting->direction *= w->reflected ? -1 : 1;
-                return made + count;
-            }
+            step_by_neighbours(chain, w, now, MX_BUNDLE, trail ? trail + made : NULL);
         }
         bundle *done = now;
         now = coming;
         coming = done;
     }
+    int count = MX_MIN(steps - made, MX_BUNDLE);
+    mx_settle_choices(&work->picker, chain, &now->choices, count, w->stream, w->lifting);
+    if (addressed || now->choices.spoilt)
+        lay_out_neighbours(chain, now);
+    step_by_neighbours(chain, w, now, count, trail ? trail + made : NULL);
+    return made + count;
 }
 
 /* Takes off whole turns, so that particle 0 is on its site. */
@@ -253,6 +247,7 @@ MX_INLINE void run_chain(const engine *work, mx_exclusion chain, int c, mx_exclu
         if (run.values)
             mx_exclusion_observe(&chain, phase_sum(&chain, w.level), next.value++, run.apart);
     }
+    state->lifting.direction *= w.mirror ? -1 : 1;
     work->chains->counters[c] += 2 * w.rightward_hops; /* sync takes off the net displacement */
 }
 
@@ -308,7 +303,7 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
     work->reference = mx_new(pool, int64_t, chains->count);
     for (int c = 0; c < chains->count; c++)
         load(work, c, pool);
-    *short_stride = 100 + chain->particles / 2;
+    *short_stride = 64 + chain->particles / 3;
     return work;
 }
 

@@ -102,15 +102,19 @@ static double relaxation_steps(const mx_exclusion_parameters *p) {
     return MX_MAX(sweep, p->process == MX_SSEP ? diffusive : driven);
 }
 
-/* Lifted chains, and any on a short lattice, share vectors. The others gain nothing from a wide
-   batch, which is slow to start and save if they are large. The phases of two turns take 32 bytes a
-   site and those of nibbles 64; a level takes 4. */
+/* Lifted chains, and any on a short lattice, share vectors, though a wide batch of large ones is
+   slow to start and save. The others gain nothing from company, and are faster while the levels of
+   a batch, 4 bytes each, stay in the cache. The phases of two turns take 32 bytes a site, and those
+   of nibbles 64. */
 static void describe_costs(const mx_exclusion_parameters *p, mx_traits *traits) {
     bool lifted = p->process == MX_LIFTED_TASEP, in_lanes = lifted || p->sites <= 64;
     double sites = (double)p->sites, particles = (double)p->particles;
     traits->seconds_per_step = in_lanes ? 5e-10 : 8e-10;
     traits->narrowest = in_lanes ? 32 : 1;
-    traits->width = p->sites <= 1 << 18 ? 64 : lifted ? 32 : 8;
+    if (lifted)
+        traits->width = sites > 0x1p18 ? 32 : 64;
+    else
+        traits->width = (int)fmin(fmax(0x1p17 / particles, 2), 64);
     traits->instance_bytes = lifted ? 96 * sites + 4 * particles : 32 * sites;
     traits->chain_bytes = lifted ? sites / 8 : 4 * particles;
 }
