@@ -54,9 +54,10 @@ TEST(steps_follow_the_listed_transitions) {
 
 /* Adds a bit for each engine that the widest instruction set used. */
 static void assert_follows_rule(mx_sk_parameters *parameters, int chains, unsigned *engines) {
-    const mx_sk_engine *all[] = {MX_ISA_PICK(mx_sk_alone_engine), MX_ISA_PICK(mx_sk_sweep_engine),
-                                 MX_ISA_PICK(mx_sk_in_turn_engine), MX_ISA_PICK(mx_sk_crowd_engine),
-                                 MX_ISA_PICK(mx_sk_lookup_engine)};
+    const mx_sk_engine *all[] = {
+        MX_ISA_PICK(mx_sk_alone_engine),   MX_ISA_PICK(mx_sk_sweep_engine),
+        MX_ISA_PICK(mx_sk_in_turn_engine), MX_ISA_PICK(mx_sk_crowd_engine),
+        MX_ISA_PICK(mx_sk_lookup_engine),  MX_ISA_PICK(mx_sk_quartet_engine)};
     mx_pool pool = {0};
     const mx_sk *sk = prepared(parameters, 0, &pool);
     for (size_t e = 0; e < MX_COUNT_OF(all); e++)
@@ -82,7 +83,7 @@ TEST(every_engine_follows_the_rule) {
             assert_follows_rule(&sk, count, &engines);
     }
     if (mx_isa_best() > MX_BASELINE)
-        assert_int_equal(engines, 31);
+        assert_int_equal(engines, mx_isa_best() == MX_AVX512 ? 63 : 31);
 }
 
 TEST(ladders_follow_the_rule) {
@@ -125,12 +126,37 @@ static void assert_last_chain_follows_rule(mx_sk_parameters parameters, int chai
 
 TEST(large_glasses_and_long_calls_follow_the_rule) {
     const double beta = 0.5;
+    assert_last_chain_follows_rule(glass(6, &beta, MX_SK_SEQUENTIAL), 4, 6 * 25000);
     for (int chains = 1; chains <= 61; chains += 12)
         for (int order = MX_SK_RANDOM; order <= MX_SK_SEQUENTIAL; order++) {
             assert_last_chain_follows_rule(glass(703, &beta, order), chains, 703);
             if (chains < 20)
                 assert_last_chain_follows_rule(glass(6, &beta, order), chains, 6 * 25000);
         }
+}
+
+/* Long strides are made with a draft of the fields, and short ones without. */
+TEST(drafted_fields_follow_the_rule) {
+    const double betas[] = {0.2, 1, 1e12};
+    for (int trial = 0; trial < 4; trial++) {
+        mx_sk_parameters sk = glass(513 + 21 * trial, &betas[trial % 3], MX_SK_RANDOM);
+        sk.couplings = trial == 3 ? MX_SK_PM1 : MX_SK_GAUSSIAN;
+        sk.field = trial == 1 ? 0.4 : 0;
+        assert_resolves(&mx_sk_model, &sk);
+        assert_kernel_follows_rule(&mx_sk_model, &sk, 2, 4 * sk.spins);
+    }
+}
+
+TEST(quartets_follow_the_rule) {
+    const double betas[] = {0.1, 0.7, 0.9};
+    const int sizes[] = {4, 5, 16, 17, 48, 49, 64, 67, 129};
+    for (int trial = 0; trial < 18; trial++) {
+        mx_sk_parameters sk = glass(sizes[trial % 9], betas + trial % 2, MX_SK_SEQUENTIAL);
+        sk.couplings = trial / 9;
+        sk.tempering = trial % 4 == 3;
+        sk.beta.count += sk.tempering;
+        assert_follows_rule(&sk, sk.tempering ? 2 : trial == 8 ? 7 : 4, &(unsigned){0});
+    }
 }
 
 /* Aligned spins in a field as strong as their couplings take every sum to its limit. */
@@ -219,6 +245,8 @@ int main(void) {
         cmocka_unit_test(every_engine_follows_the_rule),
         cmocka_unit_test(ladders_follow_the_rule),
         cmocka_unit_test(large_glasses_and_long_calls_follow_the_rule),
+        cmocka_unit_test(drafted_fields_follow_the_rule),
+        cmocka_unit_test(quartets_follow_the_rule),
         cmocka_unit_test(the_largest_fields_do_not_overflow),
         cmocka_unit_test(couplings_depend_on_the_instance_alone),
         cmocka_unit_test(couplings_are_symmetric_and_follow_their_law),

@@ -5,6 +5,9 @@
 #include "models/sk/draws.h"
 #include "models/sk/threshold.h"
 
+/* Keeps a value in a register, where GCC would load it again or regroup the sums and spill them. */
+#define MX_SK_PIN(vector) __asm__("" : "+v"(vector))
+
 /* A set of lanes. The compilers make poor use of AVX-512's mask registers by themselves. */
 #if MX_LANES == 16
 typedef __mmask16 mx_sk_mask;
@@ -70,13 +73,26 @@ MX_INLINE void mx_sk_tally_flips(mx_sk_tally *tally, mx_sk_mask flipped, mx_i32s
 
 typedef int64_t mx_sk_wide __attribute__((vector_size(8 * MX_LANES), aligned(8), may_alias));
 
-/* Adds a tally to the energies and moves of the replicas from `first` on. */
-MX_INLINE void mx_sk_tally_settle(mx_sk_tally tally, const mx_sk_replicas *replicas, int first) {
+/* Adds a tally to a vector's worth of energies and moves. */
+MX_INLINE void mx_sk_tally_settle(mx_sk_tally tally, int64_t *energy, uint64_t *moves) {
     mx_u32s rest = (mx_u32s)tally.costs - ((mx_u32s)tally.rough_costs << 16);
     mx_sk_wide costs = __builtin_convertvector(tally.rough_costs, mx_sk_wide) * 65536 +
                        __builtin_convertvector(rest, mx_sk_wide);
-    *(mx_sk_wide *)(replicas->energy + first) += costs + costs;
-    *(mx_sk_wide *)(replicas->moves + first) += __builtin_convertvector(tally.flips, mx_sk_wide);
+    *(mx_sk_wide *)energy += costs + costs;
+    *(mx_sk_wide *)moves += __builtin_convertvector(tally.flips, mx_sk_wide);
+}
+
+/* The draws and thresholds of the next `sites` sites of a sweep, for the replicas from `first` on.
+   Up to a multiple of 4, sites beyond the last spin get a threshold that no field meets. Both
+   arrays need a spare vector. */
+MX_INLINE void mx_sk_draw_sweep(const mx_sk_replicas *replicas, int first, mx_sk_weave *weave,
+                                int sites, mx_u32s *draws, mx_i32s *thresholds) {
+    int vectors = mx_sk_weave_draw(weave, sites, draws);
+    mx_sk_thresholds(draws, vectors, replicas->share,
+                     mx_sk_temperatures(replicas, first, weave->width), thresholds);
+    mx_i32s never = (mx_i32s){0} - INT32_MAX;
+    for (int q = sites; q % 4; q++)
+        __builtin_memcpy((int32_t *)thresholds + q * weave->width, &never, sizeof never);
 }
 
 #endif

@@ -252,7 +252,8 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
 }
 
 const mx_sk_engine *MX_ISA_NAME(mx_sk_block_engine)(const mx_sk *sk, int count) {
-    static const mx_sk_engine in_lanes = {open_engine, advance, sync_streams};
+    static const mx_sk_engine in_lanes = {
+        .open = open_engine, .advance = advance, .sync = sync_streams};
     bool alone = sk->parameters->proposal != MX_PROPOSE_UNIFORM &&
                  mx_better_alone(&sk->parameters->sampler, count);
     return alone ? &MX_ISA_NAME(mx_sk_block_alone) : &in_lanes;

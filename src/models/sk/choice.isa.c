@@ -1,5 +1,5 @@
-/* Chooses an engine from rough costs, in cycles for a step of one replica, that were fitted to
-   timings. A poor choice costs time and changes no result. */
+/* Chooses an engine, by rules that were fitted to timings. A poor choice costs time and changes no
+   result. */
 #include "base/lanes.h"
 #include "models/sk/block.h"
 #include "models/sk/couplings.h"
@@ -16,27 +16,27 @@ static double expected_acceptance(const mx_sk *sk) {
 }
 
 static const mx_sk_engine *for_random_order(double spins, int count, double acceptance) {
-    double narrowness = 16.0 / MX_LANES;
-    double alone = 3 + 1.5 * narrowness + acceptance * (45 + spins / 9);
-    double crowd =
-        (2 + spins / 100) * narrowness + 60.0 / MX_MIN(count, 32) + acceptance * (6 + spins / 6);
-    double in_turn =
-        MX_LANES > 4 && count > 1 ? 7 + 24.0 / (count * count) + narrowness + spins / 8 : INFINITY;
-    if (alone <= fmin(crowd, in_turn))
-        return &MX_ISA_NAME(mx_sk_alone_engine);
-    return crowd <= in_turn ? &MX_ISA_NAME(mx_sk_crowd_engine) : &MX_ISA_NAME(mx_sk_in_turn_engine);
+    if (count >= 8 && spins <= MX_LANES * MX_MIN(count, 16) * (acceptance < 0.1 ? 0.6 : 1.1))
+        return &MX_ISA_NAME(mx_sk_crowd_engine);
+    if (MX_LANES > 4 && spins <= MX_SK_MOST_SPINS_IN_TURN &&
+        acceptance * MX_MIN(count, 3) > 0.4 + spins / 300)
+        return &MX_ISA_NAME(mx_sk_in_turn_engine);
+    return &MX_ISA_NAME(mx_sk_alone_engine);
 }
 
+/* The costs are cycles for a step of every replica. They grow as the couplings leave each cache. */
 static const mx_sk_engine *for_sequential_order(double spins, int count, double acceptance) {
     if (MX_LANES == 4)
         return &MX_ISA_NAME(mx_sk_sweep_engine);
-    /* Both slow down as the couplings outgrow each cache. */
-    double sweep = 4.5 + acceptance * (38 + spins / 6.5 * (1 + spins / 2500));
-    double vectors = ceil((double)count / MX_LANES),
-           per_vector = 32 + spins / (MX_LANES == 16 ? 7 : 5);
+    double narrowness = 16.0 / MX_LANES, vectors = ceil((double)count / MX_LANES);
+    double row = spins / (10 - narrowness * 1.5) * (1 + spins / 2500);
+    double sweep = count * (3.5 + 2 * narrowness + 100 / spins + acceptance * (32 + row));
     double tables = ceil(vectors / 4) * spins * (0.2 + fmin(spins / 2000, 0.7));
-    bool lookup = (vectors * per_vector + tables) / count < sweep;
-    return lookup ? &MX_ISA_NAME(mx_sk_lookup_engine) : &MX_ISA_NAME(mx_sk_sweep_engine);
+    double lookup = vectors * (32 + spins / (9 - 2 * narrowness)) + tables;
+    double quartets = ceil(count / 4.0) * (22 + spins / 8 * (1 + spins / 2000));
+    if (MX_LANES == 16 && quartets < fmin(sweep, lookup))
+        return &MX_ISA_NAME(mx_sk_quartet_engine);
+    return lookup < sweep ? &MX_ISA_NAME(mx_sk_lookup_engine) : &MX_ISA_NAME(mx_sk_sweep_engine);
 }
 
 const mx_sk_engine *MX_ISA_NAME(mx_sk_fastest_engine)(const mx_sk *sk, int count) {

@@ -95,8 +95,8 @@ static void advance_group(engine *work, int first, int members, int steps) {
         else
             step_group(work, first, members, batch, words);
     }
-    for (int v = 0; v < vectors; v++)
-        mx_sk_tally_settle(work->tallies[v], work->replicas, first + v * MX_LANES);
+    for (int v = 0, r = first; v < vectors; v++, r += MX_LANES)
+        mx_sk_tally_settle(work->tallies[v], work->replicas->energy + r, work->replicas->moves + r);
 }
 
 static void advance(void *work_, int64_t steps) {
@@ -122,4 +122,5 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     return work;
 }
 
-const mx_sk_engine MX_ISA_NAME(mx_sk_crowd_engine) = {open_engine, advance, sync_streams};
+const mx_sk_engine MX_ISA_NAME(mx_sk_crowd_engine) = {
+    .open = open_engine, .advance = advance, .sync = sync_streams};

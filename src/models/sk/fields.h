@@ -25,6 +25,20 @@ MX_INLINE mx_u32s mx_sk_times(mx_i32s couplings, int32_t change) {
 #endif
 }
 
+/* Vector v of a word of spins: -1 in the lanes of those that are down. */
+MX_INLINE mx_i32s mx_sk_down_lanes(uint32_t word, int v) {
+    mx_u32s bit;
+    MX_UNROLL for (int l = 0; l < MX_LANES; l++) bit[l] = 1u << (v * MX_LANES + l);
+    return (bit & word) == bit;
+}
+
+MX_INLINE int32_t mx_sk_sum_lanes(mx_i32s lanes) {
+    int32_t sum = 0;
+    for (int l = 0; l < MX_LANES; l++)
+        sum += lanes[l];
+    return sum;
+}
+
 /* Updates one replica's fields after one flip. `next` is a row to fetch meanwhile, or NULL. */
 MX_INLINE void mx_sk_add_row(int32_t *fields, int words, mx_sk_flip flip, const mx_i32s *next) {
     for (size_t first = 0; first < (size_t)words * MX_SK_WORD_VECTORS;
@@ -37,12 +51,21 @@ MX_INLINE void mx_sk_add_row(int32_t *fields, int words, mx_sk_flip flip, const 
     }
 }
 
-/* Fills in the fields with every spin up. */
-void MX_ISA_NAME(mx_sk_fields_aligned)(const mx_sk *sk, int32_t *fields);
+/* For the engines that cache none: fills the energies, and returns the fields with every spin up.
+ */
+const int32_t *MX_ISA_NAME(mx_sk_open_uncached)(mx_sk_replicas *replicas, mx_pool *pool);
 
 /* The fields h of a replica start at fields + replica * sk->pitch, and fill whole words. This
    computes them, and the energies. */
 int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool);
+
+/* Brings the fields and energies up to date from the spins `before`, which are laid out as `down`.
+   NULL stands for every spin up. */
+void MX_ISA_NAME(mx_sk_fields_catch_up)(mx_sk_replicas *replicas, const uint32_t *before,
+                                        int32_t *fields);
+
+/* The spins as +1 and -1, laid out as the fields are. The engine keeps them current. */
+int8_t *MX_ISA_NAME(mx_sk_spins_new)(const mx_sk_replicas *replicas, mx_pool *pool);
 
 /* Updates one replica's fields after `count` flips, in one pass. */
 void MX_ISA_NAME(mx_sk_fields_add)(int32_t *fields, int words, const mx_sk_flip *flips, int count);

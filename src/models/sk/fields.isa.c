@@ -31,15 +31,13 @@ void MX_ISA_NAME(mx_sk_fields_add)(int32_t *fields, int words, const mx_sk_flip 
         add_to_part((mx_u32s *)fields, first, 2, flips, count);
 }
 
-void MX_ISA_NAME(mx_sk_fields_aligned)(const mx_sk *sk, int32_t *fields) {
+static void align(const mx_sk *sk, int32_t *fields) {
     for (int i = 0; i < sk->spins; i++) {
         const mx_i32s *row = (const mx_i32s *)mx_sk_row(sk, i);
         mx_i32s sum = {0};
         for (int v = 0; v * MX_LANES < sk->spins; v++)
             sum += row[v];
-        fields[i] = sk->field;
-        for (int l = 0; l < MX_LANES; l++)
-            fields[i] += sum[l];
+        fields[i] = sk->field + mx_sk_sum_lanes(sum);
     }
 }
 
@@ -50,23 +48,53 @@ static int64_t energy_of(const mx_sk_replicas *replicas, int replica, const int3
     return twice / 2;
 }
 
-int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool) {
+/* The rows of one word stay in cache while every replica takes those that it needs. */
+void MX_ISA_NAME(mx_sk_fields_catch_up)(mx_sk_replicas *replicas, const uint32_t *before,
+                                        int32_t *fields) {
     const mx_sk *sk = replicas->sk;
-    int32_t *fields = mx_new(pool, int32_t, sk->pitch * replicas->pitch);
-    MX_ISA_NAME(mx_sk_fields_aligned)(sk, fields);
-    for (int r = 1; r < replicas->count; r++)
-        memcpy(fields + r * sk->pitch, fields, sk->spins * sizeof *fields);
-    /* The rows of one word stay in cache while every replica turns its spins down. */
     for (int first = 0; first < sk->spins; first += 32)
         for (int r = 0; r < replicas->count; r++) {
+            const uint32_t *word = mx_sk_word(replicas, r, first);
+            uint32_t differ = *word ^ (before ? before[word - replicas->down] : 0);
             mx_sk_flip flips[32];
             int count = 0;
-            for (uint32_t down = *mx_sk_word(replicas, r, first); down; down &= down - 1)
-                flips[count++] =
-                    (mx_sk_flip){(const mx_i32s *)mx_sk_row(sk, first + __builtin_ctz(down)), -2};
-            MX_ISA_NAME(mx_sk_fields_add)(fields + r * sk->pitch, replicas->words, flips, count);
+            for (; differ; differ &= differ - 1) {
+                int site = first + __builtin_ctz(differ);
+                flips[count++] = (mx_sk_flip){(const mx_i32s *)mx_sk_row(sk, site),
+                                              2 * mx_sk_spin(replicas, r, site)};
+            }
+            if (count)
+                MX_ISA_NAME(mx_sk_fields_add)
+                (fields + r * sk->pitch, replicas->words, flips, count);
         }
     for (int r = 0; r < replicas->count; r++)
         replicas->energy[r] = energy_of(replicas, r, fields + r * sk->pitch);
+}
+
+int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool) {
+    const mx_sk *sk = replicas->sk;
+    int32_t *fields = mx_new(pool, int32_t, sk->pitch * replicas->pitch);
+    align(sk, fields);
+    for (int r = 1; r < replicas->count; r++)
+        memcpy(fields + r * sk->pitch, fields, sk->spins * sizeof *fields);
+    MX_ISA_NAME(mx_sk_fields_catch_up)(replicas, NULL, fields);
     return fields;
+}
+
+const int32_t *MX_ISA_NAME(mx_sk_open_uncached)(mx_sk_replicas *replicas, mx_pool *pool) {
+    mx_pool scratch = {0};
+    MX_ISA_NAME(mx_sk_fields_new)(replicas, &scratch);
+    mx_pool_free(&scratch);
+    int32_t *aligned = mx_new(pool, int32_t, replicas->sk->pitch);
+    align(replicas->sk, aligned);
+    return aligned;
+}
+
+int8_t *MX_ISA_NAME(mx_sk_spins_new)(const mx_sk_replicas *replicas, mx_pool *pool) {
+    const mx_sk *sk = replicas->sk;
+    int8_t *spins = mx_new(pool, int8_t, sk->pitch * replicas->count);
+    for (int r = 0; r < replicas->count; r++)
+        for (int i = 0; i < sk->spins; i++)
+            spins[r * sk->pitch + i] = (int8_t)mx_sk_spin(replicas, r, i);
+    return spins;
 }

@@ -107,6 +107,11 @@ static void exchange(const driver *work, int chain) {
         place(work, chain * rungs + ladder->places[r].replica, r);
 }
 
+static void settle(const driver *work) {
+    if (work->engine->settle)
+        work->engine->settle(work->engine_work);
+}
+
 static void advance(void *work_, int64_t steps) {
     const driver *work = work_;
     const mx_sk *sk = work->replicas.sk;
@@ -116,6 +121,7 @@ static void advance(void *work_, int64_t steps) {
     }
     for (; steps > 0; steps -= sk->quantum) {
         work->engine->advance(work->engine_work, sk->quantum);
+        settle(work);
         for (int chain = 0; chain < work->chains->count; chain++)
             exchange(work, chain);
     }
@@ -135,6 +141,8 @@ static void measure(const driver *work, double *values, size_t pitch) {
     const mx_sk *sk = replicas->sk;
     int chains = work->chains->count;
     size_t track = chains * pitch;
+    if (sk->rungs == 1) /* a ladder's exchanges have done it */
+        settle(work);
     for (int rung = 0; rung < sk->rungs; rung++, values += MX_SK_OBSERVABLES * track)
         for (int chain = 0, previous = 0; chain < chains; chain++) {
             int r = replica_on(work, chain, rung);

@@ -5,8 +5,6 @@
 #include "models/sk/fields.h"
 #include "models/sk/kernel.h"
 
-#include <string.h>
-
 #if MX_LANES > 4
 
 enum {
@@ -27,10 +25,10 @@ typedef struct {
 typedef struct {
     luck ahead[MOST_VECTORS];
     mx_sk_replicas *replicas;
-    mx_sk_weave *weaves; /* by vector */
-    int32_t *aligned;    /* each site's field with every spin up */
-    int tables;          /* in a row */
-    mx_i32s *stored;     /* [site / MOST_SITES][table][site % MOST_SITES], if they fit in cache */
+    mx_sk_weave *weaves;    /* by vector */
+    const int32_t *aligned; /* each site's field with every spin up */
+    int tables;             /* in a row */
+    mx_i32s *stored; /* [site / MOST_SITES][table][site % MOST_SITES], if they fit in cache */
 } engine;
 
 MX_INLINE mx_i32s subset_sums(const int32_t *couplings) {
@@ -57,9 +55,6 @@ MX_INLINE mx_i32s look_up(mx_i32s table, mx_u32s index) {
 #endif
 }
 
-/* Keeps a value in a register, where GCC would load it again or regroup the sums and spill them. */
-#define PIN(vector) __asm__("" : "+v"(vector))
-
 /* sums[v][q] becomes the sum of J over the down spins, for site `first` + q and vector v. */
 MX_INLINE void sum_down_spins(const engine *work, int vector, int first, int sites, int vectors,
                               bool stored, mx_i32s sums[MOST_VECTORS][MOST_SITES]) {
@@ -82,10 +77,10 @@ MX_INLINE void sum_down_spins(const engine *work, int vector, int first, int sit
         for (const int32_t *couplings = row; couplings < end; couplings += BITS) {
             MX_UNROLL for (int q = 0; q < sites; q++) {
                 mx_i32s table = stored ? next[q] : subset_sums(couplings + q * pitch);
-                PIN(table);
+                MX_SK_PIN(table);
                 MX_UNROLL for (int v = 0; v < vectors; v++) {
                     mx_i32s sum = sums[v][q] + look_up(table, bits[v]);
-                    PIN(sum);
+                    MX_SK_PIN(sum);
                     sums[v][q] = sum;
                 }
             }
@@ -94,18 +89,6 @@ MX_INLINE void sum_down_spins(const engine *work, int vector, int first, int sit
                 next += MOST_SITES;
         }
     }
-}
-
-/* Sites beyond the last spin get a threshold that no field meets. */
-static void draw_luck(const engine *work, int vector, int sites, luck *ahead) {
-    mx_sk_weave *weave = &work->weaves[vector];
-    int vectors = mx_sk_weave_draw(weave, sites, ahead->draws);
-    mx_sk_thresholds(ahead->draws, vectors, work->replicas->share,
-                     mx_sk_temperatures(work->replicas, vector * MX_LANES, weave->width),
-                     ahead->thresholds);
-    mx_i32s never = (mx_i32s){0} - INT32_MAX;
-    for (int q = sites; q % MOST_SITES; q++)
-        memcpy((int32_t *)ahead->thresholds + q * weave->width, &never, sizeof never);
 }
 
 /* The steps at `sites` consecutive sites of one vector of replicas, given their sums before any of
@@ -142,14 +125,16 @@ MX_INLINE void sweep_group(engine *work, int vector, int64_t sweeps, int vectors
     for (int64_t sweep = 0; sweep < sweeps; sweep++)
         for (int first = 0; first < spins; first += sites) {
             for (int v = 0; first % AHEAD == 0 && v < vectors; v++)
-                draw_luck(work, vector + v, MX_MIN(spins - first, AHEAD), &work->ahead[v]);
+                mx_sk_draw_sweep(work->replicas, (vector + v) * MX_LANES, &work->weaves[vector + v],
+                                 MX_MIN(spins - first, AHEAD), work->ahead[v].draws,
+                                 work->ahead[v].thresholds);
             mx_i32s sums[MOST_VECTORS][MOST_SITES];
             sum_down_spins(work, vector, first, sites, vectors, stored, sums);
             MX_UNROLL for (int v = 0; v < vectors; v++)
                 step_sites(work, vector + v, &work->ahead[v], first, sites, sums[v], &tallies[v]);
         }
-    for (int v = 0; v < vectors; v++)
-        mx_sk_tally_settle(tallies[v], work->replicas, (vector + v) * MX_LANES);
+    for (int v = 0, r = vector * MX_LANES; v < vectors; v++, r += MX_LANES)
+        mx_sk_tally_settle(tallies[v], work->replicas->energy + r, work->replicas->moves + r);
 }
 
 /* Compiles a sweep for each size of group. */
@@ -201,21 +186,18 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     engine *work = mx_new(pool, engine, 1);
     *work = (engine){.replicas = replicas,
                      .weaves = mx_new(pool, mx_sk_weave, vectors_of(replicas)),
-                     .aligned = mx_new(pool, int32_t, rows),
+                     .aligned = MX_ISA_NAME(mx_sk_open_uncached)(replicas, pool),
                      .tables = sk->spins / 32 * WORD_TABLES + (sk->spins % 32 + BITS - 1) / BITS};
     for (int r = 0; r < replicas->count; r += MX_LANES)
         work->weaves[r / MX_LANES] =
             mx_sk_weave_of(replicas->streams + r, replicas->count - r, 0, 1);
-    MX_ISA_NAME(mx_sk_fields_aligned)(sk, work->aligned);
-    mx_pool scratch = {0};
-    MX_ISA_NAME(mx_sk_fields_new)(replicas, &scratch);
-    mx_pool_free(&scratch);
     if ((size_t)rows * work->tables * sizeof(mx_i32s) <= MX_SK_MOST_TABLE_BYTES)
         store_tables(work, rows, pool);
     return work;
 }
 
-const mx_sk_engine MX_ISA_NAME(mx_sk_lookup_engine) = {open_engine, advance, sync_streams};
+const mx_sk_engine MX_ISA_NAME(mx_sk_lookup_engine) = {
+    .open = open_engine, .advance = advance, .sync = sync_streams};
 
 #else
 

@@ -1,5 +1,6 @@
 /* The spin glass's keys, and what follows from them. */
 #include "models/sk/block.h"
+#include "models/sk/coarse.h"
 #include "models/sk/couplings.h"
 #include "models/sk/kernel.h"
 #include "models/sk/ladder.h"
@@ -184,8 +185,9 @@ static void estimate_costs(const mx_sk_parameters *sk, mx_traits *traits) {
     traits->seconds_per_step = rungs * step;
     traits->relaxation_steps = 2 * spins;
     double tables = sequential ? fmin(16 * spins * spins, MX_SK_MOST_TABLE_BYTES) : 0;
-    traits->instance_bytes = 4 * (spins + 48) * (spins + 112) + tables + 3e4;
-    traits->chain_bytes = rungs * (6 * spins + 1024);
+    double bytes_a_coupling = !sequential && mx_sk_has_coarse_rows(sk->spins) ? 6 : 4;
+    traits->instance_bytes = bytes_a_coupling * (spins + 48) * (spins + 112) + tables + 3e4;
+    traits->chain_bytes = rungs * (10 * spins + 4096);
     /* Sweeps share the couplings among replicas. Random sites gain from company only when small. */
     int replicas = sequential ? (sk->spins > 256 ? 64 : 32) : (sk->spins > 256 ? 1 : 16);
     traits->width = MX_MAX(64 / traits->rungs, 2);

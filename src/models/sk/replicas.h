@@ -34,8 +34,10 @@ static inline int mx_sk_spin(const mx_sk_replicas *replicas, int replica, int si
 typedef struct {
     /* Fills `energy` and returns its work space, or NULL to leave the chains to the scalar rule. */
     void *(*open)(mx_sk_replicas *replicas, mx_pool *pool);
-    /* Makes `steps` steps with every replica, and leaves `down`, `energy` and `moves` current. */
+    /* Makes `steps` steps with every replica, and leaves `down` and `moves` current. */
     void (*advance)(void *work, int64_t steps);
+    /* Brings `energy` up to date. NULL if `advance` does. */
+    void (*settle)(void *work);
     /* Brings `streams` up to date. NULL if `advance` does. */
     void (*sync)(void *work);
 } mx_sk_engine;

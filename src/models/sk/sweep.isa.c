@@ -43,11 +43,9 @@ typedef struct {
 
 MX_INLINE window open_window(const int32_t *fields, uint32_t spins, const mx_i32s *thresholds) {
     window sites;
-    mx_u32s bit;
-    MX_UNROLL for (int l = 0; l < MX_LANES; l++) bit[l] = 1u << l;
     MX_UNROLL for (int v = 0; v < VECTORS; v++) {
         sites.fields[v] = ((const mx_i32s *)fields)[v];
-        sites.down[v] = (bit & spins >> v * MX_LANES) == bit;
+        sites.down[v] = mx_sk_down_lanes(spins, v);
         sites.bounds[v] = thresholds[v] + sites.down[v];
     }
     return sites;
@@ -131,4 +129,5 @@ static void sync_streams(void *work_) {
     mx_sk_unweave(work->weaves, 1, work->replicas->streams, work->replicas->count);
 }
 
-const mx_sk_engine MX_ISA_NAME(mx_sk_sweep_engine) = {open_engine, advance, sync_streams};
+const mx_sk_engine MX_ISA_NAME(mx_sk_sweep_engine) = {
+    .open = open_engine, .advance = advance, .sync = sync_streams};
