@@ -16,6 +16,7 @@ static const double LEAST_CHANCE = 1e-5;
 mx_foot mx_foot_new(const mx_table_view *table, const mx_columns *columns, mx_pool *pool) {
     return (mx_foot){.table = table,
                      .columns = columns,
+                     .named_row = -1,
                      .last = mx_new(pool, double, MX_FOOT_ROWS * table->columns)};
 }
 
@@ -61,10 +62,8 @@ bool mx_foot_note(mx_foot *foot, mx_error *error) {
         foot->lines[place] = rows->line + (int64_t)row;
         memcpy(foot->last + place * rows->width, rows->values + row * rows->width,
                rows->width * sizeof(double));
-        if (!foot->named_line && row + MOST_TOTALS >= rows->count && is_named_total(foot, row)) {
+        if (foot->named_row < 0 && row + MOST_TOTALS >= rows->count && is_named_total(foot, row))
             foot->named_row = foot->rows + (int64_t)row;
-            foot->named_line = foot->lines[place];
-        }
     }
     foot->rows += (int64_t)rows->count;
     return true;
@@ -86,7 +85,8 @@ static double last_place(double value) {
 }
 
 /* About how likely a draw is to lie as near to the sum of the rows above, or to their mean, as this
-   one does; 1 if it matches neither. The law of the draws is taken to have tails like z^-4. */
+   one does; infinite if it matches neither. The law of the draws is taken to have tails like z^-4.
+ */
 static double chance_of_match(const mx_foot *foot, int64_t row, size_t column, double sum) {
     int64_t first = MX_MAX(0, foot->rows - MX_FOOT_ROWS);
     double value = value_at(foot, row, column), centre = 0, squares = 0;
@@ -99,34 +99,33 @@ static double chance_of_match(const mx_foot *foot, int64_t row, size_t column, d
     /* The draws may have been rounded after they were added up. */
     double tolerance = unit + spread * (1e-6 + 0.01 * fmax(0, z - 5));
     double miss = fmin(fabs(value - sum), fabs(value - sum / (double)row));
-    return miss <= tolerance ? tolerance / spread / pow(1 + z * z, 2) : 1;
+    return miss <= tolerance ? tolerance / spread / pow(1 + z * z, 2) : INFINITY;
 }
 
-/* The first of the last rows in which an observable looks like a total, or foot->rows. */
-static int64_t first_total(const mx_foot *foot, size_t observable, double sum) {
-    size_t column = foot->columns->observables[observable];
-    int64_t found = foot->rows, top = MX_MAX(FEWEST_ABOVE, foot->rows - MOST_TOTALS);
-    for (int64_t row = foot->rows - 1; row >= top; row--) {
-        sum -= value_at(foot, row, column);
-        if (chance_of_match(foot, row, column, sum) * (double)foot->columns->count < LEAST_CHANCE)
-            found = row;
+/* Whether at least half of the observables match, one of them too well for chance. */
+static bool holds_totals(const mx_foot *foot, int64_t row, const double *sums) {
+    size_t count = foot->columns->count, matches = 0;
+    double least = 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t column = foot->columns->observables[i];
+        double above = sums[i];
+        for (int64_t later = foot->rows - 1; later >= row; later--)
+            above -= value_at(foot, later, column);
+        double chance = chance_of_match(foot, row, column, above);
+        matches += chance < INFINITY;
+        least = fmin(least, chance);
     }
-    return found;
+    return matches && 2 * matches >= count && least * (double)count < LEAST_CHANCE;
 }
 
 bool mx_foot_check(const mx_foot *foot, const double *sums, mx_error *error) {
-    const char *path = foot->table->path;
-    if (foot->named_row >= MX_MAX(FEWEST_ABOVE, foot->rows - MOST_TOTALS))
-        return mx_refuse_line(error, path, foot->named_line,
-                              "this row is named as a total or a mean; remove it, and any below "
-                              "it that are no draws");
-    for (size_t i = 0; sums && i < foot->columns->count; i++) {
-        int64_t row = first_total(foot, i, sums[i]);
-        if (row < foot->rows)
-            return mx_refuse_line(error, path, foot->lines[row % MX_FOOT_ROWS],
-                                  "%.40s is here the sum or the mean of the rows above; remove "
-                                  "this row, and any below it that are no draws",
-                                  foot->columns->names[foot->columns->observables[i]]);
+    for (int64_t row = MX_MAX(FEWEST_ABOVE, foot->rows - MOST_TOTALS); row < foot->rows; row++) {
+        bool named = row == foot->named_row;
+        if (named || (sums && holds_totals(foot, row, sums)))
+            return mx_refuse_line(error, foot->table->path, foot->lines[row % MX_FOOT_ROWS],
+                                  "this row %s; remove it, and any below it that are no draws",
+                                  named ? "is named as a total or a mean"
+                                        : "holds the sums or the means of the rows above");
     }
     return true;
 }

@@ -11,7 +11,7 @@ typedef struct {
     const mx_table_view *table;
     const mx_columns *columns;
     int64_t rows, numbered_rows;
-    int64_t named_row, named_line; /* the first one seen with a word such as Total, or 0 */
+    int64_t named_row; /* the first seen with a word such as Total, or -1 */
     int64_t lines[MX_FOOT_ROWS];
     double *last; /* [row % MX_FOOT_ROWS][column] */
 } mx_foot;

@@ -23,8 +23,10 @@ MX_INLINE uint64_t marks(const char *chunk, bool below, char bound) {
 #if MX_LANES == 8
         all |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)hits) << i;
 #else
-        MX_UNROLL for (size_t l = 0; l < WIDTH; l++) all |=
-            (le64toh(hits[l]) & 0x8040201008040201u) * 0x0101010101010101u >> 56 << (i + 8 * l);
+        MX_UNROLL for (size_t l = 0; l < WIDTH; l++) {
+            uint64_t bits = le64toh(hits[l]) & 0x8040201008040201u;
+            all |= bits * 0x0101010101010101u >> 56 << (i + 8 * l); /* the sum of its bytes */
+        }
 #endif
 #endif
     }
@@ -53,57 +55,78 @@ MX_INLINE uint32_t *list_bits(uint64_t bits, uint32_t base, uint32_t *out) {
 #else
     uint32_t *end = out + __builtin_popcountll(bits);
     for (; out < end; out += 8) {
-        MX_UNROLL for (int i = 0; i < 8; i++, bits &= bits - 1) out[i] =
-            base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+        MX_UNROLL for (int i = 0; i < 8; i++) {
+            out[i] = base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+            bits &= bits - 1;
+        }
     }
     return end;
 #endif
 }
 
-/* What the chunk before ended with. */
 typedef struct {
-    uint64_t in_cell, after_cell, after_line, at_return, closed;
+    uint64_t cell; /* the bytes of cells */
+    uint64_t ends; /* of lines */
+    uint64_t odd;  /* what no plain row has */
+} masks;
+
+/* What the chunk before ended with, and whether any had a quote. */
+typedef struct {
+    uint64_t in_cell, after_cell, after_line, at_return, closed, quotes;
 } history;
 
+/* Below ( lie controls, quotes, the sign of comments, and all beyond ASCII. Of these, a cell may
+   have spaces, and a quote as its first or last byte. */
+MX_INLINE uint64_t odd_bytes(const char *chunk, uint64_t cell, uint64_t starts, uint64_t spaces,
+                             history *past) {
+    uint64_t odd = marks(chunk, true, '(') & cell & ~spaces;
+    if (!(odd | past->closed))
+        return 0;
+    uint64_t quotes = marks(chunk, false, '"'), closing = quotes & ~starts;
+    odd = (odd & ~quotes) | ((closing << 1 | past->closed) & cell);
+    past->closed = closing >> 63;
+    past->quotes |= quotes;
+    return odd;
+}
+
+MX_INLINE masks masks_of(const char *chunk, char separator, history *past) {
+    uint64_t parted = separator == ' ' ? 0 : UINT64_MAX;
+    uint64_t ends = marks(chunk, false, '\n'), returns = marks(chunk, false, '\r');
+    uint64_t separators = marks(chunk, false, separator) & parted;
+    uint64_t spaces = marks(chunk, false, ' ');
+    uint64_t blanks = (spaces | marks(chunk, false, '\t') | returns) & ~separators;
+    uint64_t cell = ~(ends | separators | blanks);
+    /* A lone space between two words belongs to their cell, unless blanks are the separator. */
+    uint64_t goes_on = (chunk[CHUNK] > ' ') & (chunk[CHUNK] != separator);
+    cell |= spaces & parted & (cell << 1 | past->in_cell) & (cell >> 1 | goes_on << 63);
+    blanks &= ~cell;
+    uint64_t starts = cell & ~(cell << 1 | past->in_cell);
+    uint64_t after_cell = after(cell, blanks, &past->after_cell);
+
+    uint64_t odd = odd_bytes(chunk, cell, starts, spaces, past);
+    odd |= separators & ~after_cell;                      /* an empty cell */
+    odd |= starts & after_cell & parted;                  /* a run of blanks within one */
+    odd |= ends & after(ends, blanks, &past->after_line); /* an empty line */
+    odd |= (returns << 1 | past->at_return) & ~ends;      /* CR without LF */
+    past->at_return = returns >> 63;
+    return (masks){cell, ends, odd};
+}
+
+/* The zero that ends the text is odd too, so no length is needed. */
 mx_found MX_ISA_NAME(mx_find_cells)(const char *text, char separator, mx_found wanted,
                                     mx_span *cells) {
     uint32_t *edges = &cells->start, *next = edges;
-    uint64_t parted = separator == ' ' ? 0 : UINT64_MAX, any_quotes = 0;
     history past = {.after_line = 1};
     size_t lines = 0, at = 0;
     for (; lines < wanted.lines && (size_t)(next - edges) < 2 * wanted.cells; at += CHUNK) {
-        const char *chunk = text + at;
-        uint64_t ends = marks(chunk, false, '\n'), returns = marks(chunk, false, '\r');
-        uint64_t separators = marks(chunk, false, separator) & parted;
-        uint64_t spaces = marks(chunk, false, ' ');
-        uint64_t blanks = (spaces | marks(chunk, false, '\t') | returns) & ~separators;
-        uint64_t cell = ~(ends | separators | blanks);
-        uint64_t goes_on = (chunk[CHUNK] > ' ') & (chunk[CHUNK] != separator);
-        /* A lone space between two words, unless blanks are the separator. */
-        cell |= spaces & parted & (cell << 1 | past.in_cell) & (cell >> 1 | goes_on << 63);
-        blanks &= ~cell;
-        uint64_t inside = cell << 1 | past.in_cell;
-        uint64_t after_cell = after(cell, blanks, &past.after_cell), starts = cell & ~inside;
-        /* Below ( lie controls, quotes, the signs of comments, and all beyond ASCII. */
-        uint64_t odd = marks(chunk, true, '(') & cell & ~spaces;
-        if (odd | past.closed) {
-            uint64_t quotes = marks(chunk, false, '"'), closing = quotes & ~starts;
-            odd = (odd & ~quotes) | ((closing << 1 | past.closed) & cell);
-            past.closed = closing >> 63;
-            any_quotes |= quotes;
-        }
-        odd |= (separators & ~after_cell) | (starts & after_cell & parted) |
-               (ends & after(ends, blanks, &past.after_line)) |
-               ((returns << 1 | past.at_return) & ~ends);
-        past.in_cell = cell >> 63;
-        past.at_return = returns >> 63;
-        next = list_bits(cell ^ inside, (uint32_t)at, next);
-        if (odd) {
-            lines += (size_t)__builtin_popcountll(ends & ~odd & (odd - 1));
-            at += (size_t)__builtin_ctzll(odd);
+        masks m = masks_of(text + at, separator, &past);
+        next = list_bits(m.cell ^ (m.cell << 1 | past.in_cell), (uint32_t)at, next);
+        past.in_cell = m.cell >> 63;
+        lines += (size_t)__builtin_popcountll(m.ends & ~m.odd & (m.odd - 1));
+        if (m.odd) {
+            at += (size_t)__builtin_ctzll(m.odd);
             break;
         }
-        lines += (size_t)__builtin_popcountll(ends);
     }
-    return (mx_found){lines, (size_t)(next - edges) / 2, at, any_quotes};
+    return (mx_found){lines, (size_t)(next - edges) / 2, at, past.quotes};
 }

@@ -3,6 +3,7 @@
 #include "readers/cells.h"
 #include "readers/lines.h"
 #include "readers/number.h"
+#include "readers/separator.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,67 +37,6 @@ static row split(const char *text, char separator, mx_pool *pool) {
 
 static const char *cell_of(const row *line, size_t column) {
     return column < line->count ? line->cells[column] : "";
-}
-
-/* Whether a cell holds several numbers, or tabs only align the line. Where tabs are `regular`, two
-   of them enclose an empty cell, and 1 234 is one number. */
-static bool needs_blanks(const row *line, char separator, bool regular) {
-    for (size_t i = 0; i < line->count; i++) {
-        const char *cell = line->cells[i];
-        for (const char *mark = ".,"; *mark; mark++) {
-            const char *end = mx_scan_number(cell, *mark, &(double){0});
-            if (end && mx_is_blank(*end) && mx_looks_numeric(mx_skip_blanks(end)) &&
-                !(regular && mx_has_thousands(cell, ' ')))
-                return true;
-        }
-        if (separator == '\t' && !regular && !*cell && i && *line->cells[i - 1])
-            return true;
-    }
-    return false;
-}
-
-static size_t count_tabs(const char *text) {
-    size_t count = 0;
-    for (; *text; text++)
-        count += *text == '\t';
-    return count;
-}
-
-/* Whether a header and all later lines have equally many tabs. */
-static bool has_regular_tabs(const sample *in) {
-    size_t tabs = count_tabs(in->lines[in->count - 1].text);
-    bool header = false;
-    for (size_t i = 0; i < in->count; i++) {
-        const char *text = in->lines[i].text;
-        if (count_tabs(text) == tabs)
-            header = header || !mx_looks_numeric(mx_skip_blanks(text));
-        else if (i >= in->count / 2)
-            return false;
-    }
-    return header;
-}
-
-/* The first separator that parts most of the later lines, which are the likeliest to be data. */
-static char choose_separator(const sample *in) {
-    size_t first = in->count / 2;
-    for (const char *separator = ";\t|,"; *separator; separator++) {
-        bool regular = *separator == '\t' && has_regular_tabs(in);
-        size_t parted = 0;
-        for (size_t i = first; i < in->count; i++) {
-            const char *text = in->lines[i].text;
-            if (!strchr(text, *separator))
-                continue;
-            mx_pool pool = {0};
-            row line = split(text, *separator, &pool);
-            bool padded = text[strlen(text) - 1] == *separator && line.count < 2;
-            parted += (line.count > 1 || padded) &&
-                      (*separator == ';' || !needs_blanks(&line, *separator, regular));
-            mx_pool_free(&pool);
-        }
-        if (2 * parted >= in->count - first)
-            return *separator;
-    }
-    return ' ';
 }
 
 static size_t numeric_cells(const row *line) {
@@ -389,7 +329,7 @@ static char choose_mark(const sample *in, const mx_layout *layout) {
 bool mx_find_layout(const char *path, const mx_content_line *lines, size_t count,
                     mx_table_hints hints, mx_layout *layout, mx_pool *pool, mx_error *error) {
     sample in = {lines, count, mx_new(pool, row, count), .hints = hints, .pool = pool};
-    *layout = (mx_layout){.separator = choose_separator(&in)};
+    *layout = (mx_layout){.separator = mx_choose_separator(lines, count)};
     split_rows(&in, layout->separator);
     place_columns(&in, layout);
     size_t first = 0;
