@@ -34,9 +34,9 @@ static void mark_strips(const mx_labels *labels, const mx_keyed_run *run, size_t
                        run->copies[v] * (double)MX_MOST_STRIPS + one_if(run->keys[v] >= border));
 }
 
-void mx_label_run(const mx_labels *given, const mx_keyed_run *run, size_t count, double *energies,
-                  double *cells, size_t apart) {
-    const mx_labels labels = *given; /* a copy, which no store can change */
+/* The labels come as a copy, which no store can change. */
+MX_INLINE void label_cells(const mx_labels labels, const mx_keyed_run *run, size_t count,
+                           double *energies, double *cells) {
     size_t i = 0;
     for (; labels.count <= FEW_CELLS && i + GROUP <= count; i += GROUP)
         compare_group(&labels, run->keys + i / MX_DOUBLES, run->copies + i / MX_DOUBLES,
@@ -47,6 +47,11 @@ void mx_label_run(const mx_labels *given, const mx_keyed_run *run, size_t count,
         energies[i] = labels.energies[cell];
         cells[i] = copies[i] * per_copy + (int)cell;
     }
-    if (labels.refined)
-        mark_strips(&labels, run, count, cells + apart);
+}
+
+void mx_label_run(const mx_labels *labels, const mx_keyed_run *run, size_t count, double *energies,
+                  double *cells, size_t apart) {
+    label_cells(*labels, run, count, energies, cells);
+    if (labels->refined)
+        mark_strips(labels, run, count, cells + apart);
 }

@@ -30,7 +30,7 @@ static void make_room(mx_occupation *o, size_t room) {
 
 mx_occupation *mx_occupation_new(bool transitions, mx_pool *pool) {
     mx_occupation *o = mx_new(pool, mx_occupation, 1);
-    *o = (mx_occupation){.table = {pool}, .transitions = transitions, .width = 1};
+    *o = (mx_occupation){.table.pool = pool, .transitions = transitions, .width = 1};
     make_room(o, 0);
     return o;
 }

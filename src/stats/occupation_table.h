@@ -13,8 +13,8 @@ typedef struct {
     uint64_t key, count;
 } mx_table_entry;
 
-/* Start with `{pool}`. A block's entries come by rising key, each as the rise and the count. Such a
-   number takes seven bits a byte, the lowest first; a set top bit announces more. */
+/* Start with `{.pool = pool}`. A block's entries come by rising key, each as the rise and the
+   count. Such a number takes seven bits a byte, the lowest first; a set top bit announces more. */
 typedef struct {
     mx_pool *pool;
     uint8_t *packed;

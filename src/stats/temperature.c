@@ -158,8 +158,9 @@ static mx_temperature_row within_range(mx_temperature_row row, mx_sink *sink) {
     return row;
 }
 
-void mx_temperature_put(const mx_temperature_row *given, mx_sink *sink) {
-    const mx_temperature_row checked = within_range(*given, sink), *row = &checked;
+void mx_temperature_put(const mx_temperature_row *row, mx_sink *sink) {
+    const mx_temperature_row checked = within_range(*row, sink);
+    row = &checked;
     mx_put_text(sink, "partition", row->partition, "What the cells are; beta depends on them");
     mx_put_real(sink, "cells", row->cells, NULL, "Number of cells in the partition");
     put_figure(row, sink, "entropy", row->entropy, row->entropy_err, "nats",

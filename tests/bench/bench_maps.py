@@ -85,8 +85,8 @@ def orbits(start_up):
                 least=3 if isa == "avx512" else 1)
         for chains in (1, 3, 17, 200):
             for isa, share in ((isas()[-1], 2), ("baseline", 4)):
-                row(f"{name}, {chains} chains, {isa}", rate(keys, steps / share, chains, isa), plain,
-                    least=1)
+                row(f"{name}, {chains} chains, {isa}", rate(keys, steps / share, chains, isa),
+                    plain, least=1)
         # With few draws the estimators cost little, and the orbit itself shows.
         row(f"{name}, a draw every 64 steps", rate(keys, 4 * steps, stride=64), plain, least=1)
         row(f"{name}, ns a step for 10 times the draws", 1e9 / rate(keys, 2.5 * steps),
