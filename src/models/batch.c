@@ -1,5 +1,7 @@
 #include "models/batch.h"
 
+#define SLICE_SECONDS 0.002
+
 mx_traits mx_model_traits(const mx_model *model, const void *parameters) {
     mx_traits traits = {.steps_per_sweep = 1,
                         .quantum = 1,
@@ -45,13 +47,16 @@ static uint64_t *counters_of(const mx_batch *batch, int chain) {
     return batch->chains.counters + (size_t)chain * batch->traits->counters;
 }
 
+void mx_batch_start_chain(mx_batch *batch, int chain, mx_pcg stream) {
+    mx_chains *chains = &batch->chains;
+    chains->streams[chain] = stream;
+    batch->dynamics->start(batch->instance, mx_chain_state(chains, chain), &chains->streams[chain]);
+}
+
 void mx_batch_start(mx_batch *batch, uint64_t key, const char *purpose, int64_t sample,
                     int64_t first) {
-    mx_chains *chains = &batch->chains;
-    for (int c = 0; c < chains->count; c++) {
-        chains->streams[c] = mx_pcg_stream(key, purpose, sample, first + c);
-        batch->dynamics->start(batch->instance, mx_chain_state(chains, c), &chains->streams[c]);
-    }
+    for (int c = 0; c < batch->chains.count; c++)
+        mx_batch_start_chain(batch, c, mx_pcg_stream(key, purpose, sample, first + c));
 }
 
 void mx_batch_open(mx_batch *batch) {
@@ -71,6 +76,18 @@ void mx_batch_advance(mx_batch *batch, int64_t steps) {
         for (int64_t left = steps; left > 0; left -= batch->traits->quantum)
             batch->dynamics->step(batch->instance, state, &batch->chains.streams[c], counters);
     }
+}
+
+bool mx_batch_advance_or_stop(mx_batch *batch, int64_t steps, mx_pulse *pulse) {
+    const mx_traits *traits = batch->traits;
+    double seconds = (double)traits->quantum * traits->seconds_per_step * batch->chains.count;
+    int64_t slice = traits->quantum * (int64_t)MX_MAX(1, SLICE_SECONDS / seconds);
+    for (; steps > 0; steps -= slice) {
+        if (mx_stopping(pulse))
+            return false;
+        mx_batch_advance(batch, MX_MIN(steps, slice));
+    }
+    return true;
 }
 
 void mx_batch_draw(mx_batch *batch, int64_t stride, int64_t draws, double *values, size_t pitch) {

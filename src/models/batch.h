@@ -34,6 +34,7 @@ static inline void *mx_chain_state(const mx_chains *chains, int chain) {
 /* Gives the chains the streams of chains `first`, `first` + 1, ... and the model's start. */
 void mx_batch_start(mx_batch *batch, uint64_t key, const char *purpose, int64_t sample,
                     int64_t first);
+void mx_batch_start_chain(mx_batch *batch, int chain, mx_pcg stream);
 /* Hands the chains to the model's kernel, if it has one that takes them. */
 void mx_batch_open(mx_batch *batch);
 
@@ -41,6 +42,8 @@ void mx_batch_open(mx_batch *batch);
 void mx_batch_advance(mx_batch *batch, int64_t steps);
 void mx_batch_draw(mx_batch *batch, int64_t stride, int64_t draws, double *values, size_t pitch);
 void mx_batch_sync(mx_batch *batch);
+/* Advances in short slices; false if the pulse stops first. */
+bool mx_batch_advance_or_stop(mx_batch *batch, int64_t steps, mx_pulse *pulse);
 
 /* One chain's state, stream and counters: saved after a sync, restored before opening. */
 void mx_batch_save(const mx_batch *batch, int chain, mx_bytes *out);

@@ -109,6 +109,16 @@ static void note_changes(evidence *e, const mx_blocks *blocks) {
     }
 }
 
+static void note_excursions(mx_excursion *largest, const mx_blocks *blocks) {
+    double sums[MX_MAX_BLOCKS + 1] = {0}, length = (double)blocks->length;
+    for (int b = 0; b < blocks->count; b++)
+        sums[b + 1] = sums[b] + blocks->mean[b] * length;
+    for (int i = 0, span = 1; i < MX_SPANS; i++, span *= 2)
+        for (int b = span; b <= blocks->count; b += (span + 1) / 2)
+            if (fabs(sums[b] - sums[b - span]) > largest[i].area)
+                largest[i] = (mx_excursion){fabs(sums[b] - sums[b - span]), span * length};
+}
+
 /* A skewed observable is noisier where it is larger, and makes large excursions by chance. If a
    block's standard deviation grows by the factor 1 + g x at an excursion x, then ln(1 + g x) / g
    has even noise. */
@@ -156,6 +166,7 @@ static double split_rhat(const evidence *e) {
 
 mx_agreement mx_agreement_of(const mx_series *const *chains, size_t count, double mean) {
     evidence e = {0};
+    mx_agreement agreement = {0};
     for (size_t c = 0; c < count; c++) {
         mx_blocks blocks;
         mx_series_blocks(chains[c], &blocks);
@@ -164,6 +175,7 @@ mx_agreement mx_agreement_of(const mx_series *const *chains, size_t count, doubl
             note(&e.powers, blocks.variance[b] + blocks.mean[b] * blocks.mean[b],
                  (double)blocks.length);
         }
+        note_excursions(agreement.largest, &blocks);
         if (blocks.count >= QUARTERS) {
             note_halves(&e, &blocks);
             note_quarters(&e, &blocks);
@@ -172,8 +184,9 @@ mx_agreement mx_agreement_of(const mx_series *const *chains, size_t count, doubl
             note_changes(&e, &blocks);
     }
     double power = mean_of(&e.powers);
-    return (mx_agreement){.rhat = split_rhat(&e),
-                          .drifts = drifts(&e),
-                          .disagree = disagree(&e),
-                          .spread = variance_of_mean(&e.powers) / (power * power)};
+    agreement.rhat = split_rhat(&e);
+    agreement.drifts = drifts(&e);
+    agreement.disagree = disagree(&e);
+    agreement.spread = variance_of_mean(&e.powers) / (power * power);
+    return agreement;
 }

@@ -9,11 +9,19 @@
  */
 #define MX_FALSE_ALARMS 1e-6
 
+/* A stretch in which one chain kept away from the rest. */
 typedef struct {
-    double rhat;   /* split R-hat; NaN if no chain has four draws */
-    bool drifts;   /* the beginnings differ from the second halves */
-    bool disagree; /* the chains differ by far more than each wanders */
-    double spread; /* the relative variance of the estimated variance */
+    double area, length; /* the sum of its distances, over so long a time */
+} mx_excursion;
+
+enum { MX_SPANS = 6 };
+
+typedef struct {
+    double rhat;                    /* split R-hat; NaN if no chain has four draws */
+    bool drifts;                    /* the beginnings differ from the second halves */
+    bool disagree;                  /* the chains differ by far more than each wanders */
+    double spread;                  /* the relative variance of the estimated variance */
+    mx_excursion largest[MX_SPANS]; /* over 1, 2, 4, ... blocks, in draws */
 } mx_agreement;
 
 mx_agreement mx_agreement_of(const mx_series *const *chains, size_t count, double mean);

@@ -1,6 +1,5 @@
 #include "stats/estimate.h"
 
-#include "stats/agreement.h"
 #include "stats/correlation.h"
 
 #include <math.h>
@@ -15,6 +14,13 @@ static const double COARSEST = 0.05;
 static const double MOST_BEYOND = 0.15;
 /* Standard errors by which a mean that symmetry makes zero may miss it. */
 static const double ASYMMETRY = 5.5;
+
+/* Standard deviations of an excursion that chance explains. */
+static const double CHANCE = 4;
+/* The taus over which an average is about normal. */
+static const double NORMAL_TAUS = 32;
+/* How many fewer of a rare excursion a run may have met than it should. */
+static const double MISSED = 3;
 
 static double common_mean(const mx_series *const *chains, size_t count) {
     double first = mx_series_mean(chains[0]), sum = 0, draws = 0;
@@ -112,6 +118,42 @@ static mx_flag judge(const mx_correlation *all, mx_agreement agreement, mx_windo
     return resolved ? MX_FLAG_OK : MX_FLAG_SHORT;
 }
 
+double mx_excursion_excess(mx_excursion excursion, double noise) {
+    return fmax(0, excursion.area * excursion.area - CHANCE * CHANCE * noise * excursion.length);
+}
+
+/* In a time n, an excursion of area A and length T adds A / n to the mean, A^2 / (n T) to the
+   variance and A^2 / (n variance) to tau. */
+mx_doubt mx_doubt_from(const mx_estimate *estimate, mx_excursion excursion, double noise) {
+    double excess = mx_excursion_excess(excursion, noise), rate = MISSED / estimate->duration;
+    if (!(excess > 0) || isnan(estimate->mean_err))
+        return (mx_doubt){0};
+    return (mx_doubt){rate * sqrt(excess), rate * excess / excursion.length,
+                      rate * excess / estimate->raw_variance};
+}
+
+void mx_estimate_widen(mx_estimate *estimate, mx_doubt doubt) {
+    estimate->ess /= 1 + pow(doubt.mean / estimate->mean_err, 2);
+    estimate->mean_err = hypot(estimate->mean_err, doubt.mean);
+    estimate->tau_err = hypot(estimate->tau_err, doubt.tau);
+}
+
+/* Where a few excursions make much of tau, a run that met too few has too small an error too. Its
+   errors already count the largest once. */
+static void allow_for_largest(mx_estimate *estimate, const mx_agreement *agreement, double stride) {
+    double noise = estimate->mean_err * estimate->mean_err * estimate->duration;
+    mx_doubt most = {0};
+    for (int i = 0; i < MX_SPANS; i++) {
+        mx_excursion largest = agreement->largest[i];
+        largest.area *= stride, largest.length *= stride;
+        /* Over a shorter time, a skewed observable strays far by chance. */
+        largest.length = fmax(largest.length, NORMAL_TAUS * estimate->raw_tau);
+        mx_doubt doubt = mx_doubt_from(estimate, largest, noise);
+        most = doubt.tau > most.tau ? doubt : most;
+    }
+    mx_estimate_widen(estimate, (mx_doubt){.tau = most.tau * (MISSED - 1) / MISSED});
+}
+
 static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
                              mx_agreement agreement, mx_sampling sampling) {
     mx_memory memory = mx_memory_of(all);
@@ -141,12 +183,13 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
     double doubt = sampling.thinned ? sum_over_steps(all, sampling, &integral.tau) : 0;
     if (doubt > COARSEST * integral.tau) {
         estimate->flag = MX_FLAG_COARSE;
-        return;
+    } else {
+        estimate->tau = integral.tau * sampling.stride;
+        estimate->tau_err = hypot(integral.tau_err, doubt + beyond) * sampling.stride;
+        estimate->tau_exp = tail.time * sampling.stride;
+        estimate->tau_exp_err = tail.error * sampling.stride;
     }
-    estimate->tau = integral.tau * sampling.stride;
-    estimate->tau_err = hypot(integral.tau_err, doubt + beyond) * sampling.stride;
-    estimate->tau_exp = tail.time * sampling.stride;
-    estimate->tau_exp_err = tail.error * sampling.stride;
+    allow_for_largest(estimate, &agreement, sampling.stride);
 }
 
 /* A few equal draws are no evidence that an observable never changes. */
@@ -175,6 +218,7 @@ static void estimate_started(mx_estimate *estimate, const mx_series *const *chai
     estimate->raw_mean = common_mean(chains, count);
     mx_correlation all = mx_correlation_of(chains, count, estimate->raw_mean, scratch);
     estimate->raw_variance = mx_covariance(all.total, 0);
+    estimate->duration = all.draws * sampling.stride;
     list_correlations(estimate, &all, sampling.stride, pool);
     double mean = estimate->raw_mean, variance = estimate->raw_variance;
     if (variance > 1 / WIDEST_VARIANCE && variance < WIDEST_VARIANCE)
@@ -187,9 +231,10 @@ static void estimate_started(mx_estimate *estimate, const mx_series *const *chai
 
 void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag) {
     estimate->flag = flag;
-    if (flag != MX_FLAG_CONSTANT)
+    if (flag != MX_FLAG_CONSTANT && flag != MX_FLAG_SPARSE)
         estimate->mean = NAN;
-    estimate->mean_err = estimate->ess = NAN;
+    if (flag != MX_FLAG_SPARSE)
+        estimate->mean_err = estimate->ess = NAN;
     estimate->tau = estimate->tau_err = estimate->tau_exp = estimate->tau_exp_err = NAN;
 }
 
@@ -223,6 +268,12 @@ static void advise(const mx_estimate *estimate, const char *name, mx_sink *sink)
         break;
     case MX_FLAG_COARSE:
         mx_put_advice(sink, "%s decorrelates within a stride: lower the stride to get its tau.",
+                      name);
+        break;
+    case MX_FLAG_SPARSE:
+        mx_put_advice(sink,
+                      "A rare, long-lived state may rule the tau of %s: run much longer, or with a "
+                      "sampler that mixes better.",
                       name);
         break;
     case MX_FLAG_DRIFT:

@@ -12,7 +12,7 @@ typedef enum {
     MX_FLAG_STUCK,    /* the chains disagree */
     MX_FLAG_FROZEN,   /* a symmetry is never explored; it condemns nothing else */
     MX_FLAG_UNPAIRED, /* an overlap needs two chains */
-    MX_FLAG_SPARSE,   /* cells too rarely visited */
+    MX_FLAG_SPARSE,   /* cells, or long-lived states, too rarely visited */
     MX_FLAG_REDUCIBLE,
     MX_FLAG_PERIODIC,
     MX_FLAG_NON_MARKOV, /* the labels do not form a Markov chain */

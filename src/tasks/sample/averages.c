@@ -1,6 +1,7 @@
 #include "tasks/sample/averages.h"
 
 #include "stats/agreement.h"
+#include "tasks/sample/testimony.h"
 
 #include <gsl/gsl_cdf.h>
 
@@ -8,18 +9,6 @@ enum { FEW_SAMPLES = 10, FEWEST_PARTS = 16, CURVE_BYTES = 4096 };
 
 double mx_averages_bytes(const mx_traits *traits) {
     return mx_track_count(traits) * (CURVE_BYTES + MX_DISORDER_BYTES * (double)traits->samples);
-}
-
-/* A few chains may all stay in one valley, and then show nothing of what the pilot's chains saw. */
-static void heed_pilot(const mx_ensemble *ensemble, mx_estimate *estimates) {
-    const mx_traits *traits = &ensemble->point->traits;
-    for (int o = 0; o < traits->observable_count; o++) {
-        mx_unsettled seen = ensemble->schedule.unsettled[o];
-        mx_estimate *estimate = &estimates[seen.rung * traits->observable_count + o];
-        if (seen.scale > 0 && !isnan(estimate->mean) && !(estimate->memory > seen.scale))
-            mx_estimate_condemn(estimate, traits->observables[o].flags & MX_ODD ? MX_FLAG_FROZEN
-                                                                                : MX_FLAG_STUCK);
-    }
 }
 
 /* The jackknife leaves out pairs of chains, since overlaps tie them together. Where those are few
@@ -31,10 +20,12 @@ static void gather_thermal(mx_averages *total, const mx_series_record *record, m
     total->part_count = traits->derived_count ? (size_t)pairs * pieces : 0;
     total->estimates = mx_new(pool, mx_estimate, tracks);
     total->whole = mx_new(pool, mx_part, tracks);
+    total->doubts = mx_new(pool, mx_part, tracks);
     total->parts = mx_new(pool, mx_part, tracks * total->part_count);
     for (int track = 0; track < tracks; track++) {
         total->estimates[track] = mx_estimate_track(record, track, pool);
         total->whole[track] = mx_thermal_moments(record, track, &total->estimates[track]);
+        total->doubts[track] = mx_heed_pilot(record->ensemble, track, &total->estimates[track]);
         for (int chain = 0; total->part_count && chain < record->ensemble->count; chain++) {
             mx_blocks blocks;
             if (!mx_series_blocks_at(record, track, chain, &blocks))
@@ -44,7 +35,6 @@ static void gather_thermal(mx_averages *total, const mx_series_record *record, m
                 parts[piece] = mx_part_join(parts[piece], mx_part_of(&blocks, piece, pieces));
         }
     }
-    heed_pilot(record->ensemble, total->estimates);
 }
 
 void mx_averages_gather(void *self, const void *series, mx_pool *pool) {
@@ -68,12 +58,14 @@ typedef struct {
     mx_derived_value derived[MX_MAX_DERIVED];
 } rung_results;
 
-static void add_doubts(const mx_disorder *disorder, const mx_point *point, int rung,
+static void add_doubts(const mx_averages *total, const mx_point *point, int rung,
                        rung_results *results) {
     const mx_traits *traits = &point->traits;
     double mean[MX_MAX_OBSERVABLES], variance[MX_MAX_OBSERVABLES];
     for (int o = 0; o < traits->observable_count; o++) {
-        mx_part doubt = mx_disorder_doubt(disorder, rung * traits->observable_count + o);
+        int track = rung * traits->observable_count + o;
+        mx_part doubt =
+            total->disorder ? mx_disorder_doubt(total->disorder, track) : total->doubts[track];
         mean[o] = results->whole[o].mean + doubt.mean;
         variance[o] = results->whole[o].variance - doubt.variance;
     }
@@ -106,8 +98,7 @@ static void estimate_rung(const mx_averages *total, const mx_point *point, int r
     results->data.whole = results->whole;
     for (int d = 0; d < traits->derived_count; d++)
         results->derived[d] = mx_derive(point, &traits->derived[d], rung, &results->data);
-    if (total->disorder)
-        add_doubts(total->disorder, point, rung, results);
+    add_doubts(total, point, rung, results);
 }
 
 static mx_flag failed_test(const mx_traits *traits, const rung_results *results, mx_sink *sink) {

@@ -1,6 +1,7 @@
 #include "tasks/sample/disorder.h"
 
 #include "stats/agreement.h"
+#include "tasks/sample/testimony.h"
 
 enum { FEWEST_DRAWS = 8, DOUBLINGS = 2 };
 
@@ -18,6 +19,7 @@ typedef struct {
     mx_flag *flag;
     int64_t flagged, constant, untimed;
     mx_part any_tau, tau_exp, rhat; /* over the samples that have one */
+    double tau_doubt;               /* what the slow ones among the untimed may add to it */
     double ess, variance, unmixed_variance;
     double trapped_scatter, trapped_variance; /* between half-chains, where those disagree */
     mx_part changes[DOUBLINGS];               /* over chains */
@@ -84,26 +86,41 @@ static void note_sample(track_tally *tally, size_t sample, const mx_estimate *es
     tally->ess += isfinite(estimate->ess) ? estimate->ess : 0;
 }
 
+/* A sample that is too slow for a tau of its own has only a lower bound, and a trapped one none. */
+static void note_mixing(track_tally *tally, const mx_series_record *record,
+                        const mx_estimate *estimate, double variance) {
+    double share = mx_unmixed_share(record, estimate), unmixed = variance * share;
+    mx_flag flag = estimate->flag;
+    tally->variance += variance;
+    tally->unmixed_variance += unmixed;
+    if (flag == MX_FLAG_STUCK || flag == MX_FLAG_DRIFT || share > 2 * MOST_UNMIXED) {
+        tally->trapped_scatter += sqrt(unmixed);
+        tally->trapped_variance += unmixed;
+    }
+    if (share > 2 * MOST_UNMIXED)
+        tally->tau_doubt = INFINITY;
+    else if (isnan(estimate->tau) && flag != MX_FLAG_COARSE && estimate->raw_tau > 0)
+        tally->tau_doubt += estimate->raw_tau;
+}
+
 void mx_disorder_add(mx_disorder *disorder, const mx_series_record *record, mx_pool *pool) {
     const mx_traits *traits = disorder->traits;
     size_t sample = disorder->samples++;
     disorder->draws = record->ensemble->schedule.draws;
     for (int track = 0; track < mx_track_count(traits); track++) {
         track_tally *tally = &disorder->tracks[track];
+        const track_tally *first = tally - track % traits->observable_count;
         mx_estimate estimate = mx_estimate_track(record, track, record->ensemble->pool);
         mx_part moments = mx_thermal_moments(record, track, &estimate);
         disorder->moments[track * traits->samples + sample] = moments;
+        mx_heed_pilot(record->ensemble, track, &estimate);
+        /* The pilot met the rare states of other samples. This one's may show in any observable. */
+        if (first->flag[sample] == MX_FLAG_SPARSE && estimate.flag == MX_FLAG_OK)
+            mx_estimate_condemn(&estimate, MX_FLAG_SPARSE);
         note_sample(tally, sample, &estimate);
         note_changes(tally, record, track);
         note_correlations(tally, &estimate, pool);
-        tally->variance += moments.variance;
-        double share = mx_unmixed_share(record, &estimate), unmixed = moments.variance * share;
-        tally->unmixed_variance += unmixed;
-        if (estimate.flag == MX_FLAG_STUCK || estimate.flag == MX_FLAG_DRIFT ||
-            share > 2 * MOST_UNMIXED) {
-            tally->trapped_scatter += sqrt(unmixed);
-            tally->trapped_variance += unmixed;
-        }
+        note_mixing(tally, record, &estimate, moments.variance);
     }
 }
 
@@ -149,14 +166,15 @@ mx_estimate mx_disorder_estimate(const mx_disorder *disorder, int track, mx_part
     double *rho = mx_new(pool, double, tally->lags);
     for (size_t i = 0; i < tally->lags; i++)
         rho[i] = tally->varying > 0 ? tally->rho[i] / tally->varying : NAN;
-    bool timed = (double)tally->untimed <= MOST_UNTIMED * (double)disorder->samples;
+    double samples = (double)disorder->samples;
+    bool timed = (double)tally->untimed <= MOST_UNTIMED * samples && isfinite(tally->tau_doubt);
     mx_estimate estimate = {
         .mean = mx_part_mean(means),
         .mean_err = hypot(mx_part_error(means), mx_disorder_doubt(disorder, track).mean),
         .ess = timed ? tally->ess : NAN,
         .rhat = mx_part_mean(tally->rhat),
         .tau = timed ? mx_part_mean(tally->any_tau) : NAN,
-        .tau_err = timed ? mx_part_error(tally->any_tau) : NAN,
+        .tau_err = timed ? hypot(mx_part_error(tally->any_tau), tally->tau_doubt / samples) : NAN,
         .tau_exp = timed ? mx_part_mean(tally->tau_exp) : NAN,
         .tau_exp_err = timed ? mx_part_error(tally->tau_exp) : NAN,
         .draws_wanted = FEWEST_DRAWS,
@@ -205,7 +223,8 @@ void mx_disorder_put(const mx_disorder *disorder, const mx_point *point, int run
                    "Samples whose own flag is not ok; they are averaged all the same");
     if (average->flag == MX_FLAG_OK && isnan(average->tau))
         mx_put_advice(sink,
-                      "%s has no tau in more than 5%% of the samples, so neither has its average; "
+                      "%s has no tau in over 5%% of the samples, or is trapped in one, so its "
+                      "average has none; "
                       "samples/%s_flag says why.",
                       observable->name, observable->name);
 }

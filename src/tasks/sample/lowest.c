@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define SLICE_SECONDS 0.002 /* of a replay, which a stop may cut short */
-
 enum {
     SWEEPS_PER_COPY = 64,
     STEPS_PER_COPY = 8192,
@@ -157,10 +155,8 @@ static void replay(const lowest_record *record, int chain, int64_t *sites) {
     memcpy(batch->chains.streams, copy, sizeof(mx_pcg));
     memcpy(batch->chains.states, copy + sizeof(mx_pcg), point->traits.state_size);
     mx_batch_open(batch);
-    int64_t slice = mx_whole_quanta(&point->traits, SLICE_SECONDS / point->traits.seconds_per_step);
-    int64_t left = record->lowest[chain].replay * ensemble->schedule.stride;
-    for (; left > 0 && !mx_stopping(ensemble->pulse); left -= slice)
-        mx_batch_advance(batch, MX_MIN(left, slice));
+    mx_batch_advance_or_stop(batch, record->lowest[chain].replay * ensemble->schedule.stride,
+                             ensemble->pulse);
     mx_batch_sync(batch);
     batch->dynamics->configuration(instance, batch->chains.states, (int)record->lowest[chain].rung,
                                    sites);

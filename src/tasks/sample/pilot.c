@@ -5,7 +5,8 @@
 
 #include "tasks/sample/bins.h"
 #include "tasks/sample/runner.h"
-#include "tasks/sample/series.h"
+#include "tasks/sample/scouts.h"
+#include "tasks/sample/testimony.h"
 
 #include <string.h>
 
@@ -27,6 +28,7 @@ enum {
 typedef struct {
     int64_t origin; /* the steps before this round */
     int64_t stride;
+    mx_sighting sightings[MX_MAX_OBSERVABLES];
 } round_plan;
 
 /* What one round shows of one observable, on its slowest rung. */
@@ -34,11 +36,12 @@ typedef struct {
     double tau;   /* sets the stride */
     double scale; /* the longest time seen, be it of correlation, drift or disagreement */
     int rung;     /* on which that is */
+    double noise; /* twice that time, times the variance; the most on any rung */
     bool varies;
     bool excused; /* it is odd, and as near to equilibrium as a warm-up would bring it */
 } times;
 
-static int pilot_chains(const mx_traits *traits) {
+int mx_pilot_chains(const mx_traits *traits) {
     return traits->rungs > 1 ? LADDER_CHAINS : MX_PILOT_CHAINS;
 }
 
@@ -67,6 +70,7 @@ static times track_times(const mx_series_record *record, int track) {
     bool balanced = fabs(estimate.raw_mean) < 4 * noise || estimate.flag == MX_FLAG_FROZEN;
     return (times){.tau = fmax(estimate.raw_tau, scale / 3),
                    .scale = scale,
+                   .noise = 2 * scale * estimate.raw_variance,
                    .varies = true,
                    .excused = balanced && mx_track_observable(traits, track)->flags & MX_ODD};
 }
@@ -77,19 +81,21 @@ static times observable_times(const mx_series_record *record, int observable) {
     for (int rung = 0; rung < traits->rungs; rung++) {
         times found = track_times(record, rung * traits->observable_count + observable);
         found.rung = rung;
-        double tau = fmax(slowest.tau, found.tau);
+        double tau = fmax(slowest.tau, found.tau), noise = fmax(slowest.noise, found.noise);
         slowest = found.scale > slowest.scale ? found : slowest;
-        slowest.tau = tau;
+        slowest.tau = tau, slowest.noise = noise;
     }
     return slowest;
 }
 
-static void note_unsettled(const mx_series_record *record, double length, mx_pilot *pilot) {
+static void note_observables(const mx_series_record *record, double length, mx_pilot *pilot) {
     const mx_traits *traits = &record->ensemble->point->traits;
     for (int o = 0; o < traits->observable_count; o++) {
         if (!mx_is_quantity(&traits->observables[o]))
             continue;
         times found = observable_times(record, o);
+        mx_note_sighting(record, o, &pilot->sightings[o]);
+        pilot->sightings[o].noise = found.noise;
         if (length >= OTHER_TIMES * found.scale)
             continue;
         if (found.varies)
@@ -100,14 +106,15 @@ static void note_unsettled(const mx_series_record *record, double length, mx_pil
 }
 
 /* Fills `pilot` from a round, and returns whether it is the last. */
-static bool judge_round(const mx_runner *runner, mx_pilot *pilot) {
+static bool judge_round(const mx_runner *runner, const round_plan *plan, mx_pilot *pilot) {
     const mx_traits *traits = &runner->ensemble->point->traits;
     const mx_series_record *record = runner->records.of[0];
     double length = (double)runner->steps;
     times first = observable_times(record, 0);
     *pilot = (mx_pilot){.steps = (int64_t)(runner->origin + runner->steps),
                         .capped = length < MAIN_TIMES * first.scale};
-    note_unsettled(record, length, pilot);
+    memcpy(pilot->sightings, plan->sightings, sizeof plan->sightings);
+    note_observables(record, length, pilot);
     double tau = fmin(first.tau, length / MAIN_TIMES);
     double stride = fmax(tau / DRAWS_PER_TAU,
                          fmin((double)pilot->steps / MOST_PILOT_DRAWS, tau / LEAST_DRAWS_PER_TAU));
@@ -149,12 +156,13 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
     static const mx_recorder *const recorders[] = {&mx_series_recorder, &mx_survey_recorder, NULL};
     const mx_traits *traits = &ensemble->point->traits;
     mx_cursor saved = unit->states ? unit->states[0] : (mx_cursor){0};
-    round_plan plan = {
-        0, mx_whole_quanta(traits, FIRST_SWEEPS * (double)traits->steps_per_sweep / ROUND_DRAWS)};
+    round_plan plan = {.stride = mx_whole_quanta(
+                           traits, FIRST_SWEEPS * (double)traits->steps_per_sweep / ROUND_DRAWS)};
     if (unit->states)
         mx_take(&saved, &plan, sizeof plan);
-    else
-        mx_batch_start(ensemble->batch, ensemble->point->key, "pilot", 0, 0);
+    else if (!mx_start_scouted(ensemble->point, unit->group, ensemble->batch,
+                               &ensemble->worker->pulse))
+        return true;
 
     for (bool resuming = unit->states;; resuming = false) {
         mx_pool_free(ensemble->pool);
@@ -172,26 +180,28 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
             return true;
 
         mx_pilot pilot;
-        if (judge_round(runner, &pilot)) {
+        if (judge_round(runner, &plan, &pilot)) {
             if (runner->records.of[1])
                 pilot.bins = mx_bins_from_survey(runner->records.of[1]);
             mx_bytes state = {.data = (char *)&pilot, .size = sizeof pilot};
             ensemble->worker->save(ensemble->worker, MX_FINISHED, &state);
             return true;
         }
-        plan = (round_plan){pilot.steps, 2 * plan.stride};
+        plan.origin = pilot.steps;
+        plan.stride *= 2;
+        memcpy(plan.sightings, pilot.sightings, sizeof plan.sightings);
     }
 }
 
 bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
     mx_pool pool = {0}, round_pool = {0};
-    const void *instance =
-        mx_model_prepare_or_stop(point->model, point->parameters, 0, &pool, &worker->pulse);
+    const void *instance = mx_model_prepare_or_stop(point->model, point->parameters, unit->group,
+                                                    &pool, &worker->pulse);
     if (!instance) {
         mx_pool_free(&pool);
         return true;
     }
-    int count = pilot_chains(&point->traits);
+    int count = mx_pilot_chains(&point->traits);
     mx_ensemble ensemble = {.point = point,
                             .count = count,
                             .pool = &round_pool,
@@ -204,10 +214,8 @@ bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker,
     return ok;
 }
 
-bool mx_pilot_is_needed(const mx_point *point) {
-    const mx_sample_settings *settings = mx_sample_settings_of(point);
-    return settings->stride == MX_SAMPLE_AUTO || settings->warmup == MX_SAMPLE_AUTO ||
-           mx_bins_are_automatic(point);
+int64_t mx_pilot_samples(const mx_point *point) {
+    return mx_pilot_is_needed(point) ? MX_MAX(1, mx_sample_settings_of(point)->pilot_samples) : 0;
 }
 
 static mx_pilot guess_pilot(const mx_traits *traits) {
@@ -218,7 +226,8 @@ static mx_pilot guess_pilot(const mx_traits *traits) {
 
 double mx_pilot_seconds(const mx_point *point) {
     const mx_traits *traits = &point->traits;
-    return (double)guess_pilot(traits).steps * pilot_chains(traits) * traits->seconds_per_step;
+    double steps = (double)guess_pilot(traits).steps * mx_pilot_chains(traits);
+    return (steps + mx_scouting_steps(traits)) * traits->seconds_per_step;
 }
 
 static mx_schedule schedule_from(const mx_point *point, const mx_pilot *pilot) {
@@ -234,10 +243,6 @@ static mx_schedule schedule_from(const mx_point *point, const mx_pilot *pilot) {
         schedule.stride = MX_MAX(pilot->stride, 1);
     if (schedule.warmup == MX_SAMPLE_AUTO)
         schedule.warmup = (pilot->steps + schedule.stride - 1) / schedule.stride;
-    /* As many chains as the pilot's see what it saw, and a much longer warm-up may outlast that. */
-    if (schedule.chains < pilot_chains(&point->traits) &&
-        (double)schedule.warmup * (double)schedule.stride < 4 * (double)pilot->steps)
-        memcpy(schedule.unsettled, pilot->unsettled, sizeof schedule.unsettled);
     return schedule;
 }
 
@@ -246,12 +251,36 @@ mx_schedule mx_guess_schedule(const mx_point *point) {
     return schedule_from(point, &pilot);
 }
 
+/* The slowest sample sets the warm-up. The strides are summed, for their mean. */
+static void join_pilots(mx_pilot *all, const mx_pilot *one) {
+    all->steps = MX_MAX(all->steps, one->steps);
+    all->stride += one->stride;
+    all->capped = all->capped ? all->capped : one->capped;
+    for (int o = 0; o < MX_MAX_OBSERVABLES; o++)
+        all->sightings[o] = mx_worse_sighting(all->sightings[o], one->sightings[o]);
+}
+
+static bool read_pilots(const mx_point *point, mx_shelf *shelf, mx_pilot *pilot) {
+    int64_t samples = mx_pilot_samples(point);
+    for (int64_t sample = 0; sample < samples; sample++) {
+        mx_pilot one;
+        mx_cursor state;
+        if (shelf->get(shelf, MX_PILOT_STAGE, sample, 0, &state) != MX_FINISHED ||
+            !mx_take(&state, sample ? &one : pilot, sizeof one))
+            return false;
+        if (sample)
+            join_pilots(pilot, &one);
+    }
+    if (samples > 1)
+        pilot->stride = mx_whole_quanta(&point->traits, (double)(pilot->stride / samples));
+    return true;
+}
+
 bool mx_pilot_read(const mx_point *point, mx_shelf *shelf, mx_pilot *pilot, mx_schedule *schedule) {
     *pilot = (mx_pilot){0};
-    mx_cursor state = {0};
-    bool known = !mx_pilot_is_needed(point) ||
-                 (shelf->get(shelf, MX_PILOT_STAGE, 0, 0, &state) == MX_FINISHED &&
-                  mx_take(&state, pilot, sizeof *pilot));
+    bool known = read_pilots(point, shelf, pilot);
+    if (!known)
+        *pilot = (mx_pilot){0};
     *schedule = schedule_from(point, pilot);
     return known;
 }

@@ -16,9 +16,10 @@ typedef struct {
     int64_t sample, first;
     int count;
     mx_pool *pool;
-    mx_batch *batch;   /* NULL in the reduction */
-    mx_worker *worker; /* likewise */
-    mx_pulse *pulse;   /* the reduction's */
+    mx_batch *batch;              /* NULL in the reduction */
+    mx_worker *worker;            /* likewise */
+    const struct mx_pilot *pilot; /* the reduction's */
+    mx_pulse *pulse;              /* likewise */
 } mx_ensemble;
 
 /* A run of draws of every chain of an ensemble. */

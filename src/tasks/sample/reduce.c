@@ -60,6 +60,7 @@ static bool gather_sample(reduction *job, int64_t sample, mx_batch *batch, mx_er
                                   .sample = sample,
                                   .count = (int)job->schedule.chains,
                                   .pool = pool,
+                                  .pilot = &job->pilot,
                                   .pulse = job->shelf->pulse};
     mx_records records = mx_records_open(mx_recorders, &job->ensemble);
     bool ok = true;

@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-enum { SINGLE_CHAINS = 64, REPLICA_CHAINS = 4, DEFAULT_BINS = 8 };
+enum { SINGLE_CHAINS = 64, REPLICA_CHAINS = 4, PILOT_SAMPLES = 8, DEFAULT_BINS = 8 };
 /* The distance to the exact law is kept by default, or on request, up to these many states. */
 enum { FEW_STATES = 4096, MOST_STATES = 1 << 18, DISTANCE_QUANTA = 1000 };
 
@@ -20,6 +20,10 @@ const mx_key mx_sample_keys[] = {
     {MX_KEY(mx_sample_settings, warmup, MX_INTEGER), .role = MX_EXTENT, .flags = MX_NO_SWEEP,
      .fallback = MX_SAMPLE_AUTO, .most = 1e15, .words = MX_WORDS("auto"), .units = "draws",
      .help = "Draws discarded at the start; auto follows the slowest observable"},
+    {MX_KEY(mx_sample_settings, pilot_samples, MX_INTEGER), .role = MX_SETTING,
+     .flags = MX_OPTIONAL | MX_NO_SWEEP, .least = 1, .most = 1000,
+     .help = "Disorder samples from which the automatic stride and warm-up follow; by default 8, "
+             "if there is more than one"},
     {MX_KEY(mx_sample_settings, trace, MX_CHOICE), .role = MX_SETTING,
      .words = MX_WORDS("auto", "yes", "no"),
      .help = "Whether the draws are stored; auto keeps the first 2000 of the first 4 chains"},
@@ -51,6 +55,14 @@ static void resolve_schedule(const mx_traits *traits, mx_sample_settings *settin
         settings->stride = mx_whole_quanta(traits, (double)settings->stride);
     if (settings->warmup == MX_SAMPLE_AUTO && traits->starts_in_equilibrium)
         settings->warmup = 0;
+}
+
+/* One is left unset, as it is for every model without disorder. */
+static void resolve_pilot(const mx_point *point, mx_sample_settings *settings) {
+    if (settings->pilot_samples == MX_UNSET)
+        settings->pilot_samples = PILOT_SAMPLES;
+    if (settings->pilot_samples == 1 || point->traits.samples == 1 || !mx_pilot_is_needed(point))
+        settings->pilot_samples = MX_UNSET;
 }
 
 /* The states of a chain that can number them; 0 for any other. */
@@ -179,7 +191,10 @@ bool mx_sample_resolve(const mx_point *point, void *given, mx_error *error) {
                          "each chain would make %.2g steps, and the limit is %.2g; lower draws, "
                          "warmup or stride",
                          steps, MX_MOST_STEPS);
-    return resolve_distance(point, settings, error) && resolve_cells(point, settings, error);
+    if (!resolve_distance(point, settings, error) || !resolve_cells(point, settings, error))
+        return false;
+    resolve_pilot(point, settings);
+    return true;
 }
 
 uint64_t mx_schedule_steps(const mx_schedule *schedule, int64_t draws) {

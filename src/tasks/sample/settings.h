@@ -10,7 +10,7 @@ enum { MX_CELLS_NONE, MX_CELLS_MODEL, MX_CELLS_STATES, MX_CELLS_BINS };
 enum { MX_PILOT_STAGE, MX_CHAIN_STAGE };
 
 typedef struct {
-    int64_t chains, draws, stride, warmup, trace, distance_steps;
+    int64_t chains, draws, stride, warmup, pilot_samples, trace, distance_steps;
     const char *cells_from;
     int64_t bins;
     mx_vector bin_edges;
@@ -31,6 +31,12 @@ static inline bool mx_bins_are_automatic(const mx_point *point) {
     return settings->cell_kind == MX_CELLS_BINS && !settings->bin_edges.count;
 }
 
+static inline bool mx_pilot_is_needed(const mx_point *point) {
+    const mx_sample_settings *settings = mx_sample_settings_of(point);
+    return settings->stride == MX_SAMPLE_AUTO || settings->warmup == MX_SAMPLE_AUTO ||
+           mx_bins_are_automatic(point);
+}
+
 enum { MX_MAX_BINS = 64 };
 
 typedef struct {
@@ -38,18 +44,11 @@ typedef struct {
     double edge[MX_MAX_BINS - 1];
 } mx_bins;
 
-/* An observable whose correlations outlasted the pilot. */
-typedef struct {
-    double scale; /* the least that its time scale can be, in steps; 0 if it settled */
-    int64_t rung; /* on which it was slowest */
-} mx_unsettled;
-
 /* What every chain does, with nothing left automatic. Draw d, from 0, follows step
    (warmup + d + 1) * stride. */
 typedef struct {
     int64_t chains, stride, warmup, draws;
     mx_bins bins;
-    mx_unsettled unsettled[MX_MAX_OBSERVABLES]; /* those that these chains could overlook */
 } mx_schedule;
 
 /* No run gets this far, so longer schedules are cut here. */

@@ -29,18 +29,19 @@ static mx_needs needs(const mx_point *point) {
     double saved = (double)traits->state_size + 8.0 * traits->counters + records + 128;
 
     /* A running chain exists as itself, as its saved state, and in the journal's buffer. */
-    bool pilot = mx_pilot_is_needed(point);
-    int64_t width = MX_MAX(MX_MIN(schedule.chains, traits->width), pilot ? MX_PILOT_CHAINS : 1);
+    double pilots = (double)mx_pilot_samples(point);
+    int64_t width =
+        MX_MAX(MX_MIN(schedule.chains, traits->width), pilots > 0 ? MX_PILOT_CHAINS : 1);
     double running = traits->instance_bytes + mx_runner_bytes(traits, width) +
                      (double)width * (4 * saved + traits->chain_bytes);
     double loading = 2 * records * (double)schedule.chains, rows = mx_averages_bytes(traits);
     double chains = (double)traits->samples * (double)schedule.chains;
     double traces = mx_trace_bytes(point);
     return (mx_needs){.memory = fmax(running, traits->instance_bytes + loading + rows),
-                      .disk = chains * saved + rows + traces,
-                      .items = chains + pilot,
+                      .disk = chains * saved + pilots * sizeof(mx_pilot) + rows + traces,
+                      .items = chains + pilots,
                       .seconds = chains * chain_seconds(traits, &schedule) +
-                                 (pilot ? mx_pilot_seconds(point) : 0),
+                                 pilots * mx_pilot_seconds(point),
                       .memory_remedy = running > loading + rows ? "lower the size of the system"
                                        : loading > rows         ? "lower chains"
                                                                 : "lower samples",
@@ -59,9 +60,10 @@ static bool has_pairs(const mx_traits *traits) {
 static void plan(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *layout) {
     const mx_traits *traits = &point->traits;
     if (stage == MX_PILOT_STAGE) {
-        if (mx_pilot_is_needed(point))
-            *layout = (mx_stage){
-                .groups = 1, .members = 1, .goal = MX_FINISHED, .seconds = mx_pilot_seconds(point)};
+        *layout = (mx_stage){.groups = mx_pilot_samples(point),
+                             .members = 1,
+                             .goal = MX_FINISHED,
+                             .seconds = mx_pilot_seconds(point)};
         return;
     }
     mx_pilot pilot;
