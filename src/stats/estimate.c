@@ -17,8 +17,9 @@ static const double ASYMMETRY = 5.5;
 
 /* Standard deviations of an excursion that chance explains. */
 static const double CHANCE = 4;
-/* The taus over which an average is about normal. */
-static const double NORMAL_TAUS = 32;
+/* A skewed observable strays far by chance: over fewer taus than these its average is far from
+   normal, and even over more one excursion may carry this share of tau. */
+static const double NORMAL_TAUS = 32, ORDINARY_SHARE = 0.04;
 /* How many fewer of a rare excursion a run may have met than it should. */
 static const double MISSED = 3;
 
@@ -138,20 +139,20 @@ void mx_estimate_widen(mx_estimate *estimate, mx_doubt doubt) {
     estimate->tau_err = hypot(estimate->tau_err, doubt.tau);
 }
 
-/* Where a few excursions make much of tau, a run that met too few has too small an error too. Its
-   errors already count the largest once. */
+/* Where a few excursions make much of tau, a run that met too few has too small an error too. */
 static void allow_for_largest(mx_estimate *estimate, const mx_agreement *agreement, double stride) {
     double noise = estimate->mean_err * estimate->mean_err * estimate->duration;
-    mx_doubt most = {0};
+    double share = 0;
     for (int i = 0; i < MX_SPANS; i++) {
         mx_excursion largest = agreement->largest[i];
         largest.area *= stride, largest.length *= stride;
-        /* Over a shorter time, a skewed observable strays far by chance. */
         largest.length = fmax(largest.length, NORMAL_TAUS * estimate->raw_tau);
-        mx_doubt doubt = mx_doubt_from(estimate, largest, noise);
-        most = doubt.tau > most.tau ? doubt : most;
+        share =
+            fmax(share, mx_doubt_from(estimate, largest, noise).tau / MISSED / estimate->raw_tau);
     }
-    mx_estimate_widen(estimate, (mx_doubt){.tau = most.tau * (MISSED - 1) / MISSED});
+    if (share > ORDINARY_SHARE && isfinite(share))
+        mx_estimate_widen(estimate,
+                          (mx_doubt){.tau = MISSED * (share - ORDINARY_SHARE) * estimate->raw_tau});
 }
 
 static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
