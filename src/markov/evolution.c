@@ -10,8 +10,9 @@ static double blocks_for(double count) {
     return ceil(count / MX_BLOCK);
 }
 
+/* Blocks of laws outgrow first the cache of a core, and then its share of the common one. */
 double mx_stepping_seconds(double states, double moves, double count, double time) {
-    double per_move = count > 1 && states > 1e4 ? (states > 3e5 ? 2e-9 : 7e-10) : 4e-10;
+    double per_move = count > 1 && states > 1e4 ? (states > 5e4 ? 2e-9 : 7e-10) : 4e-10;
     return blocks_for(count) * time * (1e-7 + (moves + states) * per_move);
 }
 
@@ -91,14 +92,19 @@ static mx_flow flow_of(mx_evolution *evolution, gauge against,
                      advance, mx_copy(pool, &against, sizeof against), measure};
 }
 
+static void measure_block(const gauge *g, const double *vector, size_t first,
+                          double found[MX_DISTANCES][MX_BLOCK]) {
+    const mx_evolution *evolution = g->evolution;
+    const mx_products *products = MX_ISA_PICK(mx_product);
+    products->distances(vector + place_of(evolution, first, 0), evolution->lanes,
+                        (size_t)evolution->chain->size, g->function, g->inverse, found);
+}
+
 static void measure_distances(const void *observer, const double *vector, double *figures) {
     const gauge *g = observer;
-    const mx_evolution *evolution = g->evolution;
-    for (size_t first = 0; first < evolution->count; first += MX_BLOCK) {
+    for (size_t first = 0; first < g->evolution->count; first += MX_BLOCK) {
         double found[MX_DISTANCES][MX_BLOCK];
-        MX_ISA_PICK(mx_product)
-            ->distances(vector + place_of(evolution, first, 0), evolution->lanes,
-                        (size_t)evolution->chain->size, g->function, g->inverse, found);
+        measure_block(g, vector, first, found);
         for (int d = 0; d < MX_DISTANCES; d++) {
             for (int lane = 0; lane < MX_BLOCK; lane++)
                 figures[d] = fmax(figures[d], found[d][lane]);
@@ -106,9 +112,19 @@ static void measure_distances(const void *observer, const double *vector, double
                 figures[MX_DISTANCES + d] = found[d][0];
         }
     }
-    for (int f = 0; g->underflows && f < MX_FIGURES; f++)
+    for (int f = 0; g->underflows && f < 2 * MX_DISTANCES; f++)
         if (f % MX_DISTANCES != MX_TOTAL_VARIATION)
             figures[f] = NAN;
+}
+
+static void measure_variations(const void *observer, const double *vector, double *figures) {
+    _Static_assert(1 + MX_BLOCK <= MX_FIGURES, "a figure for each lane");
+    double found[MX_DISTANCES][MX_BLOCK];
+    measure_block(observer, vector, 0, found);
+    for (int lane = 0; lane < MX_BLOCK; lane++) {
+        figures[1 + lane] = found[MX_TOTAL_VARIATION][lane];
+        figures[0] = fmax(figures[0], figures[1 + lane]);
+    }
 }
 
 bool mx_law_underflows(const mx_markov *chain, const mx_equilibrium *equilibrium) {
@@ -127,6 +143,13 @@ mx_flow mx_distance_flow(mx_evolution *evolution, const mx_equilibrium *equilibr
     for (int32_t i = 0; i < evolution->chain->size && !against.underflows; i++)
         inverse[i] = 1 / equilibrium->masses[i];
     return flow_of(evolution, against, measure_distances, pool);
+}
+
+mx_flow mx_variation_flow(mx_evolution *evolution, const mx_equilibrium *equilibrium,
+                          mx_pool *pool) {
+    mx_flow flow = mx_distance_flow(evolution, equilibrium, pool);
+    flow.measure = measure_variations;
+    return flow;
 }
 
 static void measure_pairing(const void *observer, const double *vector, double *figures) {

@@ -39,6 +39,9 @@ void mx_evolution_start(const mx_evolution *evolution, const int32_t *starts, do
 /* Figure d is the largest distance d among the laws, and figure MX_DISTANCES + d is that of the
    first. Separation and L2 are NaN if the stationary law underflows somewhere. */
 mx_flow mx_distance_flow(mx_evolution *evolution, const mx_equilibrium *equilibrium, mx_pool *pool);
+/* For MX_BLOCK laws: figure 0 is the largest total variation, and figure 1 + k is that of law k. */
+mx_flow mx_variation_flow(mx_evolution *evolution, const mx_equilibrium *equilibrium,
+                          mx_pool *pool);
 bool mx_law_underflows(const mx_markov *chain, const mx_equilibrium *equilibrium);
 /* Figure 0 is the sum of one measure against a function. */
 mx_flow mx_pairing_flow(mx_evolution *evolution, const double *function, mx_pool *pool);

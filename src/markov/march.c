@@ -1,6 +1,5 @@
 #include "markov/march.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -7,7 +7,9 @@
 #include "base/pool.h"
 #include "base/pulse.h"
 
-enum { MX_FIGURES = 6 };
+#include <math.h>
+
+enum { MX_FIGURES = 9 };
 
 typedef struct {
     size_t size; /* doubles in the vector */
@@ -55,6 +57,11 @@ bool mx_march_through(mx_march *march, const mx_flow *flow, const mx_route *rout
 /* The crossings and the curve; and with a flow the vector too, so that the march can go on. */
 void mx_march_save(const mx_march *march, const mx_flow *flow, mx_bytes *out);
 void mx_march_restore(mx_march *march, const mx_flow *flow, mx_cursor *saved);
+
+/* Of two marches' crossings or figures. What one lacks is unknown. */
+static inline double mx_later_of(double a, double b) {
+    return isnan(a) || isnan(b) ? NAN : fmax(a, b);
+}
 
 static inline const mx_milestone *mx_march_last(const mx_march *march) {
     return mx_items(&march->curve, mx_milestone) + mx_count(&march->curve, mx_milestone) - 1;

@@ -132,6 +132,6 @@ typedef struct {
                       uint64_t progress, mx_cursor state, mx_error *error);
 } mx_task;
 
-enum { MX_MAX_STAGES = 4 };
+enum { MX_MAX_STAGES = 6 };
 
 #endif

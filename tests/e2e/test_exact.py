@@ -58,6 +58,19 @@ def test_lifted_tasep_meets_the_reference(job):
     check_lifted_mixing(job, REFERENCE["lifted_t_mix"][:1])
 
 
+def test_the_sieve_keeps_the_worst_start(job):
+    glass = dict(spins=11, beta=1.5, field=0.1, samples=3, epsilon=0.4)
+    done = job(study("some", "sk", compute="t_mix", **glass)
+               + study("all", "sk", compute="distances", **glass)
+               + study("ring", "lifted-tasep", sites=14, compute="t_mix", start="packed")).run()
+    some, every = (table(done.output, f"{name}/point/samples") for name in ("some", "all"))
+    assert list(some["t_mix"]) == list(every["t_mix"])
+    assert np.isnan(some["t_separation"]).all() and (every["t_separation"] > every["t_mix"]).all()
+    ring = only(done, "ring")
+    assert ring["t_mix"] == 56 >= ring["t_mix_start"] and "compute = distances" in ring["advice"]
+    assert "total_variation" not in table(done.output, "ring/point/distance")
+
+
 def test_larger_rings_meet_their_formulas(job):
     done = job(study("ssep", "ssep", sites="8, 16", compute="tau")
                + study("tasep", "tasep", sites="6:16:2", compute="tau")).run()
@@ -196,6 +209,7 @@ def test_a_lack_of_memory_is_refused_with_the_states_and_another_task(job):
 
 def test_results_do_not_depend_on_ranks_kernels_stops_or_extension(job):
     text = (study("ring", "lifted-tasep", sites=12, start="packed")
+            + study("sifted", "tasep", sites=16, compute="t_mix")
             + study("walls", "ssep", sites=13, particles=5, boundary="walls")
             + study("glass", "sk", spins=10, beta=0.3, compute="gap, tau", samples=2))
     straight = job(text).run(env={"MIXLAB_ISA": isas()[0]})

@@ -161,6 +161,76 @@ TEST(iterative_methods_agree_with_dense_ones) {
     }
 }
 
+static mx_spectrum leading_of(const double *weights, int n, bool reversible, mx_ordering by) {
+    mx_small_chain small = mx_small_chain_of(weights, n, &pool);
+    mx_operator *op =
+        mx_operator_of_sector(small.chain, small.equilibrium->log_law, 0, &pool, NULL);
+    return mx_leading_spectrum(op, reversible, by, !reversible, 2e4, &pool, NULL);
+}
+
+/* A walk that changes sides at nearly every step has an eigenvalue near -1, far from the crowd near
+   1 that converges first, and only just larger. */
+TEST(a_lone_leader_beats_a_crowd_of_nearly_its_size) {
+    enum { SITES = 40, STATES = 2 * SITES };
+    double slowest = 0.5 + 0.5 * cos(2 * M_PI / SITES), stay = (1 - slowest) * 0.499;
+    for (int reversible = 0; reversible < 2; reversible++) {
+        double *weights = mx_new(&pool, double, (STATES * STATES)), bias = reversible ? 0 : 1e-4;
+        for (int from = 0; from < STATES; from++)
+            for (int hop = -1; hop <= 1; hop++)
+                for (int flip = 0; flip < 2; flip++)
+                    weights[from * STATES + ((from + 2 * hop + STATES) % STATES ^ flip)] =
+                        (hop ? 0.25 + hop * bias : 0.5) * (flip ? 1 - stay : stay);
+        mx_spectrum found = leading_of(weights, STATES, reversible, MX_BY_MODULUS);
+        assert_near(mx_edge_of(found.values, found.count, MX_BY_MODULUS).key, 1 - 2 * stay, 1e-12);
+        assert_true(found.count > 1 || found.unseen >= slowest);
+        found = leading_of(weights, STATES, reversible, MX_BY_REAL_PART);
+        assert_near(mx_edge_of(found.values, found.count, MX_BY_REAL_PART).key, slowest, 1e-12);
+    }
+}
+
+/* Its basis closes after two vectors, and ARPACK asks for a new one. */
+TEST(a_chain_of_low_rank_gives_the_same_bits_every_time) {
+    enum { STATES = 99 };
+    double *weights = mx_new(&pool, double, (STATES * STATES));
+    for (int at = 0; at < STATES * STATES; at++)
+        weights[at] = at / STATES % 3 == at % 3 ? 4 : 1;
+    for (int reversible = 0; reversible < 2; reversible++) {
+        mx_spectrum first = leading_of(weights, STATES, reversible, MX_BY_MODULUS);
+        mx_spectrum again = leading_of(weights, STATES, reversible, MX_BY_MODULUS);
+        assert_true(first.count > 0 && again.count == first.count);
+        assert_near(mx_edge_of(first.values, first.count, MX_BY_MODULUS).key, 0.5, 1e-13);
+        assert_memory_equal(first.values, again.values, first.count * sizeof *first.values);
+    }
+}
+
+/* A counter that stays, goes up or is reset. Its eigenvalues are the chances to stay, which
+   `spread` makes distinct: a Jordan block, or nearly one. The states are shuffled to hide that. */
+TEST(a_nearly_defective_chain_gets_its_own_gap_or_none) {
+    int resolved = 0;
+    for (int n = 4; n < 100; n = 3 * n / 2) {
+        for (double spread = 1e-12; spread < 1; spread *= 20) {
+            double *weights = mx_new(&pool, double, (n * n));
+            for (int i = 0, step = n - 1; i < n; i++) {
+                double stay = 0.5 + spread * i / (2 * n), *row = weights + i * step % n * n;
+                row[i * step % n] += stay;
+                row[MX_MIN(i + 1, n - 1) * step % n] += 0.99 - stay;
+                row[0] += 0.01;
+            }
+            double gap = 0.5 - spread * (n - 2) / (2 * n);
+            mx_small_chain small = mx_small_chain_of(weights, n, &pool);
+            double dense = -expm1(-1 / mx_small_relaxation_time(&small)), sparse = NAN;
+            if (n > 2 * MX_ARNOLDI_VECTORS) {
+                mx_spectrum found = leading_of(weights, n, false, MX_BY_MODULUS);
+                if (found.count)
+                    sparse = mx_gap_at(mx_edge_of(found.values, found.count, MX_BY_MODULUS));
+            }
+            assert_false(fabs(dense - gap) > 1e-4 * gap || fabs(sparse - gap) > 1e-4 * gap);
+            resolved += !isnan(dense);
+        }
+    }
+    assert_true(resolved >= 8);
+}
+
 TEST(every_instruction_set_and_method_marches_alike) {
     mx_pcg stream = mx_pcg_stream(1, "march", 0, 0);
     mx_small_chain small = mx_small_chain_of(random_chain(37, false, &stream), 37, &pool);
@@ -201,6 +271,9 @@ int main(void) {
         cmocka_unit_test(the_lifted_walk_mixes_in_99_steps),
         cmocka_unit_test(orbits_and_factors_give_what_the_whole_matrix_gives),
         cmocka_unit_test(iterative_methods_agree_with_dense_ones),
+        cmocka_unit_test(a_lone_leader_beats_a_crowd_of_nearly_its_size),
+        cmocka_unit_test(a_chain_of_low_rank_gives_the_same_bits_every_time),
+        cmocka_unit_test(a_nearly_defective_chain_gets_its_own_gap_or_none),
         cmocka_unit_test(every_instruction_set_and_method_marches_alike)};
     return cmocka_run_group_tests(tests, NULL, free_pool);
 }

@@ -138,7 +138,7 @@ static void put_distances(const mx_scope *scope, const mx_distances *distances, 
     size_t count = distances->has_worst || distances->has_start ? distances->count : 0;
     mx_put_curve(sink, "distance/time", "time", column_of(scope, distances->curve, count, -1, pool),
                  count, mx_time_units(scope), "Time since the start");
-    for (int figure = 0; figure < MX_FIGURES; figure++) {
+    for (int figure = 0; figure < 2 * MX_DISTANCES; figure++) {
         bool worst = figure < MX_DISTANCES;
         if (worst ? distances->has_worst : distances->has_start)
             mx_put_curve(sink,

@@ -1,5 +1,6 @@
-/* A sample of one part is finished at once and saves its results; several parts save their sums. */
-#include "tasks/exact/census.h"
+/* Thermodynamics by a model's enumeration. A sample of one part is finished at once and saves its
+   results; several parts save their sums. */
+#include "tasks/exact/findings.h"
 
 #include <string.h>
 

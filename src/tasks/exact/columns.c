@@ -104,6 +104,10 @@ static void put_mixing(const mx_findings *found, mx_sink *sink) {
     mx_put_text(sink, "t_mix_flag", mx_flag_name(distances->flag), "ok, or why t_mix is missing");
     mx_put_real(sink, "t_separation", distances->t_separation * tick, units,
                 "The same for the separation distance");
+    if (distances->flag == MX_FLAG_OK && !distances->has_worst)
+        mx_put_advice(sink,
+                      "t_separation and the curves from the worst start take several times as "
+                      "long as t_mix; ask for them with compute = distances.");
     if (distances->has_start)
         put_marked(sink, "t_mix_start", distances->t_mix_start * tick, MX_FIT, units,
                    "The same as t_mix, from the model's start alone");
@@ -192,7 +196,8 @@ static double put_temperature(const mx_findings *found, int rung, double states,
         law = found->survey.temperature;
     else if (found->census.rungs)
         law = found->census.rungs[rung].temperature;
-    mx_temperature_row row = {.partition = "states",
+    const char *partition = found->system.scope->point->traits.partition;
+    mx_temperature_row row = {.partition = partition ? partition : "states",
                               .cells = states,
                               .entropy = law.entropy,
                               .beta_ratio = law.beta_ratio,

@@ -1,7 +1,7 @@
-#include "tasks/exact/distances.h"
+/* Distances from equilibrium against time. One start from each orbit is enough. */
+#include "tasks/exact/findings.h"
 
 #include "markov/evolution.h"
-#include "tasks/exact/outline.h"
 
 #include <string.h>
 
@@ -55,11 +55,15 @@ static mx_route route_for(const mx_item *item, const mx_view *view, size_t count
     mx_route route = mx_route_for(
         &view->chain, mx_distance_resolution(scope, item->system->sample, outline->squares_starts));
     route.thresholds[MX_TOTAL_VARIATION] = scope->epsilon;
-    if (outline->starts != MX_FEW_STARTS && !mx_law_underflows(&view->chain, &view->equilibrium))
+    bool follows_all = outline->starts == MX_ALL_STARTS || outline->starts == MX_SHARED_STARTS;
+    if (follows_all && !mx_law_underflows(&view->chain, &view->equilibrium))
         route.thresholds[MX_SEPARATION] = scope->epsilon;
     /* The relaxation time can understate t_mix, and rounding can keep a distance from ever reaching
        its threshold, so the work is bounded here too. */
-    double followed = outline->starts == MX_SHARED_STARTS ? (double)outline->orbits : (double)count;
+    double followed = outline->starts == MX_SHARED_STARTS ? (double)outline->orbits
+                      : outline->starts == MX_SIFTED_STARTS
+                          ? MX_SIFTED_SHARE * (double)outline->orbits
+                          : (double)count;
     double affordable =
         8 * scope->patience / mx_stepping_seconds(scope->states, outline->moves, followed, 1);
     double plausible = 300 * mx_expected_time(scope, outline) + 10 * scope->states;
@@ -74,14 +78,15 @@ typedef struct mx_follower {
     mx_march march;
 } follower;
 
-static follower *follower_new(const mx_item *item, const mx_view *view, size_t count,
+static follower *follower_new(const mx_item *item, const mx_view *view, size_t count, bool by_lane,
                               mx_pool *pool) {
     mx_powers *powers = item->outline.squares_starts ? mx_system_powers(item->system) : NULL;
     follower *made = mx_new(pool, follower, 1);
     made->laws = mx_evolution_new(&view->chain, count, powers, pool, item->system->pulse);
     if (!made->laws)
         return NULL;
-    made->flow = mx_distance_flow(made->laws, &view->equilibrium, pool);
+    made->flow =
+        (by_lane ? mx_variation_flow : mx_distance_flow)(made->laws, &view->equilibrium, pool);
     made->march = mx_march_new(&made->flow, pool);
     return made;
 }
@@ -126,27 +131,40 @@ bool mx_run_first_starts(mx_item *item) {
     route.refine_grid = item->outline.starts != MX_SHARED_STARTS && !view->chain.continuous;
     route.floor = system->sample == 0 ? curve_floor(scope) : 0;
     mx_pool pool = {0};
-    bool done = follow(item, follower_new(item, view, count, &pool), starts, &route);
+    bool done = follow(item, follower_new(item, view, count, false, &pool), starts, &route);
     mx_pool_free(&pool);
     mx_bytes_add(item->result, &has_start, sizeof has_start);
     return done;
 }
 
-bool mx_run_block_of_starts(mx_item *item) {
+static int64_t candidate_orbit(const mx_item *item, int64_t index) {
+    int64_t orbit = MX_MIN(index, item->outline.candidates - 1);
+    if (item->outline.scouts)
+        memcpy(&orbit, item->notes.data + orbit * (int64_t)sizeof orbit, sizeof orbit);
+    return orbit;
+}
+
+/* Scouts go on past their own mixing, or their distances would be too large to bound others. */
+bool mx_run_starts(mx_item *item, int stage) {
     mx_system *system = item->system;
-    if (item->outline.starts != MX_SHARED_STARTS)
-        return true;
+    const mx_outline *outline = &item->outline;
     const mx_view *view = mx_system_view(system, MX_BETWEEN_STATES);
     if (!view)
         return false;
     int32_t starts[MX_BLOCK];
-    for (int lane = 0; lane < MX_BLOCK; lane++)
+    for (int lane = 0; lane < MX_BLOCK; lane++) {
+        int64_t index = item->member * MX_BLOCK + lane;
         starts[lane] = (int32_t)mx_system_representative(
-            system, MX_MIN(item->member * MX_BLOCK + lane, item->outline.orbits - 1));
+            system,
+            stage == MX_SCOUTS ? mx_scout_orbit(outline, index) : candidate_orbit(item, index));
+    }
     mx_route route = route_for(item, view, MX_BLOCK);
-    route.horizon = system->sample == 0 ? item->outline.horizon : 0;
+    if (stage == MX_SCOUTS)
+        route.floor = 0.6 * system->scope->epsilon;
+    else if (!outline->scouts && system->sample == 0)
+        route.horizon = outline->horizon;
     if (!system->follower)
-        system->follower = follower_new(item, view, MX_BLOCK, &system->pool);
+        system->follower = follower_new(item, view, MX_BLOCK, outline->scouts > 0, &system->pool);
     return follow(item, system->follower, starts, &route);
 }
 
@@ -166,29 +184,31 @@ bool mx_run_l2_time(mx_item *item) {
     return !mx_stopping(system->pulse);
 }
 
-/* A crossing that one block lacks is unknown. */
-static double later_of(double a, double b) {
-    return isnan(a) || isnan(b) ? NAN : fmax(a, b);
-}
-
-/* Raises the worst distances of `worst` to those of every block, which share its grid. */
-static bool take_blocks(const mx_reader *reader, const mx_outline *outline, mx_march *worst) {
+/* Raises the distances of `worst` to those of a stage's blocks, which share its grid; or after
+   sifting, t_mix alone. False if a block is unfinished. */
+static bool take_blocks(const mx_reader *reader, const mx_outline *outline, int stage,
+                        mx_march *worst) {
     mx_march block = {0};
-    int64_t member = 0, members = mx_members_of(reader->scope, outline, MX_STARTS);
-    for (mx_cursor state; member < members && mx_fetch(reader, MX_STARTS, member, &state);
-         member++) {
+    int64_t member = 0, members = mx_members_of(reader->scope, outline, stage);
+    for (mx_cursor state; member < members && mx_fetch(reader, stage, member, &state); member++) {
         mx_march_restore(&block, NULL, &state);
         size_t count = MX_MIN(block.curve.size, worst->curve.size) / sizeof(mx_milestone);
         for (int d = 0; d < MX_DISTANCES; d++) {
-            worst->crossings[d] = later_of(worst->crossings[d], block.crossings[d]);
-            for (size_t i = 0; i < count; i++) {
+            worst->crossings[d] = mx_later_of(worst->crossings[d], block.crossings[d]);
+            for (size_t i = 0; !outline->scouts && i < count; i++) {
                 double *figure = &mx_items(&worst->curve, mx_milestone)[i].figures[d];
-                *figure = later_of(*figure, mx_items(&block.curve, mx_milestone)[i].figures[d]);
+                *figure = mx_later_of(*figure, mx_items(&block.curve, mx_milestone)[i].figures[d]);
             }
         }
     }
     mx_bytes_free(&block.curve);
     return member == members;
+}
+
+static bool take_other_starts(const mx_reader *reader, const mx_outline *outline, mx_march *worst) {
+    return (!outline->scouts || mx_fetch(reader, MX_SIEVE, 0, &(mx_cursor){0})) &&
+           take_blocks(reader, outline, MX_SCOUTS, worst) &&
+           take_blocks(reader, outline, MX_STARTS, worst);
 }
 
 mx_distances mx_distances_read(const mx_reader *reader, const mx_outline *outline, mx_pool *pool) {
@@ -208,13 +228,13 @@ mx_distances mx_distances_read(const mx_reader *reader, const mx_outline *outlin
     found.has_start = has_start;
     found.t_mix_start = march.crossings[START_VARIATION];
     found.t_mix_lower = march.crossings[MX_TOTAL_VARIATION];
-    found.has_worst = outline->starts != MX_FEW_STARTS && take_blocks(reader, outline, &march);
-    if (found.has_worst) {
+    if (!take_other_starts(reader, outline, &march)) {
+        found.flag = MX_FLAG_UNFINISHED;
+    } else if (outline->starts != MX_FEW_STARTS) {
+        found.has_worst = !outline->scouts;
         found.t_mix = march.crossings[MX_TOTAL_VARIATION];
         found.t_separation = march.crossings[MX_SEPARATION];
         found.flag = isnan(found.t_mix) ? MX_FLAG_INFEASIBLE : MX_FLAG_OK;
-    } else if (outline->starts == MX_SHARED_STARTS) {
-        found.flag = MX_FLAG_UNFINISHED;
     }
     found.count = mx_count(&march.curve, mx_milestone);
     found.curve = mx_copy(pool, march.curve.data, march.curve.size);

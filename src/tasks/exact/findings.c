@@ -1,7 +1,6 @@
 #include "tasks/exact/findings.h"
 
 #include "markov/decay.h"
-#include "tasks/exact/outline.h"
 
 static void survey_formula(const mx_scope *scope, mx_findings *found) {
     mx_known known = {0};
@@ -121,10 +120,11 @@ void mx_findings_read(const mx_reader *reader, mx_findings *found) {
         .l2_time = NAN,
         .distances = {MX_FLAG_OK, NAN, NAN, NAN, NAN, false, false, 0, NULL}};
     found->census = mx_census_read(reader, &found->system.pool);
-    found->surveyed = scope->formulas.known || mx_survey_read(reader, &found->survey);
+    mx_cursor law = {0};
+    found->surveyed = scope->formulas.known || mx_survey_read(reader, &found->survey, &law);
+    found->system.law = law.size ? mx_copy(&found->system.pool, law.data, law.size) : NULL;
     found->unfinished =
         (scope->census.parts && !found->census.rungs) || (scope->matrix && !found->surveyed);
-    found->system.distrusts_weights = found->survey.distrusts_weights;
     if (scope->formulas.known)
         survey_formula(scope, found);
     found->system.lacks_law = scope->matrix && !found->survey.has_law;

@@ -1,11 +1,43 @@
-/* All that is known of one disorder sample, whether from its matrix, a formula or an enumeration,
-   and how it is put into a summary row and arrays. */
+/* The way from finished items to the result file. The files that run the items also read them back;
+   findings.c gathers that for one disorder sample, whether it came from a matrix, a formula or an
+   enumeration; columns.c and arrays.c put it; and report.c averages over the samples. */
 #ifndef MX_EXACT_FINDINGS_H
 #define MX_EXACT_FINDINGS_H
 
-#include "tasks/exact/census.h"
-#include "tasks/exact/distances.h"
-#include "tasks/exact/spectra.h"
+#include "tasks/exact/items.h"
+
+typedef struct {
+    const mx_thermodynamics *rungs; /* NULL if there is no census, or it is not finished */
+    const int64_t *ground;          /* traits.sites numbers */
+} mx_census;
+
+mx_census mx_census_read(const mx_reader *reader, mx_pool *pool);
+
+typedef struct {
+    mx_coverage coverage; /* the least among the sectors */
+    size_t count;
+    mx_eigenvalue *values; /* without the 1, and with only one of two conjugate sectors */
+    const int64_t *sectors;
+    /* For each mx_ordering. The key is NaN while a sector may hide a larger one. */
+    mx_edge edges[2];
+    uint64_t by_real_part[MX_SECTOR_ITEMS / 64]; /* the items whose sectors may */
+} mx_spectra;
+
+/* With `details`, it also reads the sectors that were solved again by real part. */
+mx_spectra mx_spectra_read(const mx_reader *reader, bool details, mx_pool *pool);
+
+/* Times are in ticks, and NaN where they are unknown. */
+typedef struct {
+    mx_flag flag;               /* of t_mix */
+    double t_mix, t_separation; /* from the worst start */
+    double t_mix_lower;         /* from the worst of a few, if the others were too many */
+    double t_mix_start;         /* from the model's start */
+    bool has_worst, has_start;  /* in the curve */
+    size_t count;
+    const mx_milestone *curve; /* figures as in mx_distance_flow */
+} mx_distances;
+
+mx_distances mx_distances_read(const mx_reader *reader, const mx_outline *outline, mx_pool *pool);
 
 typedef struct {
     double mean, variance, tau;
@@ -49,5 +81,6 @@ enum { MX_NOT_AVERAGED = 1 << 16 };
 /* Returns the t_inf that it put. */
 double mx_put_findings(const mx_findings *found, int rung, mx_sink *sink);
 void mx_put_exact_arrays(mx_findings *found, double t_inf, mx_sink *sink);
+bool mx_exact_reduce(const mx_point *point, mx_shelf *shelf, mx_sink *sink, mx_error *error);
 
 #endif

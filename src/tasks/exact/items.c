@@ -1,3 +1,4 @@
+/* How items keep their marches, and how their states are stored and fetched. */
 #include "tasks/exact/items.h"
 
 bool mx_item_march(mx_item *item, mx_march *march, const mx_flow *flow, const mx_route *route) {

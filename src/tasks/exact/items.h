@@ -1,11 +1,15 @@
 /* The items of `task = exact`: what each computes, and the state that it leaves.
 
-       stage     members, for each disorder sample
-       SURVEY    the survey of the matrix; then the parts of an enumeration
-       SECTORS   the spectrum of each symmetry sector
-       DETAILS   the first starts; the gaps by squaring; the L2 time; each observable's
-                 correlations; and the sectors again, by real part
-       STARTS    the distances from each block of starts
+       stage     members, for each disorder sample                     file
+       SURVEY    the classes, law and means of the matrix;             survey.c
+                 then the parts of an enumeration                      census.c
+       SECTORS   the spectrum of each symmetry sector                  spectra.c
+       DETAILS   the distances from the first starts; the L2 time;     distances.c
+                 each observable's correlations;                       correlations.c
+                 the gaps by squaring; the sectors again, by real part spectra.c
+       SCOUTS    the distances from a share of the starts              distances.c
+       SIEVE     the starts that could still be the worst              sieve.c
+       STARTS    the distances from those, or from all                 distances.c
 
    An item that its sample does not need leaves an empty state. */
 #ifndef MX_EXACT_ITEMS_H
@@ -16,10 +20,17 @@
 #include "stats/flag.h"
 #include "tasks/exact/system.h"
 
-enum { MX_SURVEY, MX_SECTORS, MX_DETAILS, MX_STARTS, MX_EXACT_STAGES };
+enum { MX_SURVEY, MX_SECTORS, MX_DETAILS, MX_SCOUTS, MX_SIEVE, MX_STARTS, MX_EXACT_STAGES };
 enum { MX_FIRST_STARTS, MX_SQUARED_GAPS, MX_L2_TIME, MX_CORRELATIONS }; /* members of MX_DETAILS */
 
-/* Saved structs have only 8-byte fields, and so no padding. */
+/* The member of MX_DETAILS that solves the sectors of an item of MX_SECTORS again. */
+static inline int64_t mx_real_part_member(const mx_scope *scope, int item) {
+    return MX_CORRELATIONS + scope->point->traits.observable_count + item;
+}
+
+/* The states that items leave. Saved structs have only 8-byte fields, and so no padding. */
+
+/* The result of mx_run_survey is this, and then each orbit's ln p if that had to be solved for. */
 typedef struct {
     mx_structure structure;
     int64_t orbits, has_law, distrusts_weights, law_underflows;
@@ -29,53 +40,6 @@ typedef struct {
     mx_temperature temperature;
     double mean[MX_MAX_OBSERVABLES], variance[MX_MAX_OBSERVABLES];
 } mx_survey_result;
-
-/* How the distances of a sample are followed. */
-typedef enum {
-    MX_NO_STARTS,
-    MX_FEW_STARTS,   /* the first item takes a few, and the worst stays unknown */
-    MX_ALL_STARTS,   /* it takes them all */
-    MX_SHARED_STARTS /* it takes a few, which set the length of the curve; MX_STARTS takes all */
-} mx_starts;
-
-/* What the earlier stages found out about a sample, as far as the later ones need it. */
-typedef struct {
-    mx_structure structure;
-    int64_t orbits, has_law, distrusts_weights, reversible;
-    double moves;
-    double slowest;    /* roughly the relaxation time, in applications of the matrix */
-    int64_t square[2]; /* for each mx_ordering, whether squaring is to find the gap... */
-    double guess[2];   /* ...and from which value */
-    uint64_t by_real_part[MX_SECTOR_ITEMS / 64]; /* the items that may hide the real gap */
-    int64_t starts, squares_starts;
-    double horizon; /* in ticks, for MX_STARTS */
-} mx_outline;
-
-/* An item at work. */
-typedef struct mx_item {
-    mx_system *system;
-    mx_outline outline;
-    int64_t member;
-    mx_bytes *result;
-    mx_cursor resumed; /* the march that `suspend` kept, or empty */
-    /* Whether a checkpoint is due; and keeps a march for later. NULL if nothing can be kept. */
-    bool (*due)(const struct mx_item *item);
-    void (*suspend)(struct mx_item *item, const mx_march *march, const mx_flow *flow);
-} mx_item;
-
-/* Each returns false after a stop. */
-bool mx_run_survey(mx_item *item);
-bool mx_run_census(mx_item *item, int64_t part);
-bool mx_run_sectors(mx_item *item, int first_sector, mx_ordering ordering);
-bool mx_run_squared_gaps(mx_item *item);
-bool mx_run_l2_time(mx_item *item);
-bool mx_run_correlations(mx_item *item, int observable);
-bool mx_run_first_starts(mx_item *item);
-bool mx_run_block_of_starts(mx_item *item);
-
-/* Takes a march that has its start, or the one that was suspended, to its end, and appends the
-   crossings and the curve to the result. */
-bool mx_item_march(mx_item *item, mx_march *march, const mx_flow *flow, const mx_route *route);
 
 /* The result of mx_run_sectors is a list of these, each followed by its eigenvalues. */
 typedef struct {
@@ -100,5 +64,73 @@ typedef struct {
 /* False if the item is not finished. The state lasts until the next call. */
 bool mx_fetch(const mx_reader *reader, int stage, int64_t member, mx_cursor *state);
 void mx_bundle_add(mx_bytes *bundle, int stage, int64_t member, const mx_bytes *state);
+/* False if there is no matrix, or its survey is not finished. `law` gets the rest of the state. */
+bool mx_survey_read(const mx_reader *reader, mx_survey_result *survey, mx_cursor *law);
+
+/* What a stage is to do: outline.c. */
+
+/* How the distances of a sample are followed. The item MX_FIRST_STARTS takes... */
+typedef enum {
+    MX_NO_STARTS,
+    MX_FEW_STARTS,    /* a few, and the worst stays unknown */
+    MX_ALL_STARTS,    /* them all */
+    MX_SHARED_STARTS, /* a few, which set the length of the curve; MX_STARTS takes all */
+    MX_SIFTED_STARTS  /* a few; MX_STARTS takes those that the sieve leaves, for t_mix alone */
+} mx_starts;
+
+/* What the earlier stages found out about a sample, as far as the later ones need it. */
+typedef struct {
+    mx_structure structure;
+    int64_t orbits, has_law, reversible;
+    double moves;
+    double slowest;    /* roughly the relaxation time, in applications of the matrix */
+    int64_t square[2]; /* for each mx_ordering, whether squaring is to find the gap... */
+    double guess[2];   /* ...and from which value */
+    uint64_t by_real_part[MX_SECTOR_ITEMS / 64]; /* the items that may hide the real gap */
+    int64_t starts, squares_starts;
+    int64_t scouts, candidates; /* the orbits that MX_SCOUTS and MX_STARTS follow */
+    double horizon; /* in ticks: the end of the first starts' curve; or, to sift, their t_mix */
+} mx_outline;
+
+/* The stages before this one are finished. */
+mx_outline mx_outline_for(const mx_reader *reader, int stage);
+int64_t mx_members_of(const mx_scope *scope, const mx_outline *outline, int stage);
+/* Appends the longer results that the stage needs: the scouts' marches, each with its size, for
+   MX_SIEVE, and the sieve's result for MX_STARTS. */
+void mx_notes_for(const mx_reader *reader, const mx_outline *outline, int stage, mx_bytes *notes);
+/* Points for each doubling of the time, in a curve of distances. */
+int mx_distance_resolution(const mx_scope *scope, int64_t sample, bool squaring);
+/* The time, in applications of the matrix, to which distances are expected to be followed. */
+double mx_expected_time(const mx_scope *scope, const mx_outline *outline);
+
+/* An item at work. */
+typedef struct mx_item {
+    mx_system *system;
+    mx_outline outline;
+    mx_cursor notes;
+    int64_t member;
+    mx_bytes *result;
+    mx_cursor resumed; /* the march that `suspend` kept, or empty */
+    /* Whether a checkpoint is due; and keeps a march for later. NULL if nothing can be kept. */
+    bool (*due)(const struct mx_item *item);
+    void (*suspend)(struct mx_item *item, const mx_march *march, const mx_flow *flow);
+} mx_item;
+
+/* Each returns false after a stop. */
+bool mx_run_survey(mx_item *item);
+bool mx_run_census(mx_item *item, int64_t part);
+bool mx_run_sectors(mx_item *item, int first_sector, mx_ordering ordering);
+bool mx_run_squared_gaps(mx_item *item);
+bool mx_run_l2_time(mx_item *item);
+bool mx_run_correlations(mx_item *item, int observable);
+bool mx_run_first_starts(mx_item *item);
+bool mx_run_sieve(mx_item *item);
+bool mx_run_starts(mx_item *item, int stage);
+
+/* The orbit of a scout. An index past the last repeats that one. */
+int64_t mx_scout_orbit(const mx_outline *outline, int64_t index);
+/* Takes a march that has its start, or the one that was suspended, to its end, and appends the
+   crossings and the curve to the result. */
+bool mx_item_march(mx_item *item, mx_march *march, const mx_flow *flow, const mx_route *route);
 
 #endif

@@ -1,17 +1,11 @@
-#include "tasks/exact/outline.h"
+/* Decides, from what the earlier stages found, which items a sample needs and how they work. */
+#include "tasks/exact/findings.h"
 
 #include "markov/decay.h"
 #include "markov/evolution.h"
 #include "markov/linear.h"
-#include "tasks/exact/spectra.h"
 
 #include <string.h>
-
-bool mx_survey_read(const mx_reader *reader, mx_survey_result *survey) {
-    mx_cursor state;
-    return reader->scope->matrix && mx_fetch(reader, MX_SURVEY, 0, &state) &&
-           mx_take(&state, survey, sizeof *survey);
-}
 
 /* Squaring a large matrix is slow, so there it serves only gaps that would keep few digits. A
    wide gap is blurred by a defective eigenvalue, which a power of P has too. */
@@ -56,6 +50,7 @@ double mx_expected_time(const mx_scope *scope, const mx_outline *outline) {
 }
 
 static void choose_starts(const mx_scope *scope, int64_t sample, mx_outline *outline) {
+    const double quick = 0.3; /* seconds */
     if (!scope->whole || !(scope->wanted & MX_WANT_T_MIX) || !mx_ergodic(&outline->structure) ||
         !outline->has_law)
         return;
@@ -63,46 +58,63 @@ static void choose_starts(const mx_scope *scope, int64_t sample, mx_outline *out
     int resolution = mx_distance_resolution(scope, sample, true);
     double stepping = mx_stepping_seconds(scope->states, outline->moves, orbits, time);
     double squaring = mx_squaring_seconds(scope->states, orbits, time, resolution);
-    if (fmin(stepping, squaring) <= scope->patience) {
+    double all = fmin(stepping, squaring), sifting = MX_SIFTED_SHARE * stepping;
+    bool can_sift = scope->rate == 0 && !scope->bundled && orbits >= 8 * MX_BLOCK;
+    if (can_sift && sifting < fmin(all, scope->patience) &&
+        all > (scope->wanted & MX_WANT_DISTANCES ? scope->patience : quick)) {
+        outline->starts = MX_SIFTED_STARTS;
+    } else if (all <= scope->patience) {
         outline->squares_starts = squaring < stepping;
         bool together = outline->squares_starts || scope->bundled ||
-                        (stepping < 0.3 && scope->states * orbits <= 0x1p20);
+                        (stepping < quick && scope->states * orbits <= 0x1p20);
         outline->starts = together ? MX_ALL_STARTS : MX_SHARED_STARTS;
+        outline->candidates = together ? 0 : outline->orbits;
     } else if (mx_stepping_seconds(scope->states, outline->moves, MX_BLOCK, time) <=
                scope->patience / 8) {
         outline->starts = MX_FEW_STARTS;
     }
 }
 
-static void note_horizon(const mx_reader *reader, mx_outline *outline) {
+static void note_first_starts(const mx_reader *reader, mx_outline *outline) {
     mx_cursor state;
-    if (outline->starts != MX_SHARED_STARTS ||
+    if (outline->starts < MX_SHARED_STARTS ||
         !mx_fetch(reader, MX_DETAILS, MX_FIRST_STARTS, &state))
         return;
     mx_march march = {0};
     mx_march_restore(&march, NULL, &state);
-    outline->horizon = march.curve.size ? mx_march_last(&march)->time : 0;
-    if (isnan(march.crossings[MX_TOTAL_VARIATION])) /* even these few took too long */
+    double t_mix = march.crossings[MX_TOTAL_VARIATION];
+    if (isnan(t_mix)) { /* even these few took too long */
         outline->starts = MX_FEW_STARTS;
+        outline->candidates = 0;
+    } else if (outline->starts == MX_SIFTED_STARTS) {
+        /* The slower the chain, the longer a start can take to meet a scout. */
+        double spacing = fmin(fmax(0.75 * sqrt(t_mix), 4), 32);
+        outline->scouts = (int64_t)ceil((double)outline->orbits / spacing);
+        outline->horizon = t_mix;
+    } else if (march.curve.size) {
+        outline->horizon = mx_march_last(&march)->time;
+    }
     mx_bytes_free(&march.curve);
 }
 
 mx_outline mx_outline_for(const mx_reader *reader, int stage) {
     mx_survey_result survey;
-    if (stage == MX_SURVEY || !mx_survey_read(reader, &survey))
+    mx_cursor state;
+    if (stage == MX_SURVEY || !mx_survey_read(reader, &survey, &state))
         return (mx_outline){0};
     mx_outline outline = {.structure = survey.structure,
                           .orbits = survey.orbits,
                           .has_law = survey.has_law,
-                          .distrusts_weights = survey.distrusts_weights,
                           .reversible = survey.reversible,
                           .moves = survey.moves};
     if (stage >= MX_DETAILS && reader->scope->wanted != MX_WANT_MEANS) {
         note_spectrum(reader, &outline);
         choose_starts(reader->scope, reader->sample, &outline);
     }
-    if (stage >= MX_STARTS)
-        note_horizon(reader, &outline);
+    if (stage >= MX_SCOUTS)
+        note_first_starts(reader, &outline);
+    if (stage >= MX_STARTS && outline.scouts && mx_fetch(reader, MX_SIEVE, 0, &state))
+        outline.candidates = (int64_t)(state.size / sizeof(int64_t));
     return outline;
 }
 
@@ -115,8 +127,19 @@ int64_t mx_members_of(const mx_scope *scope, const mx_outline *outline, int stag
     case MX_DETAILS:
         return scope->matrix ? mx_real_part_member(scope, mx_sector_items(scope))
                              : scope->formulas.distances != NULL;
+    case MX_SIEVE:
+        return outline->scouts > 0;
     default:
-        return outline->starts == MX_SHARED_STARTS ? (outline->orbits + MX_BLOCK - 1) / MX_BLOCK
-                                                   : 0;
+        return ((stage == MX_SCOUTS ? outline->scouts : outline->candidates) + MX_BLOCK - 1) /
+               MX_BLOCK;
     }
+}
+
+void mx_notes_for(const mx_reader *reader, const mx_outline *outline, int stage, mx_bytes *notes) {
+    mx_cursor state;
+    if (stage == MX_STARTS && outline->scouts && mx_fetch(reader, MX_SIEVE, 0, &state))
+        mx_bytes_add(notes, state.data, state.size);
+    int64_t blocks = stage == MX_SIEVE ? mx_members_of(reader->scope, outline, MX_SCOUTS) : 0;
+    for (int64_t block = 0; block < blocks && mx_fetch(reader, MX_SCOUTS, block, &state); block++)
+        mx_bytes_add_sized(notes, state.data, state.size);
 }

@@ -1,10 +1,9 @@
 /* Each rung has a table with a row for each disorder sample. The table is stored under samples/,
    and its averages make the summary row. The arrays are those of the first sample. */
-#include "tasks/exact/report.h"
+#include "tasks/exact/findings.h"
 
 #include "markov/blas.h"
 #include "tasks/derived.h"
-#include "tasks/exact/findings.h"
 #include "tasks/point.h"
 
 #include <inttypes.h>

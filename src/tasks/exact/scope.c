@@ -10,7 +10,7 @@
 
 const mx_key mx_exact_keys[] = {
     {MX_KEY(mx_exact_settings, compute, MX_SET), .role = MX_SETTING, .flags = MX_OPTIONAL,
-     .words = MX_WORDS("gap", "tau", "t_mix", "means"),
+     .words = MX_WORDS("gap", "tau", "t_mix", "means", "distances"),
      .help = "What to compute, however long it takes; by default whatever takes under 30 s or so "
              "for each disorder sample, with the rest flagged"},
     {MX_KEY(mx_exact_settings, epsilon, MX_REAL), .role = MX_SETTING, .flags = MX_BELOW,
@@ -18,7 +18,8 @@ const mx_key mx_exact_keys[] = {
      .help = "The distance from equilibrium that defines t_mix"},
     {0}};
 
-#define MOST_ROWS 0x1p28   /* of a matrix; BLAS and ARPACK count in 32 bits */
+#define MOST_ROWS                                                                                  \
+    0x1p28 /* of a matrix; BLAS counts 8 laws on them, and ARPACK 3 vectors, in 32 bits */
 #define MOST_BYTES 128e9   /* on a rank */
 #define DEFAULT_BYTES 2e9  /* for what the user has not named */
 #define DEFAULT_SECONDS 30 /* likewise, for each figure */
@@ -123,7 +124,7 @@ static void choose_work(mx_scope *scope) {
     double most_states = is_named(scope) ? (scope->wanted == MX_WANT_GAP ? 0x1p20 : 1e12) : 5e7;
     scope->means = scope->observes && !scope->census.parts && scope->states <= most_states;
     scope->whole = !scope->formulas.known && scope->wanted & (MX_WANT_TAU | MX_WANT_T_MIX) &&
-                   scope->states * scope->factors <= MOST_ROWS &&
+                   scope->states * scope->factors < MOST_ROWS &&
                    whole_bytes(scope) <= (is_named(scope) ? MOST_BYTES : DEFAULT_BYTES);
     scope->bundled = scope->states <= MX_BUNDLED_STATES;
 }
@@ -134,11 +135,13 @@ mx_scope mx_scope_of(const mx_point *point) {
     bool named = settings->compute != MX_UNSET;
     mx_scope scope = {.point = point,
                       .epsilon = settings->epsilon,
-                      .wanted = named ? settings->compute : 2 * MX_WANT_MEANS - 1,
+                      .wanted = named ? settings->compute : 2 * MX_WANT_DISTANCES - 1,
                       .patience = named ? MOST_SECONDS : DEFAULT_SECONDS,
                       .order = 1,
                       .factors = 1,
                       .time_unit = (double)point->traits.quantum};
+    if (scope.wanted & MX_WANT_DISTANCES)
+        scope.wanted |= MX_WANT_T_MIX;
     if (model->closed_form)
         scope.formulas = *model->closed_form;
     if (model->enumeration)
@@ -237,13 +240,14 @@ mx_needs mx_exact_needs(const mx_point *point) {
         seconds += (scope.order / 2.0 + 1) * mx_sector_seconds(&scope);
         items += scope.bundled ? 0 : 2 * mx_sector_items(&scope) + MX_MAX_OBSERVABLES;
         saved += 32 * fmin(scope.states, 1024.0 * scope.order);
+        saved += point->model->transitions->log_weight ? 0 : 8 * scope.orbits;
     }
     if (scope.whole && scope.wanted & MX_WANT_T_MIX &&
-        worst_start_seconds(&scope) < scope.patience) {
+        MX_SIFTED_SHARE * worst_start_seconds(&scope) < scope.patience) {
         double blocks = scope.bundled ? 0 : scope.orbits / MX_BLOCK;
-        seconds += worst_start_seconds(&scope);
+        seconds += fmin(worst_start_seconds(&scope), scope.patience);
         items += blocks;
-        saved += 1e4 * blocks;
+        saved += 1.5e4 * blocks;
     }
     return (mx_needs){.memory = 2e7 + memory + samples * 1e3 * point->traits.rungs,
                       .disk = 3e5 + samples * saved + 16 * fmin(scope.states, 0x1p16),

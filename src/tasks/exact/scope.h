@@ -7,7 +7,13 @@
 #include "models/enumeration.h"
 #include "tasks/task.h"
 
-enum { MX_WANT_GAP = 1, MX_WANT_TAU = 2, MX_WANT_T_MIX = 4, MX_WANT_MEANS = 8 };
+enum {
+    MX_WANT_GAP = 1,
+    MX_WANT_TAU = 2,
+    MX_WANT_T_MIX = 4,
+    MX_WANT_MEANS = 8,
+    MX_WANT_DISTANCES = 16
+};
 
 typedef struct {
     int64_t compute; /* a set of MX_WANT_*, or MX_UNSET for whatever is feasible */
@@ -22,6 +28,9 @@ enum {
     MX_PAIRED_STATES = 512,  /* the most for the dynamics of two copies */
     MX_L2_STATES = 2048      /* the most for the L2 time of an irreversible chain */
 };
+
+/* About what t_mix alone costs with the sieve, as a share of the distances from every start. */
+#define MX_SIFTED_SHARE 0.15
 
 typedef struct {
     const mx_point *point;

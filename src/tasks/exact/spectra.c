@@ -1,4 +1,5 @@
-#include "tasks/exact/spectra.h"
+/* The spectrum of a sample: solved sector by sector, and gathered from those or from a formula. */
+#include "tasks/exact/findings.h"
 
 #include "markov/decay.h"
 
@@ -131,9 +132,6 @@ mx_spectra mx_spectra_read(const mx_reader *reader, bool details, mx_pool *pool)
     if (!finished || !(scope->spectrum || scope->formulas.spectrum))
         found.coverage = MX_NO_SPECTRUM;
     mx_spectra spectra = {
-        .flag = found.coverage ? MX_FLAG_OK
-                : finished     ? MX_FLAG_UNRESOLVED
-                               : MX_FLAG_UNFINISHED,
         .coverage = found.coverage,
         .count = mx_count(&found.values, mx_eigenvalue),
         .values = mx_copy(pool, found.values.data, found.values.size),

@@ -96,5 +96,13 @@ bool mx_run_survey(mx_item *item) {
             find_means(system, view, &result);
     }
     mx_bytes_add(item->result, &result, sizeof result);
+    if (result.has_law && !view->equilibrium.intended)
+        mx_bytes_add(item->result, view->equilibrium.log_law,
+                     (size_t)result.orbits * sizeof(double));
     return !mx_stopping(system->pulse);
+}
+
+bool mx_survey_read(const mx_reader *reader, mx_survey_result *survey, mx_cursor *law) {
+    return reader->scope->matrix && mx_fetch(reader, MX_SURVEY, 0, law) &&
+           mx_take(law, survey, sizeof *survey);
 }

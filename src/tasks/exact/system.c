@@ -85,18 +85,20 @@ static bool find_law(mx_system *system, const int64_t *representatives, mx_view 
     const mx_transitions *transitions = model_of(system)->transitions;
     if (system->lacks_law)
         return true;
-    if (!transitions->log_weight || system->distrusts_weights) {
+    if (!system->law && (!transitions->log_weight || system->distrusts_weights)) {
         mx_structure structure;
         return mx_structure_of(chain, &structure, NULL, system->pulse) &&
                mx_equilibrium_find(chain, &structure, &view->equilibrium, &system->pool,
                                    system->pulse);
     }
     double *weights = mx_new(&system->pool, double, chain->size);
-    for (int32_t i = 0; i < chain->size && !mx_stopping_at(system->pulse, i); i++)
-        weights[i] =
-            transitions->log_weight(system->instance, representatives ? representatives[i] : i);
+    for (int32_t i = 0; i < chain->size && !mx_stopping_at(system->pulse, i); i++) {
+        int64_t state = representatives ? representatives[i] : i;
+        weights[i] = system->law ? system->law[mx_system_orbit_of(system, state)]
+                                 : transitions->log_weight(system->instance, state);
+    }
     view->equilibrium = mx_equilibrium_of(chain, weights, &system->pool);
-    view->equilibrium.intended = true;
+    view->equilibrium.intended = !system->law;
     return !mx_stopping(system->pulse);
 }
 

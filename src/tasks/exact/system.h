@@ -10,13 +10,16 @@ typedef struct {
     mx_equilibrium equilibrium;
 } mx_view;
 
-/* Start with the first four fields, and free the pool at the end. */
+/* Start with the first three fields, and free the pool at the end. */
 typedef struct {
     const mx_scope *scope;
     int64_t sample;
     mx_pulse *pulse;
-    bool distrusts_weights; /* the chain does not keep the law that the model intends */
-    bool lacks_law;         /* the survey found none, so it is not sought again */
+
+    /* What the survey learns of the stationary law, so that it is not sought again. */
+    bool distrusts_weights; /* the chain does not keep the one that the model intends */
+    bool lacks_law;
+    const double *law; /* ln p for each orbit, if it was solved for */
 
     mx_pool pool;
     const void *instance, *tables;

@@ -1,8 +1,11 @@
-/* `task = exact`: lays out the stages of items.h, and runs their units. */
+/* `task = exact`: lays out the stages, and runs their units. The headers tell the rest, in order:
+
+       scope.h      what is attempted at a point, and what is refused
+       system.h     a model's sample as a chain of markov/
+       items.h      the stages, and the files that do their work
+       findings.h   from the finished items to the result file */
 #include "markov/blas.h"
-#include "tasks/exact/outline.h"
-#include "tasks/exact/report.h"
-#include "tasks/exact/spectra.h"
+#include "tasks/exact/findings.h"
 
 static bool accepts(const mx_model *model) {
     return model->transitions || model->enumeration ||
@@ -18,7 +21,52 @@ static void lay_out_starts(const mx_scope *scope, const mx_outline *outline, mx_
     layout->width = 16 * layout->narrowest;
 }
 
-/* The brief has an outline for each sample. */
+/* A sample's brief is its outline, and then its law and the stage's notes, each with its size. */
+static mx_outline write_brief(const mx_reader *reader, int stage, mx_bytes *brief) {
+    mx_outline outline = mx_outline_for(reader, stage);
+    mx_bytes_add(brief, &outline, sizeof outline);
+    if (!mx_members_of(reader->scope, &outline, stage))
+        return outline;
+    mx_cursor law = {0};
+    mx_survey_read(reader, &(mx_survey_result){0}, &law);
+    mx_bytes_add_sized(brief, law.data, law.size);
+    mx_bytes notes = {0};
+    mx_notes_for(reader, &outline, stage, &notes);
+    mx_bytes_add_sized(brief, notes.data, notes.size);
+    mx_bytes_free(&notes);
+    return outline;
+}
+
+static void read_brief(mx_cursor brief, mx_item *item) {
+    mx_system *system = item->system;
+    mx_take(&brief, &item->outline, sizeof item->outline);
+    mx_cursor law = mx_take_sized(&brief);
+    system->law = law.size ? mx_copy(&system->pool, law.data, law.size) : NULL;
+    item->notes = mx_take_sized(&brief);
+}
+
+static void lay_out_samples(const mx_scope *scope, int stage, mx_shelf *shelf, mx_stage *layout) {
+    mx_pool pool = {0};
+    mx_bytes *briefs = mx_new(&pool, mx_bytes, layout->groups);
+    size_t longest = 0;
+    for (int64_t sample = 0; sample < layout->groups; sample++) {
+        mx_reader reader = {scope, shelf, sample, NULL};
+        mx_outline outline = write_brief(&reader, stage, &briefs[sample]);
+        int64_t members = mx_members_of(scope, &outline, stage);
+        if ((stage == MX_SCOUTS || stage == MX_STARTS) && members > layout->members)
+            lay_out_starts(scope, &outline, layout);
+        layout->members = MX_MAX(layout->members, members);
+        longest = MX_MAX(longest, briefs[sample].size);
+    }
+    layout->brief_by_group = true;
+    for (mx_bytes *brief = briefs; brief < briefs + layout->groups; brief++) {
+        mx_bytes_add(&layout->brief, brief->data, brief->size);
+        mx_bytes_add(&layout->brief, NULL, longest - brief->size);
+        mx_bytes_free(brief);
+    }
+    mx_pool_free(&pool);
+}
+
 static void plan(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *layout) {
     mx_scope scope = mx_scope_of(point);
     layout->goal = MX_FINISHED;
@@ -32,15 +80,7 @@ static void plan(const mx_point *point, int stage, mx_shelf *shelf, mx_stage *la
     }
     /* Sectors of one unit share the listing of the matrix. */
     layout->width = layout->seconds < 0.05 ? MX_SECTOR_ITEMS : 4;
-    layout->brief_by_group = true;
-    for (int64_t sample = 0; sample < layout->groups; sample++) {
-        mx_outline outline = mx_outline_for(&(mx_reader){&scope, shelf, sample, NULL}, stage);
-        int64_t members = mx_members_of(&scope, &outline, stage);
-        if (stage == MX_STARTS && members > layout->members)
-            lay_out_starts(&scope, &outline, layout);
-        layout->members = MX_MAX(layout->members, members);
-        mx_bytes_add(&layout->brief, &outline, sizeof outline);
-    }
+    lay_out_samples(&scope, stage, shelf, layout);
 }
 
 static bool run_details(mx_item *item) {
@@ -60,7 +100,8 @@ static bool run_details(mx_item *item) {
 
 static bool run_item(mx_item *item, int stage) {
     const mx_scope *scope = item->system->scope;
-    item->system->distrusts_weights = item->outline.distrusts_weights;
+    if (item->member >= mx_members_of(scope, &item->outline, stage)) /* another sample has more */
+        return true;
     item->system->lacks_law = item->outline.orbits > 0 && !item->outline.has_law;
     switch (stage) {
     case MX_SURVEY:
@@ -71,8 +112,10 @@ static bool run_item(mx_item *item, int stage) {
                               scope->rate > 0 ? MX_BY_REAL_PART : MX_BY_MODULUS);
     case MX_DETAILS:
         return run_details(item);
+    case MX_SIEVE:
+        return mx_run_sieve(item);
     default:
-        return mx_run_block_of_starts(item);
+        return mx_run_starts(item, stage);
     }
 }
 
@@ -158,8 +201,7 @@ static bool run(const mx_point *point, const mx_unit *unit, mx_worker *worker, m
                 .worker = worker,
                 .states = mx_new(&system.pool, mx_bytes, unit->count),
                 .progress = unit->progress};
-    mx_cursor brief = unit->brief;
-    mx_take(&brief, &r.item.outline, sizeof(mx_outline));
+    read_brief(unit->brief, &r.item);
     for (int64_t i = 0; unit->states && i < unit->count; i++)
         mx_bytes_add(&r.states[i], unit->states[i].data, unit->states[i].size);
     int64_t done = 0;
