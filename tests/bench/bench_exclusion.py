@@ -12,8 +12,8 @@ BASELINE_STEPS = 1.5e7
 # Slower instruction sets get this share of the steps.
 SHARES = {"avx512": 1, "avx2": 0.7, "baseline": 0.3}
 # The least cycles a step, with AVX-512 on a core that dispatches 8 instructions a cycle, 4 of them
-# to vector units. An SSEP hop is 8 scalar instructions and a TASEP hop 5, and drawing and laying out
-# 16 picks takes about 32 and 28 more. A lifted step is 12 vector instructions for 8 chains.
+# to vector units. An SSEP hop is 8 scalar instructions and a TASEP hop 5, and drawing and laying
+# out 16 picks takes about 32 and 28 more. A lifted step is 12 vector instructions for 8 chains.
 CYCLES = dict(zip(MODELS, ((8 + 32 / 16) / 8, (5 + 28 / 16) / 8, 12 / 8 / 4)))
 
 
@@ -92,5 +92,5 @@ def main():
     heading("Exclusion processes: seconds a sweep, beside a tenth of the particles")
     for model in MODELS:
         costs = {n: n / rate(model, 5e8, **half_filled(n)) for n in (333, 3330, 33300)}
-        for particles in 3330, 33300:
-            row(f"{model}, {particles} particles", costs[particles], costs[particles // 10], most=12)
+        for n in 3330, 33300:
+            row(f"{model}, {n} particles", costs[n], costs[n // 10], most=12)

@@ -29,7 +29,8 @@ def main():
     heading("task = mixing: steps per CPU second")
     for model, sites, method, chains in CASES:
         job, timing = mixing(model, sites, method, chains)
-        plain = baseline("exclusion", model, sites, sites // 2, int(model == "ssep"), 0.5, 0, 0, 2e7)
+        walls = int(model == "ssep")
+        plain = baseline("exclusion", model, sites, sites // 2, walls, 0.5, 0, 0, 2e7)
         row(f"{model}, {sites} sites, {method}", steps_made(job, method, chains) / timing.cpu,
             plain, least=1)
 

@@ -128,6 +128,13 @@ def test_a_glass_is_bounded_at_the_horizon_and_says_so(job):
     assert (curves["start_overlap"][0], curves["start_overlap_opposite"][0]) == (1, -1)
 
 
+def test_a_bound_that_is_only_the_horizon_is_not_fitted(job):
+    done = job("[s]\nmodel = ssep\ntask = mixing\nsites = 8, 12, 64\nchains = 256\n"
+               "horizon = 400\n").run()
+    assert list(done.summary("s")["t_mix_lower_flag"]) == ["ok", "ok", "short"]
+    assert done.read("s/fits/size_to")[0] == 12
+
+
 def test_too_few_chains_give_no_upper_bound(job):
     done = job("[run]\nmodel = shuffle\ncards = 5\ntask = mixing\n[few]\nchains = 18\n"
                "[enough]\nchains = 19\n").run()

@@ -2,7 +2,6 @@
    cut out of each ring, stepped in registers and put back. The rare chain whose pointer leaves the
    window repeats those steps on its ring. A ring of up to 64 bits never leaves its window. */
 #include "base/lanes_pcg.h"
-#include "models/batch.h"
 #include "models/exclusion/nibbles.h"
 #include "models/exclusion/rule.h"
 #include "models/exclusion/windows.h"
@@ -26,7 +25,7 @@ typedef struct {
     mx_chains *chains;
     int32_t span;      /* the bits of a ring */
     size_t ring_bytes; /* with room for a word at any bit */
-    int steps, margin; /* of a window, and its least number of bits below the pointer */
+    mx_window_fit fit;
     const mx_nibble *nibbles;
     int32_t *sorted; /* room for one chain's sites */
     int group_count;
@@ -36,7 +35,8 @@ typedef struct {
 
 /* What a group needs to update its sums of phases at every hop. */
 typedef struct {
-    mx_exclusion_run run;
+    mx_course run;
+    mx_phase *sums; /* of the group's chains */
     mx_next_draw next[MX_GROUP];
     mx_group_words history[MX_COINS];
     mx_phase trail[MX_COINS]; /* one chain's sum after each step */
@@ -102,21 +102,21 @@ MX_INLINE void toss(group *g, uint64_t probability, mx_group_words *coins) {
 }
 
 /* Ends a lane's steps with its trail complete. */
-MX_INLINE void draw_along(const engine *work, const group *g, int lane, int steps, follower *f) {
+MX_INLINE void draw_along(const engine *work, int lane, int steps, follower *f) {
     const mx_exclusion chain = work->chain;
-    const mx_exclusion_run run = f->run;
+    const mx_course run = f->run;
     mx_next_draw next = f->next[lane];
     mx_draw_along(&chain, &run, f->trail, steps, &next);
     f->next[lane] = next;
-    run.sums[g->first + lane] = f->trail[steps - 1];
+    f->sums[lane] = f->trail[steps - 1];
 }
 
 /* Reads a lane's hops off its history. Bit 0 of its window is site `top`. A step without a hop
    adds and subtracts the phase of bit 63. */
-static void follow(const engine *work, const group *g, int lane, int steps, uint64_t before,
-                   int32_t top, follower *f) {
+static void follow(const engine *work, int lane, int steps, uint64_t before, int32_t top,
+                   follower *f) {
     const mx_phase *phases = work->chain.phases + top;
-    mx_phase sum = f->run.sums[g->first + lane];
+    mx_phase sum = f->sums[lane];
     for (int step = 0; step < steps; step++) {
         uint64_t after = f->history[step].of[lane];
         int64_t from = __builtin_ctzll((before & ~after) | 1ull << 63);
@@ -124,7 +124,7 @@ static void follow(const engine *work, const group *g, int lane, int steps, uint
         f->trail[step] = sum += phases[-to] - phases[-from];
         before = after;
     }
-    draw_along(work, g, lane, steps, f);
+    draw_along(work, lane, steps, f);
 }
 
 /* The steps of one window, made on the ring itself. */
@@ -132,7 +132,7 @@ static void replay(const engine *work, group *g, int lane, int steps, bool leftw
     uint8_t *ring = ring_of(work, g, lane);
     int32_t here = g->pointer[lane], way = leftwards ? 1 : -1, wall = work->chain.sites;
     const mx_phase *phases = work->chain.phases + work->chain.sites - 1;
-    mx_phase sum = f ? f->run.sums[g->first + lane] : (mx_phase){0};
+    mx_phase sum = f ? f->sums[lane] : (mx_phase){0};
     for (int coin = g->spent; coin < g->spent + steps; coin++) {
         int32_t ahead = mx_wrap(here + way, work->span);
         bool hop = !is_set(ring, ahead);
@@ -161,14 +161,14 @@ static void replay(const engine *work, group *g, int lane, int steps, bool leftw
     g->pointer[lane] = here;
     g->windows.leftwards.of[lane] = way > 0;
     if (f)
-        draw_along(work, g, lane, steps, f);
+        draw_along(work, lane, steps, f);
 }
 
 /* A window starts on a whole byte. One that passes the end of the ring goes on from bit 0. */
 MX_INLINE void step_through_windows(const engine *work, group *g, int steps, bool two_way,
                                     follower *f) {
     mx_windows *w = &g->windows;
-    const int32_t span = work->span, margin = work->margin, count = g->count;
+    const int32_t span = work->span, margin = work->fit.margin, count = g->count;
     const size_t ring_bytes = work->ring_bytes;
     uint32_t starts[MX_GROUP] = {0};
     uint8_t *ring = g->rings;
@@ -194,7 +194,7 @@ MX_INLINE void step_through_windows(const engine *work, group *g, int steps, boo
         uint32_t start = starts[lane], last = MX_MIN(span - 1 - start, 63);
         if (f) { /* past the wall's bit, which is no site, each site is one further on */
             bool past_wall = work->chain.walls && g->pointer[lane] < (int32_t)start;
-            follow(work, g, lane, steps, before.of[lane],
+            follow(work, lane, steps, before.of[lane],
                    work->chain.sites - 1 - (int32_t)start + past_wall, f);
         }
         uint64_t change = w->occupied.of[lane] ^ before.of[lane], past_end = change >> 1 >> last;
@@ -213,7 +213,7 @@ MX_INLINE void step_whole_rings(const engine *work, group *g, int steps, bool tw
     mx_group_words before = g->windows.occupied;
     mx_step_windows(&g->windows, g->spent, steps, work->span, two_way, true, f ? f->history : NULL);
     for (int lane = 0; f && lane < g->count; lane++)
-        follow(work, g, lane, steps, before.of[lane], work->chain.sites - 1, f);
+        follow(work, lane, steps, before.of[lane], work->chain.sites - 1, f);
 }
 
 static bool is_whole(const engine *work) {
@@ -229,7 +229,7 @@ MX_INLINE void advance(const engine *work, group *g, int64_t left, follower *f) 
                 toss(g, work->chain.reversal_digits, &g->windows.reversals);
             g->spent = 0;
         }
-        steps = (int)MX_MIN(left, MX_MIN(work->steps, MX_COINS - g->spent));
+        steps = (int)MX_MIN(left, MX_MIN(work->fit.steps, MX_COINS - g->spent));
         if (is_whole(work) && two_way)
             step_whole_rings(work, g, steps, true, f);
         else if (is_whole(work))
@@ -241,7 +241,7 @@ MX_INLINE void advance(const engine *work, group *g, int64_t left, follower *f) 
     }
 }
 
-static void measure(engine *work, const group *g, const mx_exclusion_run *run, int64_t draw) {
+static void measure(engine *work, const group *g, const mx_course *run, int64_t draw) {
     if (is_whole(work)) {
         work->tile[draw % MX_TILE] = g->windows.occupied;
         mx_record_words(&work->chain, work->nibbles, run, (const uint64_t *)work->tile, MX_GROUP,
@@ -256,23 +256,24 @@ static void measure(engine *work, const group *g, const mx_exclusion_run *run, i
                                         read_word(ring_of(work, g, lane) + bit / 8), 16);
     for (int lane = 0; lane < g->count; lane++)
         mx_exclusion_observe(&work->chain, sums[lane],
-                             run->values + (g->first + lane) * run->pitch + draw, run->apart);
+                             run->values + (g->first + lane) * run->pitch + draw, run->track);
 }
 
-static void follow_group(const engine *work, group *g, mx_exclusion_run run) {
+static void follow_group(const engine *work, group *g, mx_course run, mx_phase *sums) {
     follower f;
     f.run = run;
+    f.sums = sums + g->first;
     for (int lane = 0; lane < g->count; lane++)
         f.next[lane] = mx_first_draw(&run, g->first + lane);
     advance(work, g, run.stride * run.draws, &f);
 }
 
-static void run_groups(void *opened, mx_exclusion_run run) {
+static void run_groups(void *opened, mx_course run, mx_phase *sums) {
     engine *work = opened;
     for (group *g = work->groups; g < work->groups + work->group_count; g++) {
-        if (run.sums)
-            follow_group(work, g, run);
-        for (int64_t draw = 0; !run.sums && draw < run.draws; draw++) {
+        if (sums)
+            follow_group(work, g, run, sums);
+        for (int64_t draw = 0; !sums && draw < run.draws; draw++) {
             advance(work, g, run.stride, NULL);
             if (run.values)
                 measure(work, g, &run, draw);
@@ -364,31 +365,6 @@ static void sync(void *opened) {
         sync_lane(work, &work->groups[c / MX_GROUP], c % MX_GROUP);
 }
 
-/* Gives a window as many steps as the pointer will rarely leave it in, or returns false if that is
-   too few. Each step takes the pointer one site on, and a pullback takes it back by a geometric
-   spacing of mean 1/density. These choices affect only the speed. */
-static bool fit_windows(engine *work) {
-    const mx_exclusion *chain = &work->chain;
-    work->steps = MX_COINS;
-    if (is_whole(work))
-        return true;
-    double density = (double)chain->particles / chain->sites, pull = chain->alpha / density;
-    double drift = 1 - pull, variance = pull * ((2 - density) / density - pull);
-    for (; work->steps >= 8; work->steps /= 2) {
-        /* The shortest window may fail more often, as the only other way is much slower. */
-        double spread = (work->steps > 8 ? 3.6 : 2.6) * sqrt(MX_MAX(variance, 0) * work->steps);
-        double forwards = MX_MIN(work->steps + 1, MX_MAX(spread + drift * work->steps, 4));
-        double backwards = MX_MAX(spread - drift * work->steps, 4);
-        if (chain->directions == 2)
-            forwards = backwards = MX_MAX(forwards - 4, 0.75 * backwards);
-        double slack = 56 - forwards - backwards; /* up to 7 bits are lost to alignment */
-        work->margin = (int)(forwards + slack / (chain->directions == 2 ? 2 : 4));
-        if (slack >= 0)
-            return true;
-    }
-    return false;
-}
-
 static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,
                          mx_pool *pool) {
     engine work = {.chain = *chain,
@@ -396,9 +372,10 @@ static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *
                    .span = chain->sites + chain->walls,
                    .ring_bytes = (size_t)chain->sites / 64 * 8 + 16,
                    .group_count = (chains->count + MX_GROUP - 1) / MX_GROUP};
+    work.fit = is_whole(&work) ? (mx_window_fit){MX_COINS, 0} : mx_fit_window(chain);
     /* Without lanes it is faster to skip the calm steps in place. */
     bool mostly_calm = chain->calm > (chain->directions == 2 ? 0.7 : 0.85);
-    if ((MX_WORDS_WIDE == 1 && mostly_calm) || !fit_windows(&work))
+    if ((MX_WORDS_WIDE == 1 && mostly_calm) || work.fit.steps == 0)
         return NULL;
     work.nibbles = mx_tabulate_nibbles(chain, pool);
     work.sorted = mx_new(pool, int32_t, chain->particles);

@@ -4,7 +4,6 @@
    Particle i is held as its level, site - i, which counts the holes to its left and runs on modulo
    256 round a ring. Two neighbours touch when their levels are equal. */
 #include "base/lanes_pcg.h"
-#include "models/batch.h"
 #include "models/exclusion/nibbles.h"
 #include "models/exclusion/rule.h"
 
@@ -133,13 +132,13 @@ MX_INLINE void list_words(const mx_exclusion *chain, const group *g, uint64_t *w
     }
 }
 
-static void record(engine *work, const group *g, const mx_exclusion_run *run, int64_t draw) {
+static void record(engine *work, const group *g, const mx_course *run, int64_t draw) {
     list_words(&work->chain, g, work->words[draw % MX_TILE]);
     mx_record_words(&work->chain, work->nibbles, run, work->words[0], GROUP, g->first, g->count,
                     draw);
 }
 
-MX_INLINE void run_group(engine *work, mx_exclusion chain, group *g, mx_exclusion_run run) {
+MX_INLINE void run_group(engine *work, mx_exclusion chain, group *g, mx_course run) {
     int64_t draw = 0, until_draw = run.stride;
     while (run.values && run.stride == 0 && draw < run.draws)
         record(work, g, &run, draw++);
@@ -159,7 +158,8 @@ MX_INLINE void run_group(engine *work, mx_exclusion chain, group *g, mx_exclusio
     }
 }
 
-static void run_groups(void *opened, mx_exclusion_run run) {
+static void run_groups(void *opened, mx_course run, mx_phase *sums) {
+    (void)sums;
     engine *work = opened;
     const mx_exclusion *chain = &work->chain;
     for (group *g = work->groups; g < work->groups + work->group_count; g++) {
@@ -208,10 +208,10 @@ static void sync(void *opened) {
 static void *open_engine(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,
                          mx_pool *pool) {
     int group_count = (chains->count + GROUP - 1) / GROUP;
-    /* A step costs a group about what the levels engine takes for this many chains. With four lanes
-       that engine is always faster. */
+    /* A step costs a group about what the levels engine takes for this many chains. With vectors of
+       only 16 bytes that engine is always faster. */
     int worth = 8 + chain->particles;
-    if (MX_LANES == 4 || chain->sites > MOST_SITES || chains->count < worth * group_count)
+    if (chains->count < worth * group_count || chain->sites > MOST_SITES || GROUP == 16)
         return NULL;
     engine *work = mx_new(pool, engine, 1);
     *work = (engine){*chain, chains, group_count, mx_new(pool, group, group_count),

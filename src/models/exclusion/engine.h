@@ -3,24 +3,17 @@
 #define MX_EXCLUSION_ENGINE_H
 
 #include "base/isa.h"
+#include "models/engine.h"
 #include "models/exclusion/exclusion.h"
-
-/* `draws` times `stride` steps. Unless `values` is NULL, each is measured as in mx_kernel. */
-typedef struct {
-    int64_t stride, draws;
-    double *values;
-    size_t pitch, apart; /* from one chain's row to the next, and one observable's to the next */
-    /* Each chain's sum of phases, for the engine to update at every hop. If this is NULL, it adds
-       up the whole lattice at every draw instead. */
-    mx_phase *sums;
-} mx_exclusion_run;
 
 typedef struct {
     /* Takes over chains that all have the same number of coins left, or returns NULL if another
-       engine suits them better. Below the stride `short_stride` it wants mx_exclusion_run.sums. */
+       engine suits them better. Below the stride `short_stride` it wants `sums`. */
     void *(*open)(const mx_exclusion *chain, mx_chains *chains, int64_t *short_stride,
                   mx_pool *pool);
-    void (*run)(void *work, mx_exclusion_run run);
+    /* Keeps `sums`, each chain's sum of phases, up to date at every hop. If that is NULL, it adds
+       up the whole lattice at every draw instead. */
+    void (*run)(void *work, mx_course run, mx_phase *sums);
     void (*sync)(void *work); /* as in mx_kernel */
 } mx_exclusion_engine;
 
@@ -53,7 +46,7 @@ typedef struct {
     int64_t wait;
 } mx_next_draw;
 
-static inline mx_next_draw mx_first_draw(const mx_exclusion_run *run, int chain) {
+static inline mx_next_draw mx_first_draw(const mx_course *run, int chain) {
     if (!run->values)
         return (mx_next_draw){NULL, INT64_MAX};
     return (mx_next_draw){run->values + chain * run->pitch, run->stride};
@@ -61,11 +54,11 @@ static inline mx_next_draw mx_first_draw(const mx_exclusion_run *run, int chain)
 
 /* Makes the draws that fall within `steps` steps. trail[k] is the sum of phases after step k. */
 static inline __attribute__((always_inline)) void mx_draw_along(const mx_exclusion *chain,
-                                                                const mx_exclusion_run *run,
+                                                                const mx_course *run,
                                                                 const mx_phase *trail, int steps,
                                                                 mx_next_draw *next) {
     for (; next->wait <= steps; next->wait += run->stride)
-        mx_exclusion_observe(chain, trail[next->wait - 1], next->value++, run->apart);
+        mx_exclusion_observe(chain, trail[next->wait - 1], next->value++, run->track);
     next->wait -= steps;
 }
 

@@ -71,13 +71,13 @@ void mx_exclusion_scatter(const mx_exclusion *chain, mx_exclusion_state *state, 
 /* The sum of the particles' phases. */
 mx_phase mx_exclusion_phase_sum(const mx_exclusion *chain, const mx_exclusion_state *state);
 
-/* Turns that sum into the structure factor, values[0], and the density mode, values[apart]. */
+/* Turns that sum into the structure factor, values[0], and the density mode, values[track]. */
 static inline void mx_exclusion_observe(const mx_exclusion *chain, mx_phase sum, double *values,
-                                        size_t apart) {
+                                        size_t track) {
     double real = (double)sum[0] * chain->phase_unit;
     double imaginary = (double)sum[1] * chain->phase_unit;
     values[0] = real * real + imaginary * imaginary;
-    values[apart] = real;
+    values[track] = real;
     if (__builtin_expect(chain->constant_factor >= 0, 0))
         values[0] = chain->constant_factor;
 }

@@ -1,11 +1,10 @@
 /* Hands a batch to the engine that suits it, and decides how the observables are kept: hop by hop
    while draws come often, and by adding up the lattice at each draw otherwise. */
-#include "models/batch.h"
 #include "models/exclusion/engine.h"
 
 typedef struct {
+    mx_engine base;
     const mx_exclusion *chain;
-    mx_chains *chains;
     const mx_exclusion_engine *engine;
     void *work;
     int64_t short_stride;
@@ -14,42 +13,38 @@ typedef struct {
     bool sums_hold;
 } batch;
 
-static void sync(void *opened) {
-    const batch *b = opened;
+static void sync(mx_engine *base) {
+    const batch *b = (const batch *)base;
     b->engine->sync(b->work);
 }
 
 static void add_up(batch *b) {
-    sync(b);
-    for (int c = 0; c < b->chains->count; c++)
-        b->sums[c] = mx_exclusion_phase_sum(b->chain, mx_chain_state(b->chains, c));
+    sync(&b->base);
+    for (int c = 0; c < b->base.chains->count; c++)
+        b->sums[c] = mx_exclusion_phase_sum(b->chain, mx_chain_state(b->base.chains, c));
+    b->sums_hold = true;
+}
+
+static void observe_sums(const batch *b, mx_course run) {
+    for (int c = 0; c < b->base.chains->count; c++)
+        for (int64_t draw = 0; draw < run.draws; draw++)
+            mx_exclusion_observe(b->chain, b->sums[c], run.values + c * run.pitch + draw,
+                                 run.track);
 }
 
 /* A caller may divide one stride among several calls, and end it with a draw of stride 0. */
-static void advance(void *opened, int64_t steps) {
-    batch *b = opened;
-    b->unmeasured += MX_MIN(steps, b->short_stride - b->unmeasured);
-    b->sums_hold &= b->unmeasured < b->short_stride;
-    b->engine->run(b->work, (mx_exclusion_run){steps, 1, .sums = b->sums_hold ? b->sums : NULL});
-}
-
-static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
-    batch *b = opened;
-    mx_exclusion_run run = {stride, draws, values, pitch, b->chains->count * pitch, NULL};
-    if (stride < b->short_stride - b->unmeasured) {
-        if (!b->sums_hold)
-            add_up(b);
-        run.sums = b->sums;
-    }
-    b->sums_hold = run.sums;
-    b->unmeasured = 0;
-    if (stride > 0 || !run.sums) {
-        b->engine->run(b->work, run);
-        return;
-    }
-    for (int c = 0; c < b->chains->count; c++)
-        for (int64_t k = 0; k < draws; k++)
-            mx_exclusion_observe(b->chain, b->sums[c], values + c * pitch + k, run.apart);
+static void run_batch(mx_engine *base, mx_course run) {
+    batch *b = (batch *)base;
+    int64_t room = b->short_stride - b->unmeasured;
+    if (run.stride >= room)
+        b->sums_hold = false;
+    else if (run.values && !b->sums_hold)
+        add_up(b);
+    b->unmeasured = run.values ? 0 : b->unmeasured + MX_MIN(run.stride, room);
+    if (run.values && run.stride == 0 && b->sums_hold)
+        observe_sums(b, run);
+    else
+        b->engine->run(b->work, run, b->sums_hold ? b->sums : NULL);
 }
 
 /* Chains that have made equally many steps toss their coins together. */
@@ -64,7 +59,7 @@ static bool toss_together(const mx_chains *chains) {
 }
 
 static void *open_batch(const void *instance, mx_chains *chains, mx_pool *pool) {
-    batch b = {instance, chains, .sums = mx_new(pool, mx_phase, chains->count)};
+    batch b = {{run_batch, sync, chains}, instance, .sums = mx_new(pool, mx_phase, chains->count)};
     const mx_exclusion_engine *special = MX_ISA_PICK(mx_exclusion_bytes);
     const mx_exclusion_engine *general = MX_ISA_PICK(mx_exclusion_levels);
     if (b.chain->process == MX_LIFTED_TASEP) {
@@ -80,4 +75,4 @@ static void *open_batch(const void *instance, mx_chains *chains, mx_pool *pool) 
     return mx_copy(pool, &b, sizeof b);
 }
 
-const mx_kernel mx_exclusion_kernel = {open_batch, advance, draw, sync};
+const mx_kernel mx_exclusion_kernel = MX_ENGINE_KERNEL(open_batch);

@@ -1,7 +1,6 @@
 /* The lifted TASEP on its saved states, by the rule itself. A step is calm if it leaves the pointer
    with its particle: a hop without a pullback, or a blocked step that a pullback undoes. Where most
    steps are calm, as on a nearly empty or nearly full lattice, a run of them is one leap. */
-#include "models/batch.h"
 #include "models/exclusion/engine.h"
 #include "models/exclusion/rule.h"
 
@@ -51,32 +50,35 @@ MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
     }
 }
 
-MX_RULE void run_chain(mx_exclusion chain, mx_chains *chains, int c, mx_exclusion_run run) {
+MX_RULE void run_chain(mx_exclusion chain, mx_chains *chains, int c, mx_course run,
+                       mx_phase *sums) {
     mx_exclusion_state *state = mx_chain_state(chains, c);
     walker w = {state->lifting, state->site, chains->streams[c], {0}, 0};
-    if (run.sums)
-        w.sum = run.sums[c];
+    if (sums)
+        w.sum = sums[c];
     if (chain.directions == 1) /* true already, but now the compiler knows */
         w.lifting.direction = 1;
     for (int64_t draw = 0; draw < run.draws; draw++) {
         walk(&chain, &w, run.stride);
         if (run.values)
-            mx_exclusion_observe(&chain, w.sum, run.values + c * run.pitch + draw, run.apart);
+            mx_exclusion_observe(&chain, w.sum, run.values + c * run.pitch + draw, run.track);
     }
     state->lifting = w.lifting;
     chains->streams[c] = w.stream;
     chains->counters[c] += w.hops;
-    if (run.sums)
-        run.sums[c] = w.sum;
+    if (sums)
+        sums[c] = w.sum;
 }
 
-static void run_chains(void *opened, mx_exclusion_run run) {
+static void run_chains(void *opened, mx_course run, mx_phase *sums) {
     const engine *work = opened;
     for (int c = 0; c < work->chains->count; c++) {
         if (work->chain->directions == 1)
-            run_chain(mx_exclusion_known(work->chain, MX_LIFTED_TASEP, 1), work->chains, c, run);
+            run_chain(mx_exclusion_known(work->chain, MX_LIFTED_TASEP, 1), work->chains, c, run,
+                      sums);
         else
-            run_chain(mx_exclusion_known(work->chain, MX_LIFTED_TASEP, 2), work->chains, c, run);
+            run_chain(mx_exclusion_known(work->chain, MX_LIFTED_TASEP, 2), work->chains, c, run,
+                      sums);
     }
 }
 

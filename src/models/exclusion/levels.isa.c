@@ -4,7 +4,6 @@
 
    Vectors lay out a bundle of steps: who moves, and which way. Meanwhile scalar code without
    branches makes the bundle before, so that both halves of the processor work at once. */
-#include "models/batch.h"
 #include "models/exclusion/engine.h"
 #include "models/exclusion/picks.h"
 
@@ -120,7 +119,8 @@ MX_INLINE void step_by_addresses(const mx_exclusion *chain, walker *w, const bun
     if (!chain->walls && !is_one_way(chain))
         w->level[-1] = w->level[chain->particles - 1] - holes;
     MX_UNROLL for (int k = 0; k < MX_BUNDLE; k++) {
-        uint32_t *mover = (uint32_t *)(uintptr_t)((const uint64_t *)b->addresses[k % 2])[k / 2];
+        uintptr_t address = ((const uint64_t *)b->addresses[k % 2])[k / 2];
+        uint32_t *mover = (uint32_t *)address; // NOLINT(performance-no-int-to-ptr)
         int64_t way = way_of(chain, w, b, k);
         *mover = hop(chain, w, *mover, way, mover[way]);
     }
@@ -202,7 +202,7 @@ static void unwind(const engine *work, int c) {
 
 /* Unless `next` is NULL, follows the sum of phases and makes the draws on the way. */
 MX_INLINE void walk(const engine *work, const mx_exclusion *chain, int c, walker *w, int64_t left,
-                    const mx_exclusion_run *run, mx_next_draw *next) {
+                    const mx_course *run, mx_next_draw *next) {
     mx_phase trail[TRAIL];
     for (int steps; left > 0; left -= steps) {
         steps = (int)MX_MIN(MX_MIN(left, next ? TRAIL : SEGMENT), mx_choosable(chain, w->lifting));
@@ -233,34 +233,35 @@ MX_INLINE mx_phase phase_sum(const mx_exclusion *chain, const uint32_t *level) {
     return sum;
 }
 
-MX_INLINE void run_chain(const engine *work, mx_exclusion chain, int c, mx_exclusion_run run) {
+MX_INLINE void run_chain(const engine *work, mx_exclusion chain, int c, mx_course run,
+                         mx_phase *sums) {
     mx_exclusion_state *state = mx_chain_state(work->chains, c);
     walker w = {work->levels[c], &work->chains->streams[c], .lifting = &state->lifting};
     mx_next_draw next = mx_first_draw(&run, c);
-    if (run.sums) {
-        w.sum = run.sums[c];
+    if (sums) {
+        w.sum = sums[c];
         walk(work, &chain, c, &w, run.stride * run.draws, &run, &next);
-        run.sums[c] = w.sum;
+        sums[c] = w.sum;
     }
-    for (int64_t draw = 0; !run.sums && draw < run.draws; draw++) {
+    for (int64_t draw = 0; !sums && draw < run.draws; draw++) {
         walk(work, &chain, c, &w, run.stride, &run, NULL);
         if (run.values)
-            mx_exclusion_observe(&chain, phase_sum(&chain, w.level), next.value++, run.apart);
+            mx_exclusion_observe(&chain, phase_sum(&chain, w.level), next.value++, run.track);
     }
     state->lifting.direction *= w.mirror ? -1 : 1;
     work->chains->counters[c] += 2 * w.rightward_hops; /* sync takes off the net displacement */
 }
 
-static void run_chains(void *opened, mx_exclusion_run run) {
+static void run_chains(void *opened, mx_course run, mx_phase *sums) {
     const engine *work = opened;
     const mx_exclusion *chain = &work->chain;
     for (int c = 0; c < work->chains->count; c++) {
         if (chain->process == MX_SSEP)
-            run_chain(work, mx_exclusion_known(chain, MX_SSEP, 1), c, run);
+            run_chain(work, mx_exclusion_known(chain, MX_SSEP, 1), c, run, sums);
         else if (chain->directions == 1)
-            run_chain(work, mx_exclusion_known(chain, MX_TASEP, 1), c, run);
+            run_chain(work, mx_exclusion_known(chain, MX_TASEP, 1), c, run, sums);
         else
-            run_chain(work, mx_exclusion_known(chain, MX_TASEP, 2), c, run);
+            run_chain(work, mx_exclusion_known(chain, MX_TASEP, 2), c, run, sums);
     }
 }
 

@@ -6,9 +6,8 @@
 #ifndef MX_EXCLUSION_WINDOWS_H
 #define MX_EXCLUSION_WINDOWS_H
 
+#include "models/exclusion/exclusion.h"
 #include "models/exclusion/words.h"
-
-#include <stdbool.h>
 
 /* A step waits for the one before, so several words are stepped in turn. */
 enum { MX_INTERLEAVED = MX_WORDS_WIDE > 1 ? 4 : 1, MX_GROUP = MX_INTERLEAVED * MX_WORDS_WIDE };
@@ -29,6 +28,32 @@ typedef struct {
 /* A window that is only part of its ring has gone wrong if the pointer visited one of these bits,
    or has vanished. */
 #define MX_WINDOW_EDGES (1 | 1ull << 63)
+
+typedef struct {
+    int steps;  /* before the window is put back; 0 if too few would fit */
+    int margin; /* the least number of bits below the pointer */
+} mx_window_fit;
+
+/* Gives a window as many steps as the pointer will rarely leave it in. Each step takes the pointer
+   one site on, and a pullback takes it back by a geometric spacing of mean 1/density. These choices
+   affect only the speed. */
+static inline mx_window_fit mx_fit_window(const mx_exclusion *chain) {
+    double density = (double)chain->particles / chain->sites, pull = chain->alpha / density;
+    double drift = 1 - pull, variance = pull * ((2 - density) / density - pull);
+    for (int steps = MX_COINS; steps >= 8; steps /= 2) {
+        /* The shortest window may fail more often, as the only other way is much slower. */
+        double spread = (steps > 8 ? 3.6 : 2.6) * sqrt(MX_MAX(variance, 0) * steps);
+        double forwards = MX_MIN(steps + 1, MX_MAX(spread + drift * steps, 4));
+        double backwards = MX_MAX(spread - drift * steps, 4);
+        if (chain->directions == 2)
+            forwards = backwards = MX_MAX(forwards - 4, 0.75 * backwards);
+        double slack = 56 - forwards - backwards; /* up to 7 bits are lost to alignment */
+        if (slack >= 0)
+            return (mx_window_fit){steps,
+                                   (int)(forwards + slack / (chain->directions == 2 ? 2 : 4))};
+    }
+    return (mx_window_fit){0, 0};
+}
 
 /* One word of each, in registers. */
 typedef struct {
