@@ -8,6 +8,7 @@
 #include "samplers/ranking.h"
 
 #include <glpk.h>
+#include <setjmp.h>
 
 enum { MOST_PAIRS = MX_MAX_LP_BLOCK * (MX_MAX_LP_BLOCK - 1) / 2 };
 
@@ -50,7 +51,7 @@ static int list_pairs(const mx_ranking *ranking, int64_t objective, pair *pairs)
 }
 
 /* GLPK counts from 1. Its scaling stays off, as it ruins programs whose weights differ widely. */
-static bool solve(pair *pairs, int count, int classes) {
+static bool run_simplex(pair *pairs, int count, int classes) {
     glp_prob *program = glp_create_prob();
     glp_set_obj_dir(program, GLP_MAX);
     glp_add_rows(program, classes);
@@ -75,6 +76,31 @@ static bool solve(pair *pairs, int count, int classes) {
     for (int k = 1; k <= count; k++)
         pairs[k - 1].x = glp_get_col_prim(program, k);
     glp_delete_prob(program);
+    return solved;
+}
+
+static void escape(void *to) {
+    longjmp(*(jmp_buf *)to, 1);
+}
+
+static int swallow(void *unused, const char *text) {
+    (void)unused, (void)text;
+    return 1;
+}
+
+/* When one of its own checks fails, GLPK prints to standard output and aborts, unless a hook jumps
+   away. Then all its memory must be freed, which removes the hooks too. */
+static bool solve(pair *pairs, int count, int classes) {
+    jmp_buf failure;
+    if (setjmp(failure)) {
+        glp_free_env();
+        return false;
+    }
+    glp_error_hook(escape, &failure);
+    glp_term_hook(swallow, NULL);
+    bool solved = run_simplex(pairs, count, classes);
+    glp_term_hook(NULL, NULL);
+    glp_error_hook(NULL, NULL);
     return solved;
 }
 

@@ -20,10 +20,12 @@ static const mx_sampler samplers[] = {{MX_HOBS, .heat_bath = 0},
 static const mx_sampler *const hobs = &samplers[0], *const hops = &samplers[2];
 
 /* Stands in for GLPK's solver, so that a test can make it fail. */
-static enum { SOUND, GIVES_UP, IGNORES_BOUNDS } solver;
+static enum { SOUND, GIVES_UP, ABORTS, IGNORES_BOUNDS } solver;
 
 int glp_simplex(glp_prob *P, const glp_smcp *parm) {
     int (*real)(glp_prob *, const glp_smcp *) = dlsym(RTLD_NEXT, "glp_simplex");
+    if (solver == ABORTS)
+        glp_add_rows(P, -1);
     if (solver == IGNORES_BOUNDS)
         glp_set_row_bnds(P, 1, GLP_UP, 0, 5), glp_set_row_bnds(P, 2, GLP_UP, 0, 5);
     return solver == GIVES_UP ? GLP_EITLIM : real(P, parm);
@@ -180,7 +182,7 @@ TEST(a_failed_program_gives_way_to_hobs_and_is_counted) {
     }
     solver = SOUND;
     mx_block_pick(&program, l, 3, 0, 0.5, &fallbacks);
-    assert_int_equal(fallbacks, 2);
+    assert_int_equal(fallbacks, 3);
 }
 
 TEST(two_states_give_barker_metropolis_and_hastings) {
