@@ -31,6 +31,19 @@ static inline mx_course mx_course_from(mx_course course, int first) {
     return course;
 }
 
+/* `yes` or `no`, where a branch would be mispredicted. */
+static inline int64_t mx_either(bool condition, int64_t yes, int64_t no) {
+    return no ^ ((yes ^ no) & -(int64_t)condition);
+}
+
+/* Calls an inline function whose last argument is the course. A draw after every step, the default
+   of quick chains, gets a copy of its own, with one loop in place of two. */
+#define MX_BY_STRIDE(course, function, ...)                                                        \
+    ((course).stride == 1 && (course).values                                                       \
+         ? function(__VA_ARGS__, (mx_course){1, (course).draws, (course).values, (course).pitch,   \
+                                             (course).track})                                      \
+         : function(__VA_ARGS__, course))
+
 /* Takes one chain through a course, and returns the steps that moved it. */
 typedef uint64_t mx_turn(const void *context, void *state, mx_pcg *stream, mx_course course);
 

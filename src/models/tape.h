@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-enum { MX_LONGEST_TAPE = 1024 };
+enum { MX_LONGEST_TAPE = 512 };
 
 typedef struct {
     _Alignas(64) uint32_t draws[MX_LONGEST_TAPE];

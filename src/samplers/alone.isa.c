@@ -3,7 +3,7 @@
 #include "samplers/rough.h"
 #include "samplers/zdnam.h"
 
-enum { UNSURE = -1, MOST_COMPARED = 160 * MX_HALF };
+enum { UNSURE = -1, MOST_COMPARED = 64 * MX_HALF };
 
 typedef union {
     reals vectors[MX_MAX_BLOCK / MX_HALF];
@@ -15,14 +15,14 @@ typedef struct {
     bool linear;
     int size, vectors;
     const double *key, *weight;
-    const reals *keys; /* the same, in lanes */
+    const reals *keys, *weights; /* the same, in lanes */
 } block;
 
 MX_INLINE block weigh(bool linear, const double *given, int size, column *key, column *weight) {
     double top = given[0];
     EACH for (int m = 1; m < size; m++) top = MX_MAX(top, given[m]);
-    int vectors = (size + MX_HALF - 1) / MX_HALF;
-    for (int v = 0; v == 0 || v < vectors; v++) {
+    int vectors = (size - 1) / MX_HALF + 1;
+    for (int v = 0; v < vectors; v++) {
         reals some, members;
         MX_UNROLL for (int l = 0; l < MX_HALF; l++) {
             some[l] = given[MX_MIN(v * MX_HALF + l, size - 1)];
@@ -33,9 +33,13 @@ MX_INLINE block weigh(bool linear, const double *given, int size, column *key, c
         key->vectors[v] = mx_select(used, keys, zero - 700);
         weight->vectors[v] = weight_of(linear, keys);
     }
-    return (block){
-        linear,      size, vectors, linear ? given : key->members, linear ? given : weight->members,
-        key->vectors};
+    return (block){linear,
+                   size,
+                   vectors,
+                   linear ? given : key->members,
+                   linear ? given : weight->members,
+                   key->vectors,
+                   weight->vectors};
 }
 
 MX_INLINE double total_of(const block *b) {
@@ -68,36 +72,64 @@ MX_INLINE int pick_unsorted(const block *b, double share, double uniform) {
     return __builtin_expect(room < MARGIN * total, 0) ? UNSURE : member;
 }
 
-/* The member whose turn it is among the `ties` with this key, leaving out the current one, when
-   the uniform number is `into` the `width` that they have in the row. */
-static int pick_tied(const double *keys, int size, double key, int ties, double into,
-                     double width) {
-    int first = key == keys[0];
-    double place = into / width * (ties - first);
-    if (fabs(place - (int)(place + 0.5)) * width < 2 * MARGIN * ties)
-        return UNSURE;
-    int passed = 0, member = first;
-    for (int m = first; m < size; m++) {
-        passed += keys[m] == key;
-        member += passed <= (int)place;
-    }
-    return member;
-}
-
+/* Bit 2l is set if lane l `holds`, and so is the next. */
 MX_INLINE uint32_t two_bits_each(mask holds) {
+#if MX_LANES == 4 && defined __SSE2__
+    return (uint32_t)__builtin_ia32_movmskps((mx_f32s)holds);
+#else
     return mx_less_bits((mx_i32s)holds, (mx_i32s){0});
+#endif
 }
 
 /* How many members have this key; UNSURE if another nearly has it. */
 MX_INLINE int ties_with(const block *b, double key) {
-    int ties = 0;
-    mask near = {0};
+    int close = 0;
     for (int v = 0; v < b->vectors; v++) {
-        mask same = (mask)(b->keys[v] == key);
-        ties += __builtin_popcount(two_bits_each(same));
-        near |= ~same & (mask)(magnitude(b->keys[v] - key) <= TIE_WIDTH(b->linear, key));
+        uint32_t bits =
+            two_bits_each((mask)(magnitude(b->keys[v] - key) <= TIE_WIDTH(b->linear, key)));
+        close += MX_HALF == 2 ? (int)((bits & 1) + (bits >> 3)) : __builtin_popcount(bits) / 2;
     }
-    return mx_any(near) ? UNSURE : ties / 2;
+    if (__builtin_expect(close == 1, 1))
+        return 1;
+    int ties = 0;
+    for (int m = 0; m < b->size; m++)
+        ties += b->key[m] == key;
+    return close > ties ? UNSURE : ties;
+}
+
+/* A class of `ties` members, of which `member` is one (0, if that is), has `width` of the row, and
+   the uniform number is `into` that. Returns the member whose turn it is, leaving out the current
+   one. */
+static int pick_tied(const double *keys, int size, int member, int ties, double into,
+                     double width) {
+    int first = member == 0, passed = 0, picked = first;
+    double place = into / width * (ties - first);
+    if (fabs(place - (int)(place + 0.5)) * width < 2 * MARGIN * ties)
+        return UNSURE;
+    for (int m = first; m < size; m++) {
+        passed += keys[m] == keys[member];
+        picked += passed <= (int)place;
+    }
+    return picked;
+}
+
+/* The first member in the lanes where a test `holds`, given the first in the later vectors. */
+MX_INLINE int first_member(int vector, mask holds, int later) {
+    uint32_t bits = two_bits_each(holds);
+    int found = vector * MX_HALF + __builtin_ctz(bits | 1u << 31) / 2;
+    return later + ((found - later) & -(bits != 0));
+}
+
+/* The pick within the class of `member`, which has the part of the row from `start` to `end`. */
+MX_INLINE int settle(const block *b, double heat_bath, int member, int ties, double uniform,
+                     double start, double end) {
+    if (__builtin_expect(uniform < start + MARGIN || uniform > end - MARGIN, 0))
+        return UNSURE;
+    if (__builtin_expect(ties == 1, 1))
+        return member;
+    if (ties == UNSURE || (heat_bath > 0 && member == 0))
+        return UNSURE;
+    return pick_tied(b->key, b->size, member, ties, uniform - start, end - start);
 }
 
 /* The share of a row of HOPS that goes to the heaviest members, which weigh `heavier` together. */
@@ -110,110 +142,140 @@ MX_INLINE reals sum_to(const running_sum *sum, reals heavier) {
            heavier * sum->bath;
 }
 
-/* No sort: each lane adds up the weights that are heavier than its own. */
-MX_INLINE int pick_hops(const block *b, double heat_bath, double uniform) {
-    const double *key = b->key, *w = b->weight;
-    running_sum sum = {.own = zero + w[0]};
-    EACH for (int m = 1; m < b->size; m++) {
-        sum.lighter += where((mask)(key[m] - zero < key[0]), w[m] - zero);
-        sum.own += where((mask)(key[m] - zero == key[0]), w[m] - zero);
+/* Hoare's selection, for a large block: it narrows a list of members down to the class that holds
+   the uniform number. */
+MX_INLINE int select_hops(const block *b, const running_sum *sum, double heat_bath,
+                          double uniform) {
+    int16_t lists[2][MX_MAX_BLOCK], *list = lists[0], *other = lists[1];
+    for (int m = 0; m < b->size; m++)
+        list[m] = (int16_t)m;
+    double heavier = 0;
+    for (int count = b->size; count > 0;) {
+        int pivot = list[count / 2], above = 0, below = 0;
+        for (int i = 0; i < count; i++) {
+            int16_t m = list[above] = other[below] = list[i];
+            above += b->key[m] > b->key[pivot];
+            below += b->key[m] < b->key[pivot];
+        }
+        double before = heavier;
+        for (int i = 0; i < above; i++)
+            before += b->weight[list[i]];
+        double after = before + (count - above - below) * b->weight[pivot];
+        double start = sum_to(sum, before - zero)[0], end = sum_to(sum, after - zero)[0];
+        if (uniform < start) {
+            count = above;
+        } else if (uniform >= end) {
+            int16_t *spare = list;
+            list = other, other = spare, count = below, heavier = after;
+        } else {
+            int first = b->key[pivot] == b->key[0] ? 0 : pivot;
+            return settle(b, heat_bath, first, ties_with(b, b->key[pivot]), uniform, start, end);
+        }
     }
-    sum.hops = (1 - heat_bath) / sum.own[0] - zero;
-    sum.bath = (heat_bath > 0 ? heat_bath / total_of(b) : 0) - zero;
+    return UNSURE;
+}
+
+/* No sort: each lane adds up the weights that are heavier than its own. */
+MX_INLINE int pick_hops(const block *b, double heat_bath, int own_ties, double uniform) {
+    const double *key = b->key, *w = b->weight;
+    running_sum sum = {zero, w[0] * own_ties - zero, (1 - heat_bath) / (w[0] * own_ties) - zero,
+                       (heat_bath > 0 ? heat_bath / total_of(b) : 0) - zero};
+    EACH for (int m = 1; m < b->size; m++) sum.lighter +=
+        where((mask)(key[m] - zero < key[0]), w[m] - zero);
+    if (b->size > 6 * MX_HALF)
+        return select_hops(b, &sum, heat_bath, uniform);
     column before, after;
-    int member = UNSURE;
+    int member = 0;
     for (int v = b->vectors - 1; v >= 0; v--) {
         reals heavier = zero, as_heavy = zero;
         EACH for (int m = 0; m < b->size; m++) {
             heavier += where((mask)(key[m] > b->keys[v]), w[m] - zero);
             as_heavy += where((mask)(key[m] >= b->keys[v]), w[m] - zero);
         }
-        before.vectors[v] = sum_to(&sum, heavier);
-        after.vectors[v] = sum_to(&sum, as_heavy);
-        uint32_t bits = two_bits_each((mask)(before.vectors[v] < uniform - MARGIN) &
-                                      (mask)(after.vectors[v] > uniform + MARGIN));
-        int found = v * MX_HALF + __builtin_ctz(bits | 1u << 31) / 2;
-        member += (found - member) & -(bits != 0);
+        reals start = before.vectors[v] = sum_to(&sum, heavier);
+        reals end = after.vectors[v] = sum_to(&sum, as_heavy);
+        member = first_member(v, (mask)(start <= uniform) & (mask)(end > uniform), member);
     }
-    if (member == UNSURE || ties_with(b, key[0]) == UNSURE)
-        return UNSURE;
-    int ties = ties_with(b, key[member]);
-    if (__builtin_expect(ties == 1, 1))
-        return member;
-    if (ties == UNSURE || (heat_bath > 0 && key[member] == key[0]))
-        return UNSURE;
-    double start = before.members[member];
-    return pick_tied(key, b->size, key[member], ties, uniform - start,
-                     after.members[member] - start);
+    return settle(b, heat_bath, member, ties_with(b, key[member]), uniform, before.members[member],
+                  after.members[member]);
 }
 
-/* Lists the members from the heaviest down. The first of a tie stands for the others too. */
-MX_INLINE void sort(const block *b, int *order) {
-    mx_i32s places[MX_MAX_BLOCK / MX_HALF]; /* each twice over */
+/* The number of members that are heavier than each, twice over. */
+typedef union {
+    mx_i32s vectors[MX_MAX_BLOCK / MX_HALF];
+    int32_t members[MX_MAX_BLOCK][2];
+} places;
+
+/* Lists the weights from the heaviest down. */
+MX_INLINE void sort(const block *b, places *place, double *w) {
     for (int v = 0; v < b->vectors; v++) {
         mx_i32s heavier = {0};
         EACH for (int m = 0; m < b->size; m++) heavier -= (mx_i32s)(b->key[m] > b->keys[v]);
-        places[v] = heavier;
+        place->vectors[v] = heavier;
     }
-    EACH for (int p = 0; p < b->size; p++) order[p] = -1;
-    EACH for (int m = b->size - 1; m >= 0; m--) order[((int32_t *)places)[2 * m]] = m;
-    EACH for (int p = 1; p < b->size; p++) order[p] = order[p] < 0 ? order[p - 1] : order[p];
+    if (b->size <= 4) { /* by insertion, which need not wait for the places */
+        EACH for (int m = 0; m < b->size; m++) {
+            w[m] = b->weight[m];
+            EACH for (int p = 0; p < m; p++) {
+                double held = w[p];
+                w[p] = mx_larger(held - zero, w[m] - zero)[0];
+                w[m] = mx_smaller(held - zero, w[m] - zero)[0];
+            }
+        }
+        return;
+    }
+    EACH for (int p = 0; p < b->size; p++) w[p] = 1;
+    EACH for (int m = 0; m < b->size; m++) w[place->members[m][0]] = b->weight[m];
+    EACH for (int p = 1; p < b->size; p++) w[p] = MX_MIN(w[p], w[p - 1]); /* ties left holes */
 }
 
-/* The running sums of the flows out of the `ties` places from `own` on; see zdnam.c. */
-MX_INLINE void zdnam_sums(const double *w, int size, int own, int ties, double *sums) {
-    mx_zdnam_flows f;
-    mx_zdnam_find_flows(w, size, &f);
-    double flows[MX_MAX_BLOCK], own_entries = 0;
-    EACH for (int p = 0; p < size; p++) {
-        int later = MX_MIN(MX_MAX(own + ties - 1 - p, 0), ties);
-        flows[p] = own_entries * w[p] + f.entry[p] * later * w[own];
-        own_entries += f.entry[p] * ((unsigned)(p - own) < (unsigned)ties);
-    }
-    flows[0] += f.kept * (own == 0);
-    flows[f.closer] += f.extra * ((unsigned)(f.closer + 1 - own) < (unsigned)ties);
-    flows[f.closer + 1] += f.extra * ((unsigned)(f.closer - own) < (unsigned)ties);
-    sums[0] = 0;
-    EACH for (int p = 0; p < size; p++) sums[p + 1] = sums[p] + flows[p];
+/* Whether a slight lead over a slight rest magnifies the weights' errors. */
+MX_INLINE bool delicate(const double *w, int closer, int size) {
+    double lead = w[closer] - w[closer + 1], next = w[MX_MIN(closer + 2, size - 1)];
+    return __builtin_expect(next < 0.01 * w[closer], 0) && lead > 0 &&
+           lead < 2 * size * next + 1e-8 * w[closer];
 }
 
-MX_INLINE int pick_zdnam(const block *b, double heat_bath, double uniform) {
-    int order[MX_MAX_BLOCK], size = b->size, own = 0, own_ties = 0;
+/* The running sums of the row of the places from `own` to before `end`: up to them from the row's
+   start, and after them from its end. */
+MX_INLINE void zdnam_sums(const mx_zdnam_flows *f, const double *w, int size, int own, int end,
+                          double *sums) {
+    double both[2][MX_MAX_BLOCK + 1], across[MX_MAX_BLOCK + 1], entries = both[0][0] = 0, rest = 0;
+    EACH for (int p = 0; p < size; p++) both[0][p + 1] = entries += f->entry[p];
+    double each = 1 / (w[own] * (end - own)), scale = (both[0][end] - both[0][own]) * each;
+    both[1][size] = 1;
+    EACH for (int p = size - 1; p > 0; p--) both[1][p] = 1 - (rest += w[p]) * scale;
+    across[own] = across[end] = 0;
+    across[f->closer + 1] = f->extra * each;
+    both[0][own] += across[own];
+    both[1][end] -= across[end];
+    EACH for (int p = 0; p <= size; p++) {
+        int after = -(p >= end), before = MX_MIN(p, own);
+        sums[p] = both[-after][before + ((p - before) & after)];
+    }
+}
+
+MX_INLINE int pick_zdnam(const block *b, double heat_bath, int own_ties, double uniform) {
+    int size = b->size, member = 0;
     double w[MX_MAX_BLOCK], sums[MX_MAX_BLOCK + 1];
-    sort(b, order);
-    bool unsure = false;
-    EACH for (int p = 0; p < size; p++) {
-        w[p] = b->weight[order[p]];
-        own += b->key[p] > b->key[0];
-        own_ties += order[p] == 0;
-    }
-    EACH for (int p = 0; p < size - 1; p++) {
-        double key = b->key[order[p]], gap = key - b->key[order[p + 1]];
-        /* A slight lead over a slight rest magnifies the weights' errors. */
-        bool delicate = p + 2 < size && __builtin_expect(w[p + 2] < 0.01 * w[p], 0) &&
-                        w[p] - w[p + 1] < 2 * size * w[p + 2] + 1e-8 * w[p];
-        if (__builtin_expect(delicate || gap <= TIE_WIDTH(b->linear, key), 0))
-            unsure |= gap > 0;
-    }
-    zdnam_sums(w, size, own, own_ties, sums);
-    double scale = (1 - heat_bath) / (own_ties * b->weight[0]), heavier = 0;
-    double bath = heat_bath > 0 ? heat_bath / total_of(b) : 0;
-    EACH for (int p = 0; p < size; p++) sums[p + 1] =
-        sums[p + 1] * scale + (heavier += w[p]) * bath;
-
-    int first = search(sums, size, uniform), member = order[first], end = first + 1;
-    while (first > 0 && order[first - 1] == member)
-        first--;
-    while (end < size && order[end] == member)
-        end++;
-    double into = uniform - sums[first], width = sums[end] - sums[first];
-    if (unsure || into < MARGIN || width - into < MARGIN)
+    places place;
+    mx_zdnam_flows flows;
+    sort(b, &place, w);
+    mx_zdnam_find_flows(w, size, &flows);
+    if (delicate(w, flows.closer, size))
         return UNSURE;
-    if (end - first == 1)
-        return member;
-    return heat_bath > 0 && member == 0
-               ? UNSURE
-               : pick_tied(b->key, size, b->key[member], end - first, into, width);
+    zdnam_sums(&flows, w, size, place.members[0][0], place.members[0][0] + own_ties, sums);
+    if (heat_bath > 0) {
+        double heavier = 0, bath = heat_bath / total_of(b);
+        for (int p = 1; p <= size; p++)
+            sums[p] = sums[p] * (1 - heat_bath) + (heavier += w[p - 1]) * bath;
+    }
+    double found = w[search(sums, size, uniform)];
+    for (int v = b->vectors - 1; v >= 0; v--)
+        member = first_member(v, (mask)(b->weights[v] == found), member);
+    const double *start = sums + place.members[member][0];
+    int ties = ties_with(b, b->key[member]);
+    return settle(b, heat_bath, member, ties, uniform, start[0], start[MX_MAX(ties, 0)]);
 }
 
 MX_INLINE int pick_roughly(const mx_sampler *sampler, bool linear, const double *given, int size,
@@ -224,11 +286,14 @@ MX_INLINE int pick_roughly(const mx_sampler *sampler, bool linear, const double 
                          : weigh(linear, given, size, &key, &weight);
         return pick_unsorted(&b, mx_metropolis_share(sampler), uniform);
     }
-    if (size > MOST_COMPARED)
+    if (sampler->kernel == MX_ZDNAM && size > MOST_COMPARED)
         return UNSURE;
     block b = weigh(linear, given, size, &key, &weight);
-    return sampler->kernel == MX_HOPS ? pick_hops(&b, sampler->heat_bath, uniform)
-                                      : pick_zdnam(&b, sampler->heat_bath, uniform);
+    int own_ties = ties_with(&b, b.key[0]);
+    if (own_ties == UNSURE)
+        return UNSURE;
+    return sampler->kernel == MX_HOPS ? pick_hops(&b, sampler->heat_bath, own_ties, uniform)
+                                      : pick_zdnam(&b, sampler->heat_bath, own_ties, uniform);
 }
 
 static __attribute__((noinline)) int pick_exactly(const mx_sampler *sampler, bool linear,
@@ -241,7 +306,11 @@ static __attribute__((noinline)) int pick_exactly(const mx_sampler *sampler, boo
 
 MX_INLINE int pick(const mx_sampler *sampler, bool linear, const double *given, double uniform) {
     int size = (int)sampler->candidates + 1;
+    if (size < 2)
+        __builtin_unreachable();
     int member = size == 4   ? pick_roughly(sampler, linear, given, 4, uniform)
+                 : size == 2 ? pick_roughly(sampler, linear, given, 2, uniform)
+                 : size == 3 ? pick_roughly(sampler, linear, given, 3, uniform)
                  : size == 8 ? pick_roughly(sampler, linear, given, 8, uniform)
                              : pick_roughly(sampler, linear, given, size, uniform);
     return member != UNSURE ? member : pick_exactly(sampler, linear, given, size, uniform);

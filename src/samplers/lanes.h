@@ -29,6 +29,23 @@ MX_INLINE mx_f64s mx_widen(mx_i32s integers, int half) {
 #endif
 }
 
+/* The low words of the 64-bit lanes of two halves. */
+MX_INLINE mx_i32s mx_narrow(mx_i32s low, mx_i32s high) {
+#if MX_LANES == 16
+    return __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28,
+                                   30);
+#elif MX_LANES == 8
+    return __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14);
+#else
+    return __builtin_shufflevector(low, high, 0, 2, 4, 6);
+#endif
+}
+
+/* mx_pcg_uniform, for one half of the draws. */
+MX_INLINE mx_f64s mx_uniform_half(mx_u32s draws, int half) {
+    return (mx_widen((mx_i32s)(draws ^ 1u << 31), half) + (0x1p31 + 0.5)) * 0x1p-32;
+}
+
 MX_INLINE mx_f64s mx_larger(mx_f64s a, mx_f64s b) {
 #if MX_LANES == 16
     return _mm512_max_pd(a, b);

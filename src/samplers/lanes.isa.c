@@ -171,16 +171,6 @@ MX_INLINE mask pick_half(const mx_sampler *sampler, bool linear, const mx_reals 
     return member | unsure;
 }
 
-MX_INLINE mx_i32s joined(mx_half_i32s low, mx_half_i32s high) {
-#if MX_LANES == 16
-    return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-#elif MX_LANES == 8
-    return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
-#else
-    return __builtin_shufflevector(low, high, 0, 1, 2, 3);
-#endif
-}
-
 static int pick_lane(const mx_sampler *sampler, bool linear, const mx_reals *given, int lane,
                      uint32_t draw) {
     double block[MX_MAX_BLOCK], uniform = (draw + 0.5) * 0x1p-32;
@@ -194,19 +184,20 @@ MX_INLINE mx_i32s pick(const mx_sampler *sampler, bool linear, const mx_reals *g
                        mx_pcg_lanes *streams, int count) {
     int size = (int)sampler->candidates + 1;
     mx_u32s draws = mx_pcg_lanes_next(streams);
-    mx_i32s centred = (mx_i32s)(draws ^ 1u << 31), lane;
-    mx_half_i32s halves[2] = {{0}};
+    mx_i32s lane;
+    mask picked[2] = {{0}};
     for (int half = 0; half < 2 && half * MX_HALF < count; half++) {
-        reals uniform = (mx_widen(centred, half) + (0x1p31 + 0.5)) * 0x1p-32;
+        reals uniform = mx_uniform_half(draws, half);
         /* Sorting in lanes takes size^2 operations, however few of them are used. */
-        bool wasteful = sampler->kernel >= MX_HOPS && size > 32 * (count - half * MX_HALF);
-        mask picked = wasteful    ? ~(mask){0}
-                      : size == 4 ? pick_half(sampler, linear, given, 4, half, uniform)
-                      : size == 8 ? pick_half(sampler, linear, given, 8, half, uniform)
-                                  : pick_half(sampler, linear, given, size, half, uniform);
-        halves[half] = __builtin_convertvector((mx_i64s)picked, mx_half_i32s);
+        int used = MX_MIN(count - half * MX_HALF, MX_HALF);
+        bool wasteful =
+            sampler->kernel >= MX_HOPS && size > (sampler->kernel == MX_HOPS ? 14 : 48) * used;
+        picked[half] = wasteful    ? ~(mask){0}
+                       : size == 4 ? pick_half(sampler, linear, given, 4, half, uniform)
+                       : size == 8 ? pick_half(sampler, linear, given, 8, half, uniform)
+                                   : pick_half(sampler, linear, given, size, half, uniform);
     }
-    mx_i32s members = joined(halves[0], halves[1]);
+    mx_i32s members = mx_narrow((mx_i32s)picked[0], (mx_i32s)picked[1]);
     MX_UNROLL for (int l = 0; l < MX_LANES; l++) lane[l] = l;
     members &= lane < count;
     for (uint32_t unsure = mx_less_bits(members, (mx_i32s){0}); unsure; unsure &= unsure - 1) {

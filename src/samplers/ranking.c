@@ -2,7 +2,7 @@
 
 #include "base/lanes_math.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 double mx_ranking_weigh(mx_ranking *ranking, const double *log_weights, int size) {
     double top = log_weights[0], total = 0;
@@ -22,30 +22,41 @@ double mx_ranking_weigh(mx_ranking *ranking, const double *log_weights, int size
     return total;
 }
 
-static int heaviest_first(const void *first, const void *second) {
-    const struct mx_place *a = first, *b = second;
-    if (a->log_weight != b->log_weight)
-        return a->log_weight > b->log_weight ? -1 : 1;
-    return a->member - b->member;
-}
-
-/* A few places are sorted several times faster by counting, which has no branch to mispredict. */
-static void sort(struct mx_place *places, int size) {
-    enum { FEW = 48 };
-    if (size > FEW) {
-        qsort(places, (size_t)size, sizeof *places, heaviest_first);
-        return;
-    }
-    struct mx_place given[FEW];
-    for (int i = 0; i < size; i++)
-        given[i] = places[i];
+/* The sorts have no branch to mispredict, which makes them several times faster than qsort. */
+static void sort_by_counting(const struct mx_place *given, int size, struct mx_place *sorted) {
     for (int i = 0; i < size; i++) {
         int place = 0;
         for (int j = 0; j < i; j++)
             place += given[j].log_weight >= given[i].log_weight;
         for (int j = i + 1; j < size; j++)
             place += given[j].log_weight > given[i].log_weight;
-        places[place] = given[i];
+        sorted[place] = given[i];
+    }
+}
+
+/* Merges two sorted runs that meet at `middle`. */
+static void merge(const struct mx_place *runs, int middle, int size, struct mx_place *sorted) {
+    int first = 0, second = middle;
+    while (first < middle && second < size) {
+        int heavier = runs[second].log_weight > runs[first].log_weight;
+        *sorted++ = runs[first + ((second - first) & -heavier)];
+        second += heavier;
+        first += !heavier;
+    }
+    memcpy(sorted, runs + first, (size_t)(middle - first) * sizeof *runs);
+    memcpy(sorted + middle - first, runs + second, (size_t)(size - second) * sizeof *runs);
+}
+
+static void sort(struct mx_place *places, int size) {
+    enum { RUN = 16 };
+    struct mx_place copy[MX_MAX_BLOCK];
+    memcpy(copy, places, (size_t)size * sizeof *places);
+    for (int start = 0; start < size; start += RUN)
+        sort_by_counting(copy + start, MX_MIN(RUN, size - start), places + start);
+    for (int run = RUN; run < size; run *= 2) {
+        memcpy(copy, places, (size_t)size * sizeof *places);
+        for (int start = 0; start + run < size; start += 2 * run)
+            merge(copy + start, run, MX_MIN(2 * run, size - start), places + start);
     }
 }
 

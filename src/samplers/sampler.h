@@ -54,16 +54,17 @@ static inline double mx_metropolis_share(const mx_sampler *sampler) {
     return (sampler->kernel == MX_HASTINGS ? sampler->hastings : 1) * (1 - sampler->heat_bath);
 }
 
-/* On a block of two, a chain moves to a candidate of this `weight` if its own is below the limit,
-   which is weight/r where the probability g min(1, r) + (1 - g) r/(1 + r) equals `uniform`. */
-static inline double mx_pair_limit(double g, double weight, double uniform) {
+/* On a block of two, a chain moves if its own weight is below the candidate's times this factor. It
+   is the 1/r at which the probability g min(1, r) + (1 - g) r/(1 + r) equals `uniform`. */
+static inline double mx_pair_factor(double g, double uniform) {
     double rest = 1 - uniform;
     if (g == 1 || g == 0)
-        return weight * ((g == 1 ? 1 : rest) / uniform);
-    /* That probability is the lesser of its forms for r < 1 and for r > 1. */
-    double lighter = (rest + sqrt(rest * rest + 4 * g * uniform)) / (2 * uniform);
-    double heavier = rest / MX_MAX(uniform - g, 1e-30);
-    return weight * MX_MIN(lighter, heavier);
+        return (g == 1 ? 1 : rest) / uniform;
+    /* The forms for r < 1 and for r > 1. Choosing by an index avoids a branch. */
+    const double forms[2][2] = {{rest + sqrt(rest * rest + 4 * g * uniform), 2 * uniform},
+                                {rest, uniform - g}};
+    const double *fraction = forms[2 * uniform > 1 + g];
+    return fraction[0] / fraction[1];
 }
 
 /* The rough cost of choosing within a block, for one chain of a wide batch. */

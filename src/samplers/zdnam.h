@@ -19,7 +19,7 @@ typedef struct {
 static inline void mx_zdnam_find_flows(const double *w, int size, mx_zdnam_flows *out) {
     double after[MX_MAX_BLOCK], left = 1;
     after[size - 1] = out->entry[size - 1] = 0;
-    for (int p = size - 1; p > 0; p--) {
+    _Pragma("GCC unroll 7") for (int p = size - 1; p > 0; p--) {
         after[p - 1] = after[p] + w[p];
         out->entry[p - 1] = 0;
     }

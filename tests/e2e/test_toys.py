@@ -79,6 +79,8 @@ def test_a_step_of_many_events_does_not_outlast_the_time_limit(job):
     ("model = lifted-walk\nsites = 8\nreversal = 0", "cycle"),
     ("model = rods\nrods = 8\nlength = 8", "fill the ring"),
     ("model = rods\nrods = 8\nalgorithm = event-chain\nredraw = 0", "redrawn"),
+    ("model = rods\nrods = 8\nstep_size = 9e-7", "hardly move"),
+    ("model = rods\nrods = 8\nstep_size = 1.1e5", "over 1e5 gaps"),
     ("model = oscillator\nalgorithm = thermostat\nstep_size = 1", "time step"),
 ])
 def test_settings_that_cannot_work_are_refused(job, keys, cause):

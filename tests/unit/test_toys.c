@@ -47,6 +47,7 @@ TEST(oscillator_kernels_follow_the_rule) {
             model.start = cold;
             assert_resolves(&mx_oscillator_model, &model);
             assert_kernel_follows_rule(&mx_oscillator_model, &model, 1, 2000);
+            assert_kernel_follows_rule(&mx_oscillator_model, &model, 5, 30);
             assert_int_equal(
                 assert_kernel_follows_rule(&mx_oscillator_model, &model, cold ? 3 : 17, 400),
                 mx_isa_best() + 1);

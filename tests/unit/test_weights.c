@@ -1,4 +1,4 @@
-/* The kernels of `weights` that take one chain at a time. */
+/* The kernels of `weights` for pairs, and for lone chains. */
 #include "support.h"
 
 #include "models/weights/weights.h"
@@ -21,6 +21,7 @@ TEST(pairs_follow_the_rule_and_the_listed_rows) {
         for (int wide = 0; wide < 2 && kernel != MX_HOPS_LP; wide++) {
             mx_weights_parameters p = law(weights[wide], 5, kernel, 1, kernel == MX_HOPS ? 0.3 : 0);
             assert_true(assert_kernel_follows_rule(&mx_weights_model, &p, 2, 1500) > 0);
+            assert_true(assert_kernel_follows_rule(&mx_weights_model, &p, 19, 100) > 0);
             assert_steps_follow_transitions(&mx_weights_model, &p);
         }
 }
@@ -40,11 +41,11 @@ TEST(a_rejected_draw_is_made_again) {
 /* Distinct weights, ties, near ties, and slight leads over slight rests; the widest spread is too
    much for the weights themselves, and goes by their logarithms. */
 TEST(lone_blocks_follow_the_rule) {
-    enum { STATES = 60 };
+    enum { STATES = 70 };
     static const double spreads[] = {0, 1, 12, 300};
     static const double factors[] = {1, 1, 1, 1 + 3e-10, 1 + 1.5e-9, 1 + 1e-6, 1e-6, 3e-9};
     static const int64_t kernels[] = {MX_HOBS, MX_HOMS, MX_HOPS, MX_ZDNAM};
-    static const int candidates[] = {2, 3, 7, 10, 33};
+    static const int candidates[] = {2, 3, 7, 17, 60};
     mx_pcg stream = mx_pcg_stream(1, "lone", 0, 0);
     for (int trial = 0; trial < 4 * 4 * 5; trial++) {
         int others = candidates[trial % 5], states = others + 1 + trial % 3 * 4;

@@ -54,7 +54,7 @@ uint64_t MX_ISA_NAME(mx_oscillator_alone)(const void *instance, void *state, mx_
     uint64_t moves = 0;
     MX_UNROLL for (int algorithm = 0; algorithm <= MX_THERMOSTAT; algorithm++) {
         if (algorithm == model->algorithm && algorithm != MX_DIRECT)
-            moves = turn_as(model, algorithm, state, stream, course);
+            moves = MX_BY_STRIDE(course, turn_as, model, algorithm, state, stream);
     }
     return moves;
 }

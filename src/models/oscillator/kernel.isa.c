@@ -2,6 +2,8 @@
 #include "base/lanes_math.h"
 #include "models/oscillator/oscillator.h"
 
+#include <string.h>
+
 enum { WIDTH = MX_LANES / 2 };
 
 /* Over fewer steps, lanes that fall out of step lose more by waiting at the end than they gain. */
@@ -71,60 +73,92 @@ MX_INLINE void coast(group *g, double step_size) {
     g->steps -= choose(ends, NUMBER(1), NUMBER(0));
 }
 
+/* Writes each lane's position as the draw that its last step belongs to. The step that ends a draw
+   writes last. */
+MX_INLINE void note_positions(const lanes *all, const group *g, real steps_before,
+                              mx_course course) {
+    real made = (double)(course.stride * course.draws) - larger(steps_before, NUMBER(1));
+    mx_i64s draws =
+        (mx_i64s)(whole_part((made + 0.5) * (1 / (double)course.stride)) + 0x1p52) & INT32_MAX;
+    int first = (int)(g - all->groups) * WIDTH,
+        count = MX_MIN(all->engine.chains->count - first, WIDTH);
+    double *row = course.values + first * course.pitch;
+    for (int l = 0; l < count; l++, row += course.pitch)
+        row[draws[l]] = g->p.x[l];
+}
+
 /* An event costs every lane the same, and most steps have none. So each lane runs ahead to its next
    event, however many steps away, and then nearly all of them have one. */
-MX_INLINE void zig_zag_out_of_step(lanes *all, int algorithm, int64_t steps) {
+MX_INLINE void zig_zag_out_of_step(lanes *all, int algorithm, mx_course course) {
     const mx_oscillator model = all->model;
     int coasts = (int)MX_MIN(1 + 2.25 / model.events, LONG_RUN); /* enough for most lanes */
     group *first = all->groups, *end = first + all->count;
     for (group *g = first; g < end; g++) {
         g->time = NUMBER(model.step_size);
-        g->steps = NUMBER((double)steps);
+        g->steps = NUMBER((double)(course.stride * course.draws));
     }
     for (truth busy = ALWAYS; any(busy);) {
         for (group *g = first; g < end; g++)
             meet_event(&model, algorithm, &g->p, &g->time,
                        holds(g->steps > 0) & holds(way_to_event(&g->p) < g->time), &g->stream);
         for (int i = 0; i < coasts; i++)
-            for (group *g = first; g < end; g++)
+            for (group *g = first; g < end; g++) {
+                real steps = g->steps;
                 coast(g, model.step_size);
+                if (course.values)
+                    note_positions(all, g, steps, course);
+            }
         busy = (truth){0};
         for (group *g = first; g < end; g++)
             busy |= holds(g->steps > 0);
     }
 }
 
-MX_INLINE void advance_as(lanes *all, int algorithm, int64_t steps) {
+/* Draws the positions into the rows of the first observable. */
+MX_INLINE void run_as(lanes *all, int algorithm, mx_course course) {
     const mx_oscillator model = all->model;
-    if (algorithm >= MX_ZIG_ZAG && algorithm != MX_THERMOSTAT && steps >= LONG_RUN) {
-        zig_zag_out_of_step(all, algorithm, steps);
+    bool zig_zags = algorithm >= MX_ZIG_ZAG && algorithm != MX_THERMOSTAT;
+    if (zig_zags && course.stride < LONG_RUN && course.stride * course.draws >= LONG_RUN) {
+        zig_zag_out_of_step(all, algorithm, course);
         return;
     }
-    for (; steps > 0; steps--)
-        for (group *g = all->groups, *end = g + all->count; g < end; g++)
-            g->moves -= (mx_i64s)oscillator_step(&model, algorithm, &g->p, &g->stream);
+    size_t chains = course.values ? (size_t)all->engine.chains->count : 0;
+    for (int64_t draw = 0; draw < course.draws; draw++) {
+        if (zig_zags && course.stride >= LONG_RUN)
+            zig_zag_out_of_step(all, algorithm, (mx_course){.stride = course.stride, .draws = 1});
+        else
+            for (int64_t step = 0; step < course.stride; step++)
+                for (group *g = all->groups, *end = g + all->count; g < end; g++)
+                    g->moves -= (mx_i64s)oscillator_step(&model, algorithm, &g->p, &g->stream);
+        for (size_t c = 0; c < chains; c++)
+            course.values[c * course.pitch + draw] = all->groups[c / WIDTH].p.x[c % WIDTH];
+    }
 }
 
-static void advance(lanes *all, int64_t steps) {
-    /* Unrolled, this compiles each algorithm without the others' branches. */
-    MX_UNROLL for (int algorithm = 0; algorithm <= MX_THERMOSTAT; algorithm++) {
-        if (algorithm == all->model.algorithm && algorithm != MX_DIRECT)
-            advance_as(all, algorithm, steps);
+/* Turns a row of positions into the observables, which costs the cache less than one by one. */
+static void observe_row(mx_course course) {
+    int64_t draw = 0;
+    for (; draw + WIDTH <= course.draws; draw += WIDTH) {
+        real x, square, fourth;
+        memcpy(&x, course.values + draw, sizeof x);
+        square = x * x, fourth = square * square;
+        memcpy(course.values + MX_X * course.track + draw, &x, sizeof x);
+        memcpy(course.values + MX_X2 * course.track + draw, &square, sizeof x);
+        memcpy(course.values + MX_X4 * course.track + draw, &fourth, sizeof x);
     }
+    for (; draw < course.draws; draw++)
+        mx_oscillator_observe(course.values[draw], course.values + draw, course.track);
 }
 
 static void run_lanes(mx_engine *engine, mx_course course) {
     lanes *all = (lanes *)engine;
-    size_t chains = course.values ? (size_t)engine->chains->count : 0;
-    for (int64_t draw = 0; draw < course.draws; draw++) {
-        advance(all, course.stride);
-        for (size_t c = 0; c < chains; c++)
-            course.values[c * course.pitch + draw] = all->groups[c / WIDTH].p.x[c % WIDTH];
+    /* Unrolled, this compiles each algorithm without the others' branches. */
+    MX_UNROLL for (int algorithm = 0; algorithm <= MX_THERMOSTAT; algorithm++) {
+        if (algorithm == all->model.algorithm && algorithm != MX_DIRECT)
+            run_as(all, algorithm, course);
     }
-    /* Row by row, the other observables cost the cache much less. */
-    for (size_t c = 0; c < chains; c++)
-        for (double *x = course.values + c * course.pitch, *end = x + course.draws; x < end; x++)
-            mx_oscillator_observe(*x, x, course.track);
+    for (int c = 0; course.values && c < engine->chains->count; c++)
+        observe_row(mx_course_from(course, c));
 }
 
 static void sync_lanes(mx_engine *engine) {
@@ -200,7 +234,9 @@ static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool)
     const mx_oscillator *model = instance;
     if (model->algorithm == MX_DIRECT)
         return mx_in_turn(sample_directly, model, chains, 1, pool);
-    if (chains->count == 1)
+    /* Two lanes gain too little to pay for the waiting of zig-zags. */
+    bool zig_zags = model->algorithm >= MX_ZIG_ZAG && model->algorithm < MX_DIRECT;
+    if (chains->count == 1 || (zig_zags && WIDTH == 2))
         return mx_in_turn(MX_ISA_NAME(mx_oscillator_alone), model, chains, 1, pool);
     return open_lanes(model, chains, pool);
 }

@@ -1,7 +1,6 @@
 /* One chain at a time, as each reads gaps of its own at random. The lanes make its random numbers
    and its cosines. */
 #include "base/lanes_math.h"
-#include "models/engine.h"
 #include "models/rods/rods.h"
 #include "models/tape.h"
 
@@ -31,12 +30,8 @@ static void measure(const mx_rods *model, const int64_t *gaps, double *values, s
     mx_rods_observe(model, real, imaginary, squares, values, track);
 }
 
-/* After a step, if it has `ended`. */
-MX_INLINE void redraw(const mx_rods *model, int64_t *pointer, mx_head *head, bool ended) {
-    uint64_t below = model->redraw_below & -(uint64_t)ended;
-    uint32_t draw = head->tape->draws[head->at];
-    head->at += ended & (model->redraw_below > 0);
-    if (__builtin_expect(draw < below, 0))
+MX_INLINE void redraw(const mx_rods *model, int64_t *pointer, mx_head *head) {
+    if (model->redraw_below > 0 && __builtin_expect(mx_tape_next(head) < model->redraw_below, 0))
         *pointer = mx_tape_below(head, (uint32_t)model->rods);
 }
 
@@ -48,7 +43,7 @@ MX_INLINE uint64_t attempt(const mx_rods *model, int algorithm, int64_t *gaps, i
         int64_t distance = mx_rod_distance(model, algorithm, mx_tape_next(head));
         if (algorithm == MX_RODS_LIFTED) {
             moves += mx_rod_push(model, gaps, pointer, distance);
-            redraw(model, pointer, head, true);
+            redraw(model, pointer, head);
         } else {
             moves += mx_rod_try(model, gaps, mx_tape_below(head, (uint32_t)model->rods), distance);
         }
@@ -56,18 +51,32 @@ MX_INLINE uint64_t attempt(const mx_rods *model, int algorithm, int64_t *gaps, i
     return moves;
 }
 
-/* One loop over the legs of all the steps, as the end of a step cannot be predicted. */
-MX_INLINE void travel(const mx_rods *model, bool pulled, int64_t *gaps, int64_t *pointer,
-                      mx_head *head, int64_t steps) {
-    for (int64_t time = 0; steps > 0; steps -= time == 0) {
-        mx_tape_need(head, 4);
-        int64_t fresh = mx_rod_distance(model, MX_EVENT_CHAIN, head->tape->draws[head->at]);
-        head->at += time == 0;
-        time |= fresh & -(int64_t)(time == 0);
-        int64_t pullback =
-            pulled ? mx_rod_pullback(model, head->tape->logs[head->at++]) : INT64_MAX;
+MX_INLINE int64_t pullback_at(const mx_rods *model, bool pulled, const mx_tape *tape, size_t at) {
+    return pulled ? mx_rod_pullback(model, tape->logs[at]) : INT64_MAX;
+}
+
+/* Makes event-chain steps until the pointer is to be redrawn, and returns the steps that are left.
+   The end of a step cannot be predicted, so this is one loop over the legs of all of them, which
+   reads the draws for both outcomes before it knows which it is. */
+MX_INLINE int64_t travel(const mx_rods *model, bool pulled, int64_t *gaps, int64_t *pointer,
+                         mx_head *head, int64_t steps) {
+    const mx_tape *tape = head->tape;
+    size_t tests = model->redraw_below > 0; /* the draws between two steps */
+    mx_tape_need(head, 2);
+    int64_t time = mx_rod_distance(model, MX_EVENT_CHAIN, mx_tape_next(head));
+    int64_t pullback = pullback_at(model, pulled, tape, head->at);
+    for (head->at += pulled;;) {
+        mx_tape_need(head, 3);
         time = mx_rod_leg(model, gaps, pointer, time, pullback);
-        redraw(model, pointer, head, time == 0);
+        size_t at = head->at, ended = -(size_t)(time == 0);
+        steps += (int64_t)ended;
+        if (__builtin_expect(steps == 0 || tape->draws[at] < (model->redraw_below & ended), 0))
+            return steps;
+        time |= mx_rod_distance(model, MX_EVENT_CHAIN, tape->draws[at + tests]) & (int64_t)ended;
+        if (pulled)
+            pullback = mx_either(ended, pullback_at(model, true, tape, at + tests + 1),
+                                 pullback_at(model, true, tape, at));
+        head->at += pulled + ((tests + 1) & ended);
     }
 }
 
@@ -79,11 +88,12 @@ MX_INLINE uint64_t turn_as(const mx_rods *shared, int algorithm, mx_rod_ring *ri
     mx_tape tape;
     mx_head head = mx_tape_open(&tape, stream, algorithm == MX_FACTOR_FIELD);
     for (int64_t draw = 0; draw < course.draws; draw++) {
-        if (algorithm >= MX_EVENT_CHAIN)
-            travel(&model, algorithm == MX_FACTOR_FIELD, ring->gaps, &pointer, &head,
-                   course.stride);
-        else
+        if (algorithm < MX_EVENT_CHAIN)
             moves += attempt(&model, algorithm, ring->gaps, &pointer, &head, course.stride);
+        for (int64_t left = course.stride; algorithm >= MX_EVENT_CHAIN && left > 0;) {
+            left = travel(&model, algorithm == MX_FACTOR_FIELD, ring->gaps, &pointer, &head, left);
+            redraw(&model, &pointer, &head);
+        }
         if (course.values)
             measure(shared, ring->gaps, course.values + draw, course.track);
     }

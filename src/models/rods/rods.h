@@ -5,7 +5,7 @@
 #define MX_RODS_H
 
 #include "base/isa.h"
-#include "models/model.h"
+#include "models/engine.h"
 
 #define MX_TICKS_PER_GAP 0x1p40 /* on average */
 
@@ -28,17 +28,12 @@ typedef struct {
     int64_t gaps[];  /* ahead of each rod */
 } mx_rod_ring;
 
-/* `yes` or `no`, where a branch would be mispredicted. */
-static inline int64_t mx_rods_either(bool condition, int64_t yes, int64_t no) {
-    return __builtin_expect_with_probability(condition, 1, 0.5) ? yes : no;
-}
-
 static inline int64_t mx_rod_ahead(const mx_rods *model, int64_t rod) {
-    return mx_rods_either(rod + 1 == model->rods, 0, rod + 1);
+    return mx_either(rod + 1 == model->rods, 0, rod + 1);
 }
 
 static inline int64_t mx_rod_behind(const mx_rods *model, int64_t rod) {
-    return mx_rods_either(rod == 0, model->rods, rod) - 1;
+    return mx_either(rod == 0, model->rods, rod) - 1;
 }
 
 /* A step's displacement: uniform up to the reach, and either way under Metropolis's rule. */
@@ -61,9 +56,11 @@ static inline bool mx_rod_try(const mx_rods *model, int64_t *gaps, int64_t rod, 
 /* The lifted rule: a blocked rod hands the pointer to its blocker. */
 static inline bool mx_rod_push(const mx_rods *model, int64_t *gaps, int64_t *pointer,
                                int64_t distance) {
-    int64_t rod = *pointer;
-    *pointer = mx_rods_either(distance <= gaps[rod], rod, mx_rod_ahead(model, rod));
-    return mx_rod_try(model, gaps, rod, distance);
+    int64_t rod = *pointer, room = gaps[rod] - distance, blocked = room >> 63;
+    gaps[rod] = room + (distance & blocked);
+    gaps[mx_rod_behind(model, rod)] += distance & ~blocked;
+    *pointer = mx_either(room < 0, mx_rod_ahead(model, rod), rod);
+    return !blocked;
 }
 
 /* The way to the next pullback, from the logarithm of a uniform number. */
@@ -80,8 +77,9 @@ static inline int64_t mx_rod_leg(const mx_rods *model, int64_t *gaps, int64_t *p
     int64_t event = MX_MIN(contact, pullback), way = MX_MIN(time, event);
     gaps[rod] = contact - way;
     gaps[behind] += way;
-    int64_t next = mx_rods_either(contact <= pullback, mx_rod_ahead(model, rod), behind);
-    *pointer = mx_rods_either(event < time, next, rod);
+    int64_t ahead = mx_rod_ahead(model, rod);
+    int64_t next = pullback == INT64_MAX ? ahead : mx_either(contact <= pullback, ahead, behind);
+    *pointer = mx_either(event < time, next, rod);
     return time - way;
 }
 

@@ -78,13 +78,15 @@ static void run_decks(mx_engine *engine, mx_course course) {
             run_deck(&((decks *)engine)->decks[c], &chains->streams[c], mx_course_from(course, c));
 }
 
+/* The decks take turns, so that in large ones the waits for memory overlap. */
 static void sync_decks(mx_engine *engine) {
-    for (int c = 0; c < engine->chains->count; c++) {
-        const deck *d = &((decks *)engine)->decks[c];
-        int32_t *order = mx_chain_state(engine->chains, c);
-        for (int32_t card = d->top; card < d->cards; card = d->beneath[card])
-            *order++ = card;
-    }
+    const mx_chains *chains = engine->chains;
+    const deck *each = ((decks *)engine)->decks;
+    for (int32_t place = 0; place < each->cards; place++)
+        for (int c = 0; c < chains->count; c++) {
+            int32_t *order = mx_chain_state(chains, c);
+            order[place] = place ? each[c].beneath[order[place - 1]] : each[c].top;
+        }
 }
 
 static deck link_deck(const int32_t *order, int32_t cards, mx_pool *pool) {

@@ -47,8 +47,10 @@ MX_INLINE int take_leap(const context *known, mx_walker *walker, uint32_t coins)
     return made->moves;
 }
 
-static uint64_t turn(const void *known, void *state, mx_pcg *stream, mx_course course) {
-    const mx_walk walk = *((const context *)known)->walk;
+MX_INLINE uint64_t turn_as(const context *known, bool lifted, void *state, mx_pcg *stream,
+                           mx_course course) {
+    mx_walk walk = *known->walk;
+    walk.lifted = lifted; /* a constant, for the compiler */
     mx_walker walker = *(mx_walker *)state;
     mx_tape tape;
     mx_head head = mx_tape_open(&tape, stream, false);
@@ -67,6 +69,12 @@ static uint64_t turn(const void *known, void *state, mx_pcg *stream, mx_course c
     mx_tape_close(&head);
     *(mx_walker *)state = walker;
     return moves;
+}
+
+static uint64_t turn(const void *known, void *state, mx_pcg *stream, mx_course course) {
+    if (((const context *)known)->walk->lifted)
+        return MX_BY_STRIDE(course, turn_as, known, true, state, stream);
+    return MX_BY_STRIDE(course, turn_as, known, false, state, stream);
 }
 
 mx_engine *MX_ISA_NAME(mx_walk_alone)(const mx_walk *walk, mx_chains *chains, mx_pool *pool) {

@@ -23,10 +23,12 @@ typedef struct {
    goes on in its direction, turns at a wall, and then reverses if the coin says so. */
 static inline bool mx_walk_move(const mx_walk *walk, mx_walker *walker, bool coin) {
     int32_t direction = walk->lifted ? walker->direction : 1 - 2 * coin;
-    bool inside = (uint32_t)(walker->position + direction) < walk->sites;
-    walker->position += inside ? direction : 0;
-    if (walk->lifted)
-        walker->direction *= 1 - 2 * (inside == coin);
+    int32_t target = walker->position + direction;
+    bool inside = (uint32_t)target < (uint32_t)walk->sites;
+    if (inside)
+        walker->position = target;
+    if (walk->lifted && __builtin_expect(inside == coin, 0))
+        walker->direction = -direction;
     return inside;
 }
 

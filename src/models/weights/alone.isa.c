@@ -16,23 +16,21 @@ MX_INLINE int64_t bits_of(double positive) {
 MX_INLINE uint64_t pairs_as(const mx_weights *shared, double share, int32_t *saved, mx_pcg *stream,
                             mx_course course) {
     const mx_weights weights = *shared;
-    int64_t state = *saved, own = bits_of(weights.given[state]), last = weights.states - 1;
+    const double *given = weights.given;
+    int64_t state = *saved, last = weights.states - 1;
     uint64_t moves = 0;
     mx_tape tape;
     mx_head head = mx_tape_open(&tape, stream, false);
     for (int64_t draw = 0; draw < course.draws; draw++) {
         for (int64_t step = 0; step < course.stride; step++) {
             mx_tape_need(&head, 2);
-            double uniform = (mx_tape_next(&head) + 0.5) * 0x1p-32;
+            double factor = mx_pair_factor(share, (mx_tape_next(&head) + 0.5) * 0x1p-32);
             int64_t other = mx_tape_below(&head, (uint32_t)last);
-            if (__builtin_expect(other == state, 0)) {
-                other = last;
-                __asm__(""); /* keeps this a branch, so that the load need not wait for `state` */
-            }
-            double weight = weights.given[other];
-            bool moved = own < bits_of(mx_pair_limit(share, weight, uniform));
-            state += (other - state) & -(int64_t)moved;
-            own += (bits_of(weight) - own) & -(int64_t)moved;
+            /* Both limits are found ahead, as the state is known last. */
+            int64_t limit = mx_either(other == state, bits_of(given[last] * factor),
+                                      bits_of(given[other] * factor));
+            bool moved = bits_of(given[state]) < limit;
+            state = mx_either(moved, mx_either(other == state, last, other), state);
             moves += moved;
         }
         if (course.values)
@@ -46,8 +44,8 @@ MX_INLINE uint64_t pairs_as(const mx_weights *shared, double share, int32_t *sav
 uint64_t MX_ISA_NAME(mx_weights_pairs)(const void *instance, void *state, mx_pcg *stream,
                                        mx_course course) {
     double share = mx_metropolis_share(((const mx_weights *)instance)->sampler);
-    return share == 1   ? pairs_as(instance, 1, state, stream, course)
-           : share == 0 ? pairs_as(instance, 0, state, stream, course)
+    return share == 1   ? MX_BY_STRIDE(course, pairs_as, instance, 1, state, stream)
+           : share == 0 ? MX_BY_STRIDE(course, pairs_as, instance, 0, state, stream)
                         : pairs_as(instance, share, state, stream, course);
 }
 

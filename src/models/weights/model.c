@@ -123,8 +123,8 @@ static void describe(const void *parameters, mx_traits *traits) {
         mx_subsets(states - 1, p->sampler.candidates) * mx_block_row_seconds(&p->sampler);
     traits->relaxation_steps = traits->holding_steps = p->holding;
     traits->starts_in_equilibrium = true;
-    traits->instance_bytes = 3 * states * sizeof(double);
-    traits->narrowest = p->sampler.kernel == MX_HOPS_LP || p->sampler.candidates == 1 ? 1 : 8;
+    traits->instance_bytes = 5 * states * sizeof(double); /* with the file's weights and lines */
+    traits->narrowest = p->sampler.kernel == MX_HOPS_LP ? 1 : 8;
 }
 
 static double probability(const mx_weights_parameters *p, size_t state) {
@@ -141,17 +141,29 @@ static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool
     (void)sample;
     const mx_weights_parameters *p = parameters;
     size_t states = p->given.count;
-    double *law = mx_new(pool, double, states), *log_p = mx_new(pool, double, states);
-    double *cumulative = mx_new(pool, double, states), sum = 0, least = 1;
-    for (size_t i = 0; i < states; i++) {
-        cumulative[i] = sum += law[i] = probability(p, i);
-        log_p[i] = mx_weights_log_p(p, i);
-        least = MX_MIN(least, law[i]);
-    }
-    mx_weights weights = {&p->sampler,     (int32_t)states,
-                          p->given.values, least >= MX_LIGHTEST_WEIGHED ? law : NULL,
-                          log_p,           cumulative};
+    mx_weights weights = {.parameters = p,
+                          .sampler = &p->sampler,
+                          .states = (int32_t)states,
+                          .given = p->given.values,
+                          .p = mx_new(pool, double, states),
+                          .log_p = mx_new(pool, double, states),
+                          .cumulative = mx_new(pool, double, states)};
     return mx_copy(pool, &weights, sizeof weights);
+}
+
+static bool fill(void *instance, mx_pulse *pulse) {
+    mx_weights *weights = instance;
+    double sum = 0, least = 1;
+    for (size_t i = 0; i < (size_t)weights->states; i++) {
+        if (i % (1 << 18) == (1 << 18) - 1 && mx_stopping(pulse))
+            return false;
+        weights->cumulative[i] = sum += weights->p[i] = probability(weights->parameters, i);
+        weights->log_p[i] = mx_weights_log_p(weights->parameters, i);
+        least = MX_MIN(least, weights->p[i]);
+    }
+    if (least < MX_LIGHTEST_WEIGHED)
+        weights->p = NULL;
+    return true;
 }
 
 const mx_model mx_weights_model = {
@@ -163,6 +175,7 @@ const mx_model mx_weights_model = {
     .resolve = resolve,
     .describe = describe,
     .prepare = prepare,
+    .fill = fill,
     .store = mx_weights_store,
     .dynamics = &mx_weights_dynamics,
     .transitions = &mx_weights_transitions};

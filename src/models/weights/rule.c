@@ -5,11 +5,10 @@
 
 /* The last state stands in for the current one among the candidates. */
 static int32_t pair_step(const mx_weights *weights, int32_t state, mx_pcg *stream) {
-    double uniform = mx_pcg_uniform(stream), share = mx_metropolis_share(weights->sampler);
+    double factor = mx_pair_factor(mx_metropolis_share(weights->sampler), mx_pcg_uniform(stream));
     int32_t last = weights->states - 1, other = (int32_t)mx_pcg_below(stream, (uint32_t)last);
     other = other == state ? last : other;
-    return weights->given[state] < mx_pair_limit(share, weights->given[other], uniform) ? other
-                                                                                        : state;
+    return weights->given[state] < weights->given[other] * factor ? other : state;
 }
 
 static int32_t block_step(const mx_weights *weights, int32_t state, mx_pcg *stream,

@@ -23,12 +23,13 @@ typedef struct {
 } mx_weights_parameters;
 
 typedef struct {
+    const mx_weights_parameters *parameters;
     const mx_sampler *sampler;
     int32_t states;
-    const double *given;      /* each state's weight, */
-    const double *p;          /* its probability, or NULL if any is below MX_LIGHTEST_WEIGHED, */
-    const double *log_p;      /* and the logarithm of that */
-    const double *cumulative; /* the probability of a state and those before it */
+    const double *given; /* each state's weight, */
+    double *p;           /* its probability, or NULL if any is below MX_LIGHTEST_WEIGHED, */
+    double *log_p;       /* the logarithm of that, */
+    double *cumulative;  /* and the probability of it and those before it */
 } mx_weights;
 
 enum { MX_WEIGHTS_ENERGY, MX_WEIGHTS_STATE, MX_WEIGHTS_OBSERVABLES };
