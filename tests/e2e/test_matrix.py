@@ -116,3 +116,18 @@ def test_values_in_small_units_are_not_constant(job, tmp_path):
     _, got = exact(job, tmp_path, [[0.9, 0.1], [0.1, 0.9]], values="-1e-21 1e-21")
     assert got["value_variance"] == approx(1e-42, rel=1e-9, abs=0)
     assert got["value_tau"] == near(4.5)
+
+
+def test_a_trap_that_the_pilot_misses_is_weighed(job, tmp_path):
+    """State 0 is entered once in 2e4 steps and kept for 2e4, so it has about half of the law."""
+    states, rare = 2001, 5e-5
+    matrix = scipy.sparse.lil_matrix((states, states))
+    others = np.arange(1, states)
+    for shift in range(10):
+        matrix[others, 1 + (10 * others + shift) % (states - 1)] = (1 - rare) / 10
+    matrix[others, 0] = rare
+    matrix[0, 0], matrix[0, 1] = 1 - rare, rare
+    scipy.io.mmwrite(tmp_path / "chain.mtx", matrix.tocoo(), precision=17)
+    row = job("[s]\nmodel = matrix\nfile = chain.mtx\ndraws = 2000\n").run().summary("s")
+    assert row["stride"][0] > 500
+    assert abs(row["state_mean"][0] - 500.25) < 4 * row["state_err"][0] < 50

@@ -125,6 +125,13 @@ static const char *obstacle_of(const mx_markov *chain, mx_pool *pool) {
     return NULL;
 }
 
+static double holding_of(const mx_markov *chain, int32_t state) {
+    double leaving = 0;
+    for (const mx_move *move = mx_row(chain, state); move < mx_row(chain, state + 1); move++)
+        leaving += move->target == state ? 0 : move->probability;
+    return leaving > 0 ? 1 / leaving : 0;
+}
+
 /* A generator's rate is twice its fastest state's, so that P has no eigenvalue near -1. */
 static mx_user_chain *build(const mx_matrix *matrix, const margins *rows, mx_pool *pool) {
     mx_user_chain *user = mx_new(pool, mx_user_chain, 1);
@@ -133,8 +140,10 @@ static mx_user_chain *build(const mx_matrix *matrix, const margins *rows, mx_poo
     user->chain = (mx_markov){.size = (int32_t)matrix->rows, .order = 1, .factors = 1};
     row_source source = {matrix->entries, matrix->entries + matrix->count, rows, user->rate};
     mx_markov_fill(&user->chain, next_row, &source, matrix->columns, pool, NULL);
-    for (int32_t i = 0; i < user->chain.size; i++)
+    for (int32_t i = 0; i < user->chain.size; i++) {
         user->widest = MX_MAX(user->widest, mx_row(&user->chain, i + 1) - mx_row(&user->chain, i));
+        user->holding = fmax(user->holding, holding_of(&user->chain, i));
+    }
     user->cannot_mix = obstacle_of(&user->chain, pool);
     mx_alias_tables(user, pool);
     return user;
@@ -149,7 +158,7 @@ bool mx_user_chain_load(mx_file *file, mx_pool *pool, mx_error *error) {
         margins rows = margins_of(&matrix, false, &scratch);
         ok = check_sums(file->path, &matrix, &rows, &scratch, error);
         file->data = ok ? build(&matrix, &rows, pool) : NULL;
-        file->digest = matrix.digest;
+        file->digest = mx_matrix_digest(&matrix);
     }
     mx_pool_free(&scratch);
     return ok;

@@ -3,7 +3,7 @@
 #define MX_MODEL_MATRIX_H
 
 #include "markov/chain.h"
-#include "models/model.h"
+#include "models/engine.h"
 
 /* Walker's alias method: a row is 2^bits equally likely slots, each shared by two targets. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     mx_markov chain;
     int64_t widest;
     double rate;            /* 0 for a transition matrix */
+    double holding;         /* the longest mean stay in a state that can be left, in steps */
     const char *cannot_mix; /* as in mx_traits */
     const mx_alias_row *rows;
     const mx_alias_slot *slots;
@@ -38,7 +39,7 @@ static inline int32_t mx_alias_draw(const mx_user_chain *user, int32_t state, mx
     uint64_t coin = (uint32_t)split >> row.bits, level = slot->threshold >> 32;
     if (__builtin_expect(coin == level, 0))
         return slot->targets[mx_pcg_next(stream) < (uint32_t)slot->threshold];
-    return slot->targets[coin < level];
+    return (int32_t)mx_either(coin < level, slot->targets[1], slot->targets[0]);
 }
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { ABREAST = 64 };
+
 typedef struct {
     mx_file file;
     mx_vector values;
@@ -13,7 +15,7 @@ static const mx_user_chain *chain_of(const void *parameters) {
     return ((const matrix *)parameters)->file.data;
 }
 
-static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *moves) {
+static inline void step(const void *instance, void *state, mx_pcg *stream, uint64_t *moves) {
     int32_t *here = state, next = mx_alias_draw(chain_of(instance), *here, stream);
     *moves += next != *here;
     *here = next;
@@ -35,40 +37,55 @@ static void measure(const void *instance, const void *state, double *values) {
     *values = given->count ? given->values[here] : here;
 }
 
-/* The kernel takes the chains in turn at every step, so that their table look-ups overlap. */
-typedef struct {
-    const void *instance;
-    const mx_chains *chains;
-} batch;
-
-static void *open_batch(const void *instance, mx_chains *chains, mx_pool *pool) {
-    return mx_copy(pool, &(batch){instance, chains}, sizeof(batch));
-}
-
-static void advance(void *work, int64_t steps) {
-    const mx_chains chains = *((const batch *)work)->chains;
-    const mx_user_chain user = *chain_of(((const batch *)work)->instance);
-    const matrix local = {.file.data = &user}; /* copies, which no store can be taken to change */
-    for (; steps > 0; steps--)
-        for (int c = 0; c < chains.count; c++)
-            step(&local, chains.states + c * chains.pitch, &chains.streams[c], &chains.counters[c]);
-}
-
-static void draw(void *work, int64_t stride, int64_t draws, double *values, size_t pitch) {
-    const batch *b = work;
-    for (int64_t d = 0; d < draws; d++) {
-        advance(work, stride);
-        for (int c = 0; c < b->chains->count; c++)
-            measure(b->instance, b->chains->states + c * b->chains->pitch, &values[c * pitch + d]);
+/* Several chains take turns at every step, so that their table look-ups overlap. */
+static inline __attribute__((always_inline)) void
+run_abreast(const matrix *shared, const mx_chains *chains, int first, int count, mx_course course) {
+    const mx_user_chain user =
+        *chain_of(shared); /* copies, which no store can be taken to change */
+    const matrix local = {.file.data = &user, .values = shared->values};
+    int32_t states[ABREAST];
+    mx_pcg streams[ABREAST];
+    uint64_t moves[ABREAST] = {0};
+    for (int c = 0; c < count; c++) {
+        states[c] = *(int32_t *)mx_chain_state(chains, first + c);
+        streams[c] = chains->streams[first + c];
+    }
+    for (int64_t draw = 0; draw < course.draws; draw++) {
+        for (int64_t t = 0; t < course.stride; t++)
+            for (int c = 0; c < count; c++)
+                step(&local, &states[c], &streams[c], &moves[c]);
+        for (int c = 0; course.values && c < count; c++)
+            measure(&local, &states[c], &course.values[(first + c) * course.pitch + draw]);
+    }
+    for (int c = 0; c < count; c++) {
+        *(int32_t *)mx_chain_state(chains, first + c) = states[c];
+        chains->streams[first + c] = streams[c];
+        chains->counters[first + c] += moves[c];
     }
 }
 
-static void leave_in_place(void *work) {
-    (void)work;
+typedef struct {
+    mx_engine engine;
+    const matrix *instance;
+} batch;
+
+static void run(mx_engine *engine, mx_course course) {
+    const mx_chains *chains = engine->chains;
+    const matrix *instance = ((batch *)engine)->instance;
+    if (chains->count == 1) { /* in registers */
+        run_abreast(instance, chains, 0, 1, course);
+        return;
+    }
+    for (int first = 0; first < chains->count; first += ABREAST)
+        run_abreast(instance, chains, first, MX_MIN(chains->count - first, ABREAST), course);
+}
+
+static void *open_batch(const void *instance, mx_chains *chains, mx_pool *pool) {
+    return mx_copy(pool, &(batch){{run, NULL, chains}, instance}, sizeof(batch));
 }
 
 static const mx_kernel *kernel(void) {
-    static const mx_kernel interleaved = {open_batch, advance, draw, leave_in_place};
+    static const mx_kernel interleaved = MX_ENGINE_KERNEL(open_batch);
     return &interleaved;
 }
 
@@ -143,7 +160,9 @@ static void describe(const void *parameters, mx_traits *traits) {
     traits->cannot_mix = user->cannot_mix;
     traits->cannot_mix_key = user->cannot_mix ? "file" : NULL;
     traits->seconds_per_step = 2e-9;
-    traits->relaxation_steps = fmin(states(parameters) * states(parameters), 1e4);
+    traits->relaxation_steps =
+        fmax(fmin(states(parameters) * states(parameters), 1e4), user->holding);
+    traits->holding_steps = user->holding;
     traits->instance_bytes = 48 * (double)mx_markov_moves(&user->chain);
     traits->narrowest = 8;
 }
