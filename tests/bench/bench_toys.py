@@ -1,24 +1,48 @@
 """The walks, the oscillator and the rods, beside the plain loops of toys.c."""
-from harness import baseline, heading, row, run
+import grid
+from harness import baseline, heading, row
+
+OSCILLATORS = ("metropolis", "factorized", "consensus", "lifted", "lifted-factorized",
+               "bounded-lifted", "zig-zag", "factorized-zig-zag", "bounded-zig-zag",
+               "bounded-factorized-zig-zag", "bundled-zig-zag", "direct", "thermostat")
+RODS = ("metropolis", "forward", "lifted", "event-chain", "factor-field")
 
 
-def rate(keys, chains, steps, isa=None, stride=256):
-    job, timing = run(f"[s]\n{keys}\nchains = {chains}\nstride = {stride}\n"
-                      f"draws = {int(steps / stride / chains)}", isa=isa)
-    return job.summary("s")["steps"][0] / timing.cpu / 1e6
+def beside_plain_code():
+    grid.heading("Walks, oscillator and rods")
+    for name in ("walk", "lifted-walk"):
+        grid.compare(f"{name}, 301 sites", f"model = {name}\nsites = 301", "toys", "walk", name, 301)
+    for name, beta in (*((name, 1) for name in OSCILLATORS), ("lifted", 0.2), ("zig-zag", 3)):
+        grid.compare(f"{name}, beta {beta}", f"model = oscillator\nalgorithm = {name}\nbeta = {beta}",
+                     "toys", "oscillator", name, beta)
+    for name in RODS:
+        grid.compare(f"37 rods, {name}", f"model = rods\nrods = 37\nalgorithm = {name}",
+                     "toys", "rods", name, 37)
+
+
+def beside_the_hardware():
+    """A scalar draw waits 4 cycles for the one before, which gives the clock. The bounds are for a
+    core that does 4 vector operations of 512 bits a cycle, or 6 on integers."""
+    clock = 4 * baseline("toys", "generator", "-", "-", 4096, 0.2)
+    heading("Million steps per CPU second of 64 chains, beside the bound of the arithmetic units")
+    for case, keys, steps_per_cycle in (
+            ("walk: 17 operations for 16 chains", "model = walk\nsites = 301", 4 * 16 / 17),
+            ("oscillator: 75 operations for 8 chains", "model = oscillator", 4 * 8 / 75),
+            ("rods: 26 operations on integers", "model = rods\nrods = 301", 6 / 26)):
+        bound = clock * steps_per_cycle
+        ours = grid.rate(keys, 64, 4096, bound / 2, grid.start_up(keys), seconds=0.3)
+        row(case, ours / 1e6, bound / 1e6)
+
+
+def scaling():
+    heading("CPU seconds for ten times the rods beside those for the fewer, at equal sweeps")
+    for name in ("metropolis", "event-chain"):
+        large, small = (grid.seconds_for(f"model = rods\nrods = {rods}\nalgorithm = {name}", 3,
+                                         8 * rods, 64) for rods in (100030, 10003))
+        row(f"{name}, 100,030 rods", large, small, most=12)
 
 
 def main():
-    heading("Walks, oscillator and rods: million steps per CPU second, beside a plain loop")
-    cases = [(name, f"model = {name}\nsites = 300", 300, 2e9) for name in ("walk", "lifted-walk")]
-    cases += [(name, f"model = oscillator\nalgorithm = {name}", 1, 3e8)
-              for name in ("metropolis", "lifted", "zig-zag")]
-    for name, keys, parameter, steps in cases:
-        plain = baseline("toys", name, parameter, 1e8) / 1e6
-        row(f"{name}, 64 chains", rate(keys, 64, steps), plain, least=4)
-        for chains, isa in ((1, None), (3, None), (17, None), (64, "avx2"), (64, "baseline")):
-            ours = rate(keys, chains, steps / 4, isa)
-            row(f"{name}, {chains} chains {isa or ''}", ours, plain, least=1)
-    for rods in (11, 300):
-        ours = rate(f"model = rods\nrods = {rods}", 64, 1e8, stride=16 * rods)
-        row(f"{rods} rods, metropolis", ours, baseline("toys", "rods", rods, 1e8) / 1e6, least=1)
+    beside_plain_code()
+    beside_the_hardware()
+    scaling()
