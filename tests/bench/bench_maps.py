@@ -53,12 +53,14 @@ def counted_joins(start_up):
 
 
 def streamed_joins(start_up):
+    """A cell takes 27 additions and 26 multiplications, which the same bits forbid to fuse."""
     heading("Geodesic joins, cells of one side a second")
     plain = baseline("maps", "join", 8)
     for isa in isas():
         cells, timing = refine("geodesic-flow", isa=isa, depth=9)
         rate = cells / 12 / (timing.cpu - start_up)
         row(f"genus 2, depth 9, {isa}, beside plain recursion", rate, plain, least=2)
+    row("beside the core's peak, at 53 operations a cell", rate, baseline("maps", "peak", 1e8) / 53)
     for genus, depth in ((2, 8), (7, 5), (100, 3)):
         cells, timing = refine("geodesic-flow", genus=genus, depth=depth)
         row(f"genus {genus}, depth {depth}, beside that at depth 9",

@@ -6,7 +6,8 @@
  *   maps join DEPTH           the genus-2 join by recursion, in cells of one side
  *   maps torus DEPTH          beta at each level of the cat map's join
  *   maps interval DEPTH       the same for the interval, by its binomial classes
- * Prints steps, cells or levels per CPU second. What was found goes to stderr. */
+ *   maps peak ROUNDS          independent additions and multiplications, in the widest vectors
+ * Prints steps, cells, levels or operations per CPU second. What was found goes to stderr. */
 #include <complex.h>
 #include <math.h>
 #include <stdint.h>
@@ -245,12 +246,30 @@ static double join(double depth) {
     return sums.cells;
 }
 
+static double peak(double rounds) {
+    enum { CHAINS = 7 };
+    typedef double lanes __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
+    lanes sums[CHAINS], products[CHAINS], near_one = (lanes){0} + (1 + 1 / rounds), all = {0};
+    for (int c = 0; c < CHAINS; c++)
+        sums[c] = products[c] = near_one + c;
+    for (int64_t round = 0; round < (int64_t)rounds; round++)
+        for (int c = 0; c < CHAINS; c++) {
+            sums[c] += near_one;
+            products[c] *= near_one;
+        }
+    for (int c = 0; c < CHAINS; c++)
+        all += sums[c] / products[c];
+    fprintf(stderr, "%g\n", all[0] + all[1]);
+    return 2 * CHAINS * rounds * sizeof(lanes) / sizeof(double);
+}
+
 int main(int count, char **words) {
     const struct {
         const char *name;
         double (*work)(double);
-    } programs[] = {{"cat", cat},   {"flow", flow},   {"cells", cells},      {"geodesic", geodesic},
-                    {"join", join}, {"torus", torus}, {"interval", interval}};
+    } programs[] = {{"cat", cat},           {"flow", flow}, {"cells", cells},
+                    {"geodesic", geodesic}, {"join", join}, {"torus", torus},
+                    {"interval", interval}, {"peak", peak}};
     for (size_t p = 0; count == 3 && p < sizeof programs / sizeof *programs; p++)
         if (!strcmp(words[1], programs[p].name)) {
             clock_t start = clock();
