@@ -15,3 +15,16 @@ def assert_coverage(job, model, settings, observables, short=0):
             covered = np.mean(abs(miss) < 2 * sampled[f"{name}_{error}"])
             assert 0.92 <= covered <= 0.98, (name, value, covered)
     assert np.mean(sampled["relaxation_time_lower"] > exact["relaxation_time"]) < 0.025
+
+
+def assert_no_outliers(job, glass, timed):
+    """Default runs of SK instances, of which `timed` must give a tau, against the exact values."""
+    done = job(f"[run]\nmodel = sk\n{glass}\n[exact]\ntask = exact\ncompute = tau\n"
+               "[sampled]\ntrace = no\n").run()
+    sampled, exact = done.summary("sampled"), done.summary("exact")
+    for name in "energy", "magnetization", "m2":
+        assert np.isfinite(sampled[f"{name}_tau"]).sum() >= timed, name
+        for value, error in ("mean", "err"), ("tau", "tau_err"):
+            miss = sampled[f"{name}_{value}"] - exact[f"{name}_{value}"]
+            assert not np.any(abs(miss) > 4.5 * sampled[f"{name}_{error}"]), (name, value)
+    return sampled

@@ -201,3 +201,8 @@ size_t mx_series_bytes(int64_t draws) {
     size_t values = depth ? 2 * MX_MAX_BLOCKS + depth * level + derived : (size_t)draws;
     return sizeof(int64_t) + (1 + values) * sizeof(double);
 }
+
+size_t mx_series_memory(int64_t draws) {
+    const size_t overhead = 96; /* of an allocation */
+    return sizeof(mx_series) + overhead + mx_block_depth(draws) * (sizeof(mx_level) + overhead);
+}

@@ -19,8 +19,9 @@ double mx_series_mean(const mx_series *series);
 void mx_series_save(const mx_series *series, mx_bytes *out);
 /* Reads what mx_series_save wrote. Malformed bytes set the cursor's `overrun`. */
 mx_series *mx_series_load(mx_cursor *saved, mx_pool *pool);
-/* An upper bound on the saved size. */
+/* Upper bounds on the saved size, and on the size in memory. */
 size_t mx_series_bytes(int64_t draws);
+size_t mx_series_memory(int64_t draws);
 
 enum { MX_MAX_BLOCKS = 63 };
 

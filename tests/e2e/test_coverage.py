@@ -1,7 +1,8 @@
 """Errors are honest. The density mode travels round the ring, so its autocorrelation oscillates."""
+import numpy as np
 import pytest
 
-from intervals import assert_coverage
+from intervals import assert_coverage, assert_no_outliers
 
 
 @pytest.mark.parametrize("model, settings", [
@@ -18,3 +19,31 @@ def test_the_relaxation_bound_holds_for_fast_irreversible_sweeps(job, keys):
                "[exact]\ntask = exact\n[sampled]\nchains = 8\nseed = 1:40:1\n").run()
     bounds = done.summary("sampled")["relaxation_time_lower"]
     assert min(bounds) > 0 and sum(bounds > done.summary("exact")["relaxation_time"]) <= 2
+
+
+def test_a_rare_state_that_rules_tau_is_flagged(job):
+    """All but the first have a state, too rare for the run, that makes tau 2 to 80 times longer."""
+    glass = "spins = 7\nbeta = 3\nfield = 0.3\ninstance_seed = 1, 30, 45, 55, 78, 80, 82"
+    row = assert_no_outliers(job, glass, timed=1)
+    assert list(row["energy_flag"]) == ["ok"] + 6 * ["sparse"]
+    assert np.all(np.isfinite(row["energy_err"])) and "long-lived" in row["advice"][1]
+
+
+def test_the_pilot_looks_beyond_the_first_sample(job):
+    done = job("""
+        [run]
+        model = sk
+        spins = 8
+        beta = 2
+        field = 0.3
+        instance_seed = 2
+        samples = 40
+        [sampled]
+        [by_first]
+        pilot_samples = 1
+        draws = 1
+        """).run()
+    row, by_first = done.summary("sampled"), done.summary("by_first")
+    assert row["pilot_steps"] > 4 * by_first["pilot_steps"] and row["stride"] > by_first["stride"]
+    # The mean of these samples' exact taus.
+    assert abs(row["energy_tau"] - 101.9) < row["energy_tau_err"]

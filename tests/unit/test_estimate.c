@@ -167,6 +167,38 @@ TEST(every_level_holds_the_sums_of_its_definition) {
     mx_pool_free(&pool);
 }
 
+TEST(a_series_runs_past_2_to_the_31_and_32_draws) {
+    enum { DRAWS = 600, BEFORE = 301 };
+    double x[MX_LAGS + DRAWS] = {0}, *y = x + MX_LAGS, sum = 0;
+    mx_pcg stream = mx_pcg_stream(3, "series", 0, 0);
+    simulate(&PLAIN, &stream, y, DRAWS);
+    for (int i = 0; i < DRAWS; i++)
+        sum += y[i];
+    for (int bits = 31; bits <= 32; bits++) {
+        /* A series of zeros is saved as its count, and zeros. */
+        int64_t zeros[2000] = {((int64_t)1 << bits) - BEFORE}, count = zeros[0] + DRAWS;
+        mx_pool pool = {0};
+        mx_cursor saved = {.data = (char *)zeros, .size = sizeof zeros};
+        mx_series *series = mx_series_load(&saved, &pool);
+        mx_series_add(series, y, DRAWS);
+        assert_int_equal(mx_series_count(series), count);
+        assert_near(mx_series_mean(series) * (double)count, sum, 1e-9);
+        mx_lagged *levels = mx_new(&pool, mx_lagged, bits + 1);
+        mx_series_correlate(series, 0, levels);
+        for (int lag = 0; lag < MX_LAGS; lag++) {
+            double product = 0;
+            for (int i = 0; i < DRAWS; i++)
+                product += y[i] * y[i - lag];
+            assert_near(levels->product[lag], product, 1e-8);
+            assert_near(levels->pairs[lag], (double)(count - lag), 0);
+        }
+        mx_estimate estimate =
+            mx_estimate_chains((const mx_series *[]){series}, 1, (mx_sampling){.stride = 1}, &pool);
+        assert_near(estimate.lag[estimate.lags - 1], ldexp(1, bits - 1), 0);
+        mx_pool_free(&pool);
+    }
+}
+
 static void assert_covers(process p, trial t) {
     int means = 0, taus = 0;
     double tau = exact_tau(&p, MX_MAX(1, t.sampling.stride));
@@ -299,6 +331,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saved_bits_depend_on_the_draws_alone),
         cmocka_unit_test(every_level_holds_the_sums_of_its_definition),
+        cmocka_unit_test(a_series_runs_past_2_to_the_31_and_32_draws),
         cmocka_unit_test(two_sigma_intervals_cover_92_to_98_percent),
         cmocka_unit_test(a_weak_slow_mode_counts_and_sets_the_tail),
         cmocka_unit_test(a_tail_that_outlasts_the_window_is_short),

@@ -22,7 +22,7 @@ static void gather_thermal(mx_averages *total, const mx_series_record *record, m
     total->whole = mx_new(pool, mx_part, tracks);
     total->doubts = mx_new(pool, mx_part, tracks);
     total->parts = mx_new(pool, mx_part, tracks * total->part_count);
-    for (int track = 0; track < tracks; track++) {
+    for (int track = 0; track < tracks && !mx_stopping(record->ensemble->pulse); track++) {
         total->estimates[track] = mx_estimate_track(record, track, pool);
         total->whole[track] = mx_thermal_moments(record, track, &total->estimates[track]);
         total->doubts[track] = mx_heed_pilot(record->ensemble, track, &total->estimates[track]);

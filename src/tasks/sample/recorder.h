@@ -61,6 +61,8 @@ typedef struct {
     void (*load)(void *record, int chain, mx_cursor *saved);
     /* An upper estimate of what one chain saves, on average. */
     double (*bytes)(const mx_point *point);
+    /* Likewise of what it holds in memory, where twice that is not one. */
+    double (*memory)(const mx_point *point);
 
     /* Returns the bytes that it queued with the worker. */
     size_t (*add)(void *record, const mx_draws *draws);

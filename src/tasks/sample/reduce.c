@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { CHAINS_PER_PULSE = 256 };
+
 typedef struct {
     const mx_point *point;
     mx_shelf *shelf;
@@ -64,8 +66,11 @@ static bool gather_sample(reduction *job, int64_t sample, mx_batch *batch, mx_er
                                   .pulse = job->shelf->pulse};
     mx_records records = mx_records_open(mx_recorders, &job->ensemble);
     bool ok = true;
-    for (int chain = 0; ok && job->scheduled && chain < job->ensemble.count; chain++)
+    for (int chain = 0; ok && job->scheduled && chain < job->ensemble.count; chain++) {
+        if (chain % CHAINS_PER_PULSE == CHAINS_PER_PULSE - 1 && mx_stopping(job->shelf->pulse))
+            return true;
         ok = load_chain(job, sample, chain, batch, &records, error);
+    }
     for (int r = 0; ok && r < records.count; r++) {
         if (!records.of[r] || !mx_recorders[r]->gather)
             continue;
@@ -158,7 +163,7 @@ bool mx_sample_reduce(const mx_point *point, mx_shelf *shelf, mx_sink *sink, mx_
     reduction job = {.point = point, .shelf = shelf};
     job.scheduled = mx_pilot_read(point, shelf, &job.pilot, &job.schedule);
     bool ok = gather_samples(&job, error);
-    for (int rung = 0; ok && rung < point->traits.rungs; rung++)
+    for (int rung = 0; ok && rung < point->traits.rungs && !mx_stopping(shelf->pulse); rung++)
         put_rung(&job, rung, sink);
     mx_pool_free(&job.sample_pool);
     mx_pool_free(&job.pool);

@@ -67,11 +67,22 @@ static void load_series(void *self, int chain, mx_cursor *saved) {
     }
 }
 
-static double series_bytes(const mx_point *point) {
+static double series_per_chain(const mx_traits *traits) {
     double series = 0;
-    for (int track = 0; track < mx_track_count(&point->traits); track++)
-        series += mx_track_observable(&point->traits, track)->flags & MX_PAIRED ? 0.5 : 1;
-    return series * (double)mx_series_bytes(mx_sample_settings_of(point)->draws);
+    for (int o = 0; o < traits->observable_count; o++)
+        series += traits->observables[o].flags & MX_PAIRED ? 0.5 : 1;
+    return series * traits->rungs;
+}
+
+static double series_bytes(const mx_point *point) {
+    return series_per_chain(&point->traits) *
+           (double)mx_series_bytes(mx_sample_settings_of(point)->draws);
+}
+
+static double series_memory(const mx_point *point) {
+    return series_per_chain(&point->traits) *
+               (double)mx_series_memory(mx_sample_settings_of(point)->draws) +
+           3.0 * mx_track_count(&point->traits) * sizeof(mx_series *);
 }
 
 bool mx_series_blocks_at(const mx_series_record *record, int track, int chain, mx_blocks *blocks) {
@@ -119,6 +130,7 @@ const mx_recorder mx_series_recorder = {.open = open_series,
                                         .save = save_series,
                                         .load = load_series,
                                         .bytes = series_bytes,
+                                        .memory = series_memory,
                                         .add = add_series,
                                         .check = check_series,
                                         .total_size = sizeof(mx_averages),

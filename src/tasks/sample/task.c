@@ -23,9 +23,12 @@ static double chain_seconds(const mx_traits *traits, const mx_schedule *schedule
 static mx_needs needs(const mx_point *point) {
     const mx_traits *traits = &point->traits;
     mx_schedule schedule = mx_guess_schedule(point);
-    double records = 0;
-    for (int r = 0; mx_recorders[r]; r++)
-        records += mx_recorders[r]->bytes ? mx_recorders[r]->bytes(point) : 0;
+    double records = 0, held = 0;
+    for (const mx_recorder *const *recorder = mx_recorders; *recorder; recorder++) {
+        double bytes = (*recorder)->bytes ? (*recorder)->bytes(point) : 0;
+        records += bytes;
+        held += (*recorder)->memory ? (*recorder)->memory(point) : 2 * bytes;
+    }
     double saved = (double)traits->state_size + 8.0 * traits->counters + records + 128;
 
     /* A running chain exists as itself, as its saved state, and in the journal's buffer. */
@@ -33,8 +36,8 @@ static mx_needs needs(const mx_point *point) {
     int64_t width =
         MX_MAX(MX_MIN(schedule.chains, traits->width), pilots > 0 ? MX_PILOT_CHAINS : 1);
     double running = traits->instance_bytes + mx_runner_bytes(traits, width) +
-                     (double)width * (4 * saved + traits->chain_bytes);
-    double loading = 2 * records * (double)schedule.chains, rows = mx_averages_bytes(traits);
+                     (double)width * (held + 3 * saved + traits->chain_bytes);
+    double loading = held * (double)schedule.chains, rows = mx_averages_bytes(traits);
     double chains = (double)traits->samples * (double)schedule.chains;
     double traces = mx_trace_bytes(point);
     return (mx_needs){.memory = fmax(running, traits->instance_bytes + loading + rows),
