@@ -32,7 +32,7 @@ static inline mx_course mx_course_from(mx_course course, int first) {
 }
 
 /* `yes` or `no`, where a branch would be mispredicted. */
-static inline int64_t mx_either(bool condition, int64_t yes, int64_t no) {
+static inline int64_t mx_branchless(bool condition, int64_t yes, int64_t no) {
     return no ^ ((yes ^ no) & -(int64_t)condition);
 }
 

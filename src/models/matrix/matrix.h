@@ -39,7 +39,7 @@ static inline int32_t mx_alias_draw(const mx_user_chain *user, int32_t state, mx
     uint64_t coin = (uint32_t)split >> row.bits, level = slot->threshold >> 32;
     if (__builtin_expect(coin == level, 0))
         return slot->targets[mx_pcg_next(stream) < (uint32_t)slot->threshold];
-    return (int32_t)mx_either(coin < level, slot->targets[1], slot->targets[0]);
+    return (int32_t)mx_branchless(coin < level, slot->targets[1], slot->targets[0]);
 }
 
 #endif

@@ -74,8 +74,8 @@ MX_INLINE int64_t travel(const mx_rods *model, bool pulled, int64_t *gaps, int64
             return steps;
         time |= mx_rod_distance(model, MX_EVENT_CHAIN, tape->draws[at + tests]) & (int64_t)ended;
         if (pulled)
-            pullback = mx_either(ended, pullback_at(model, true, tape, at + tests + 1),
-                                 pullback_at(model, true, tape, at));
+            pullback = mx_branchless(ended, pullback_at(model, true, tape, at + tests + 1),
+                                     pullback_at(model, true, tape, at));
         head->at += pulled + ((tests + 1) & ended);
     }
 }

@@ -29,11 +29,11 @@ typedef struct {
 } mx_rod_ring;
 
 static inline int64_t mx_rod_ahead(const mx_rods *model, int64_t rod) {
-    return mx_either(rod + 1 == model->rods, 0, rod + 1);
+    return mx_branchless(rod + 1 == model->rods, 0, rod + 1);
 }
 
 static inline int64_t mx_rod_behind(const mx_rods *model, int64_t rod) {
-    return mx_either(rod == 0, model->rods, rod) - 1;
+    return mx_branchless(rod == 0, model->rods, rod) - 1;
 }
 
 /* A step's displacement: uniform up to the reach, and either way under Metropolis's rule. */
@@ -59,7 +59,7 @@ static inline bool mx_rod_push(const mx_rods *model, int64_t *gaps, int64_t *poi
     int64_t rod = *pointer, room = gaps[rod] - distance, blocked = room >> 63;
     gaps[rod] = room + (distance & blocked);
     gaps[mx_rod_behind(model, rod)] += distance & ~blocked;
-    *pointer = mx_either(room < 0, mx_rod_ahead(model, rod), rod);
+    *pointer = mx_branchless(room < 0, mx_rod_ahead(model, rod), rod);
     return !blocked;
 }
 
@@ -78,8 +78,9 @@ static inline int64_t mx_rod_leg(const mx_rods *model, int64_t *gaps, int64_t *p
     gaps[rod] = contact - way;
     gaps[behind] += way;
     int64_t ahead = mx_rod_ahead(model, rod);
-    int64_t next = pullback == INT64_MAX ? ahead : mx_either(contact <= pullback, ahead, behind);
-    *pointer = mx_either(event < time, next, rod);
+    int64_t next =
+        pullback == INT64_MAX ? ahead : mx_branchless(contact <= pullback, ahead, behind);
+    *pointer = mx_branchless(event < time, next, rod);
     return time - way;
 }
 

@@ -27,10 +27,10 @@ MX_INLINE uint64_t pairs_as(const mx_weights *shared, double share, int32_t *sav
             double factor = mx_pair_factor(share, (mx_tape_next(&head) + 0.5) * 0x1p-32);
             int64_t other = mx_tape_below(&head, (uint32_t)last);
             /* Both limits are found ahead, as the state is known last. */
-            int64_t limit = mx_either(other == state, bits_of(given[last] * factor),
-                                      bits_of(given[other] * factor));
+            int64_t limit = mx_branchless(other == state, bits_of(given[last] * factor),
+                                          bits_of(given[other] * factor));
             bool moved = bits_of(given[state]) < limit;
-            state = mx_either(moved, mx_either(other == state, last, other), state);
+            state = mx_branchless(moved, mx_branchless(other == state, last, other), state);
             moves += moved;
         }
         if (course.values)
