@@ -20,6 +20,7 @@ static mx_cat_parameters cat_of(const mx_model *model, const double *matrix, int
     cat.matrix = (mx_vector){4, matrix};
     cat.refinement.refinement = refinement;
     cat.refinement.max_cells = max_cells;
+    cat.slabs = 2 + (int64_t)fabs(matrix[3]); /* the map ignores it */
     assert_resolves(model, &cat);
     return cat;
 }

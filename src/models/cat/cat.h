@@ -34,8 +34,7 @@ enum { MX_CAT_ENERGY, MX_CAT_X, MX_CAT_Y, MX_CAT_CELL, MX_CAT_COARSE_CELL };
    basis. */
 typedef struct {
     mx_labels labels;
-    mx_cat_matrix passage[2]; /* the identity, and the matrix that passing the roof applies */
-    mx_cat_matrix to_basis;
+    mx_cat_matrix matrix, to_basis;
     uint64_t origin[2];
     int64_t slabs;
     double a, g, inverse_g, c_over_d;
@@ -45,13 +44,6 @@ typedef struct {
 static inline mx_cat_state mx_cat_image(const mx_cat_matrix *m, mx_cat_state point) {
     return (mx_cat_state){m->xx * point.x + m->xy * point.y, m->yx * point.x + m->yy * point.y,
                           point.slab};
-}
-
-/* The flow rises to a slab. To end no higher than it began, it must pass the roof. */
-static inline mx_cat_state mx_cat_rise(const mx_cat *cat, mx_cat_state point, int64_t slab) {
-    point = mx_cat_image(&cat->passage[slab <= point.slab], point);
-    point.slab = slab;
-    return point;
 }
 
 /* Adding and subtracting it rounds a double to a whole number. */

@@ -8,7 +8,9 @@ static void step(const void *instance, void *state, mx_pcg *stream, uint64_t *co
     const mx_cat *cat = instance;
     mx_cat_state *point = state;
     int64_t slab = cat->slabs > 1 ? mx_pcg_below(stream, (uint32_t)cat->slabs) : 0;
-    *point = mx_cat_rise(cat, *point, slab);
+    if (slab <= point->slab) /* to end no higher than it began, it has passed the roof */
+        *point = mx_cat_image(&cat->matrix, *point);
+    point->slab = slab;
 }
 
 static uint64_t random_fraction(mx_pcg *stream) {
@@ -78,9 +80,8 @@ const void *mx_cat_prepare(const void *parameters, int64_t sample, mx_pool *pool
 
     mx_cat *cat = mx_new(pool, mx_cat, 1);
     *cat = (mx_cat){.labels = mx_labels_new(&given->refinement, &torus->geometry, pool),
-                    .passage = {{1, 0, 0, 1},
-                                {(int64_t)entries[0], (int64_t)entries[1], (int64_t)entries[2],
-                                 (int64_t)entries[3]}},
+                    .matrix = {(int64_t)entries[0], (int64_t)entries[1], (int64_t)entries[2],
+                               (int64_t)entries[3]},
                     .to_basis = {orientation * w[1], -orientation * w[0], -orientation * v[1],
                                  orientation * v[0]},
                     .origin = {fraction_of(torus->shift * d / (a * d + g * c)),

@@ -1,8 +1,10 @@
 /* The lanes hold consecutive draws of one chain, so one chain is as fast as many. For the map a
-   power of the matrix makes any number of steps at once, so a stride costs nothing. */
+   power of the matrix makes any number of steps at once, so a stride costs nothing. The flow
+   visits the points of the map's orbit in turn, so those are measured first and then copied. */
 #include "models/cat/cat.h"
 
 #include "models/batch.h"
+#include "models/tape.h"
 #include "partitions/labels_lanes.h"
 
 /* The map leaps by so many draws at once: in narrow lanes, several vectors hide the latency. */
@@ -41,11 +43,6 @@ static mx_cat_matrix power(mx_cat_matrix m, int64_t exponent) {
     return all;
 }
 
-MX_INLINE points points_at(const mx_cat *cat, mx_u64s x, mx_u64s y) {
-    const mx_cat_matrix *m = &cat->to_basis;
-    return (points){x, y, m->xx * x + m->xy * y, m->yx * x + m->yy * y};
-}
-
 MX_INLINE mx_f64s real_of(mx_u64s fraction) {
     return (mx_f64s)(fraction >> 12 | 0x3ff0000000000000) - 1;
 }
@@ -79,106 +76,127 @@ static void finish_measuring(const mx_cat *restrict cat, orbit_run *restrict run
                  run->values + MX_CAT_CELL * run->apart, run->apart);
 }
 
-static points next_points(const mx_cat *cat, const mx_cat_matrix *stride, mx_cat_state *point) {
-    mx_u64s x = {0}, y = {0};
-    for (int lane = 0; lane < MX_DOUBLES; lane++) {
-        *point = mx_cat_image(stride, *point);
-        x[lane] = point->x, y[lane] = point->y;
-    }
-    return points_at(cat, x, y);
-}
-
 /* A matrix M of determinant 1 has M^2 = trace M - 1, so each coordinate of an orbit follows from
    its own last two values. A leap is an even power of the map, which has that determinant. */
-static void draw_map(const mx_cat *restrict cat, const mx_chains *chains, int64_t stride,
-                     int64_t draws, double *values, size_t pitch) {
-    mx_cat_matrix one = power(cat->passage[1], stride), all = power(one, draws);
-    mx_cat_matrix leap = power(one, LEAP);
-    uint64_t trace = leap.xx + leap.yy;
+typedef struct {
+    points leaps[2][IN_LEAP];
+    uint64_t trace;
+} orbit;
+
+static orbit orbit_from(const mx_cat *cat, mx_cat_state point, const mx_cat_matrix *stride) {
+    mx_cat_matrix leap = power(*stride, LEAP);
+    orbit ahead = {.trace = leap.xx + leap.yy};
+    for (int i = 0; i < 2 * LEAP; i++, point = mx_cat_image(stride, point)) {
+        points *p = &ahead.leaps[i / LEAP][i % LEAP / MX_DOUBLES];
+        mx_cat_state in_basis = mx_cat_image(&cat->to_basis, point);
+        p->x[i % MX_DOUBLES] = point.x, p->y[i % MX_DOUBLES] = point.y;
+        p->alpha[i % MX_DOUBLES] = in_basis.x, p->beta[i % MX_DOUBLES] = in_basis.y;
+    }
+    return ahead;
+}
+
+/* Measures the orbit's next points. It can go on from there only after a whole run. */
+static void follow(const mx_cat *restrict cat, orbit *restrict ahead, orbit_run *restrict run) {
+    uint64_t trace = ahead->trace;
+    for (size_t leap = 0; leap * LEAP < run->count; leap++)
+        for (size_t v = 0; v < IN_LEAP; v++) {
+            points p = ahead->leaps[0][v], q = ahead->leaps[1][v];
+            ahead->leaps[0][v] = q;
+            ahead->leaps[1][v] = (points){trace * q.x - p.x, trace * q.y - p.y,
+                                          trace * q.alpha - p.alpha, trace * q.beta - p.beta};
+            begin_measuring(cat, run, leap * IN_LEAP + v, p);
+        }
+    finish_measuring(cat, run);
+}
+
+static void draw_map(const mx_cat *cat, const mx_chains *chains, int64_t stride, int64_t draws,
+                     double *values, size_t pitch) {
+    mx_cat_matrix one = power(cat->matrix, stride), all = power(one, draws);
     orbit_run run = {.apart = pitch * chains->count};
     for (int chain = 0; chain < chains->count; chain++) {
-        mx_cat_state *state = mx_chain_state(chains, chain), point = *state;
-        points now[IN_LEAP], next[IN_LEAP];
-        for (int v = 0; v < 2 * IN_LEAP; v++)
-            (v < IN_LEAP ? now : next)[v % IN_LEAP] = next_points(cat, &one, &point);
+        mx_cat_state *state = mx_chain_state(chains, chain);
+        orbit ahead = orbit_from(cat, mx_cat_image(&one, *state), &one);
         for (int64_t done = 0; done < draws; done += MX_RUN) {
             run.values = values + chain * pitch + done;
             run.count = MX_MIN(MX_RUN, draws - done);
-            for (size_t v = 0; v * MX_DOUBLES < run.count; v++) {
-                points p = now[v % IN_LEAP], q = next[v % IN_LEAP];
-                begin_measuring(cat, &run, v, p);
-                now[v % IN_LEAP] = q;
-                next[v % IN_LEAP] = (points){trace * q.x - p.x, trace * q.y - p.y,
-                                             trace * q.alpha - p.alpha, trace * q.beta - p.beta};
-            }
-            finish_measuring(cat, &run);
+            follow(cat, &ahead, &run);
         }
         *state = mx_cat_image(&all, *state);
     }
 }
 
-/* Points of the flow, which come one at a time. */
-typedef struct {
-    _Alignas(mx_u64s) uint64_t x[MX_RUN], y[MX_RUN];
-} flow_run;
-
-MX_INLINE void climb_by(const mx_cat *given, mx_cat_state *state, mx_pcg *saved, int64_t stride,
-                        size_t count, flow_run *path, double *slabs) {
-    const mx_cat cat = *given; /* copies, which no store can change */
-    mx_cat_state point = *state;
-    mx_pcg stream = *saved;
-    for (size_t i = 0; i < count; i++) {
-        for (int64_t step = 0; step < stride; step++)
-            point = mx_cat_rise(&cat, point, mx_pcg_below(&stream, (uint32_t)cat.slabs));
-        path->x[i] = point.x, path->y[i] = point.y, slabs[i] = (double)point.slab;
+/* Makes steps of the flow's height alone, and returns how many of them pass the roof. */
+MX_INLINE int64_t climb(mx_head *head, uint32_t slabs, int64_t *slab, int64_t steps) {
+    int64_t passes = 0;
+    for (int64_t step = 0; step < steps; step++) {
+        mx_tape_need(head, 1);
+        int64_t next = mx_tape_below(head, slabs);
+        passes += next <= *slab;
+        *slab = next;
     }
-    *state = (mx_cat_state){path->x[count - 1], path->y[count - 1], point.slab};
-    *saved = stream;
+    return passes;
 }
 
-/* Out of line, so that its loops have the registers to themselves. */
-static __attribute__((noinline)) void climb(const mx_cat *cat, mx_cat_state *state, mx_pcg *stream,
-                                            int64_t stride, size_t count, flow_run *path,
-                                            double *slabs) {
-    if (stride == 1)
-        climb_by(cat, state, stream, 1, count, path, slabs);
-    else
-        climb_by(cat, state, stream, stride, count, path, slabs);
-}
-
-static void draw_flow(const mx_cat *restrict cat, const mx_chains *chains, int64_t stride,
-                      int64_t draws, double *values, size_t pitch) {
-    orbit_run run = {.apart = pitch * chains->count};
-    flow_run path = {0};
-    for (int chain = 0; chain < chains->count; chain++)
-        for (int64_t done = 0; done < draws; done += MX_RUN) {
-            run.values = values + chain * pitch + done;
-            run.count = MX_MIN(MX_RUN, draws - done);
-            climb(cat, mx_chain_state(chains, chain), &chains->streams[chain], stride, run.count,
-                  &path, (double *)run.keyed.copies);
-            for (size_t v = 0; v * MX_DOUBLES < run.count; v++)
-                begin_measuring(cat, &run, v,
-                                points_at(cat, ((mx_u64s *)path.x)[v], ((mx_u64s *)path.y)[v]));
-            finish_measuring(cat, &run);
+/* `seen` holds a run of the map's points, from the one that is `first` passes on. */
+MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_head head, int64_t stride,
+                         int64_t draws, double *values, size_t apart) {
+    _Alignas(mx_f64s) double seen[MX_CAT_COARSE_CELL + 1][MX_RUN];
+    orbit_run run = {.values = seen[0], .apart = MX_RUN};
+    orbit ahead = orbit_from(cat, *state, &cat->matrix);
+    const uint32_t slabs = (uint32_t)cat->slabs;
+    const double cells = cat->labels.count;
+    const bool refined = cat->labels.refined;
+    int64_t slab = state->slab, first = -MX_RUN, at = MX_RUN;
+    for (int64_t i = 0; i < draws; i++) {
+        at += climb(&head, slabs, &slab, stride);
+        for (; __builtin_expect(at >= MX_RUN, false); at -= MX_RUN, first += MX_RUN) {
+            int64_t furthest = at - MX_RUN + (draws - i - 1) * stride;
+            run.count = MX_MIN(MX_RUN, furthest + 1);
+            follow(cat, &ahead, &run);
         }
+        values[MX_CAT_ENERGY * apart + i] = seen[MX_CAT_ENERGY][at];
+        values[MX_CAT_X * apart + i] = seen[MX_CAT_X][at];
+        values[MX_CAT_Y * apart + i] = seen[MX_CAT_Y][at];
+        values[MX_CAT_CELL * apart + i] = (double)slab * cells + seen[MX_CAT_CELL][at];
+        if (refined)
+            values[MX_CAT_COARSE_CELL * apart + i] =
+                (double)slab * MX_MOST_STRIPS + seen[MX_CAT_COARSE_CELL][at];
+    }
+    mx_tape_close(&head);
+    mx_cat_matrix all = power(cat->matrix, first + at);
+    *state = mx_cat_image(&all, *state);
+    state->slab = slab;
 }
 
 static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
     const cat_work *work = opened;
-    (work->cat->slabs == 1 ? draw_map : draw_flow)(work->cat, work->chains, stride, draws, values,
-                                                   pitch);
+    const mx_chains *chains = work->chains;
+    if (work->cat->slabs == 1) {
+        draw_map(work->cat, chains, stride, draws, values, pitch);
+        return;
+    }
+    mx_tape tape;
+    for (int chain = 0; chain < chains->count; chain++, values += pitch) {
+        mx_cat_state *state = mx_chain_state(chains, chain);
+        mx_head head = mx_tape_open(&tape, &chains->streams[chain], false);
+        if (stride == 1) /* the usual case, without its inner loop */
+            draw_flow(work->cat, state, head, 1, draws, values, pitch * chains->count);
+        else
+            draw_flow(work->cat, state, head, stride, draws, values, pitch * chains->count);
+    }
 }
 
 static void advance(void *opened, int64_t steps) {
     const cat_work *work = opened;
-    mx_cat_matrix all = power(work->cat->passage[1], steps);
+    uint32_t slabs = (uint32_t)work->cat->slabs;
+    mx_tape tape;
     for (int chain = 0; chain < work->chains->count; chain++) {
         mx_cat_state *state = mx_chain_state(work->chains, chain);
-        flow_run unused;
-        if (work->cat->slabs == 1)
-            *state = mx_cat_image(&all, *state);
-        else
-            climb(work->cat, state, &work->chains->streams[chain], steps, 1, &unused, &(double){0});
+        mx_head head = mx_tape_open(&tape, &work->chains->streams[chain], false);
+        int64_t passes = slabs == 1 ? steps : climb(&head, slabs, &state->slab, steps);
+        mx_tape_close(&head);
+        mx_cat_matrix all = power(work->cat->matrix, passes);
+        *state = mx_cat_image(&all, *state);
     }
 }
 
