@@ -96,6 +96,14 @@ spins = 33
 beta = 1e12
 chains = 1
 draws = 200
+[quenched_samples]
+model = sk
+spins = 33
+beta = 1e12
+chains = 1
+draws = 200
+samples = 3
+pilot_samples = 2
 [locked]
 model = sk
 spins = 2
@@ -289,8 +297,9 @@ def test_trapped_chains_have_no_constant_overlap(done):
     assert row["energy_flag"] == row["q2_flag"] == "stuck" and np.isnan(row["q2_mean"])
 
 
-def test_a_lone_chain_is_not_trusted_where_those_of_the_pilot_disagree(done):
-    row = done.summary("quenched_alone")
+@pytest.mark.parametrize("study", ["quenched_alone", "quenched_samples"])
+def test_a_lone_chain_is_not_trusted_where_those_of_the_pilot_disagree(done, study):
+    row = done.summary(study)
     assert row["energy_flag"] == "stuck" and np.isnan(row["energy_mean"])
 
 

@@ -17,7 +17,7 @@ enum { FEWEST_DRAWS = 8, DOUBLINGS = 2 };
 typedef struct {
     double *error, *tau; /* [sample] */
     mx_flag *flag;
-    int64_t flagged, constant, untimed;
+    int64_t flagged, constant, stuck, untimed;
     mx_part any_tau, tau_exp, rhat; /* over the samples that have one */
     double tau_doubt;               /* what the slow ones among the untimed may add to it */
     double ess, variance, unmixed_variance;
@@ -79,6 +79,7 @@ static void note_sample(track_tally *tally, size_t sample, const mx_estimate *es
     tally->flag[sample] = estimate->flag;
     tally->flagged += estimate->flag != MX_FLAG_OK;
     tally->constant += estimate->flag == MX_FLAG_CONSTANT;
+    tally->stuck += estimate->flag == MX_FLAG_STUCK;
     tally->untimed += isnan(estimate->tau) ? 1 : 0;
     mx_part_note(&tally->any_tau, isnan(estimate->tau) ? estimate->raw_tau : estimate->tau);
     mx_part_note(&tally->tau_exp, estimate->tau_exp);
@@ -141,7 +142,8 @@ static mx_flag judge(const mx_disorder *disorder, int track, mx_part means) {
             return MX_FLAG_DRIFT;
     }
     /* Chains that are trapped for good show no drift, but neither do they agree. */
-    if (tally->unmixed_variance > MOST_UNMIXED * tally->variance)
+    if (tally->unmixed_variance > MOST_UNMIXED * tally->variance ||
+        2 * tally->stuck > (int64_t)disorder->samples)
         return mx_track_observable(disorder->traits, track)->flags & MX_ODD ? MX_FLAG_FROZEN
                                                                             : MX_FLAG_STUCK;
     return MX_FLAG_OK;

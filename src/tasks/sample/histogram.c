@@ -30,15 +30,15 @@ static void *open_histogram(const mx_ensemble *ensemble) {
     return mx_copy(ensemble->pool, &record, sizeof record);
 }
 
-/* Values beyond the range go to the end bins. */
+/* Values beyond the range go to the end bins, by a branch that no other value takes. */
 static void count_draws(const mx_observable *observable, const double *values, int64_t count,
                         uint64_t *counts) {
-    double last = observable->bins - 1;
-    double scale = last > 0 ? last / (observable->highest - observable->lowest) : 0;
+    int64_t last = observable->bins - 1;
+    double lowest = observable->lowest, end = observable->bins;
+    double scale = last > 0 ? (double)last / (observable->highest - lowest) : 0;
     for (int64_t i = 0; i < count; i++) {
-        double place = (values[i] - observable->lowest) * scale + 0.5;
-        place = MX_MAX(place, 0);
-        counts[(int)MX_MIN(place, last)]++;
+        double place = (values[i] - lowest) * scale + 0.5;
+        counts[place >= 0 && place < end ? (int64_t)place : place > 0 ? last : 0]++;
     }
 }
 

@@ -256,8 +256,11 @@ static void join_pilots(mx_pilot *all, const mx_pilot *one) {
     all->steps = MX_MAX(all->steps, one->steps);
     all->stride += one->stride;
     all->capped = all->capped ? all->capped : one->capped;
-    for (int o = 0; o < MX_MAX_OBSERVABLES; o++)
+    for (int o = 0; o < MX_MAX_OBSERVABLES; o++) {
         all->sightings[o] = mx_worse_sighting(all->sightings[o], one->sightings[o]);
+        if (one->unsettled[o].scale > all->unsettled[o].scale)
+            all->unsettled[o] = one->unsettled[o];
+    }
 }
 
 static bool read_pilots(const mx_point *point, mx_shelf *shelf, mx_pilot *pilot) {

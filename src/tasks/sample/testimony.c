@@ -38,11 +38,12 @@ mx_sighting mx_worse_sighting(mx_sighting a, mx_sighting b) {
 }
 
 /* A few chains may all stay in one valley, and then show nothing of what the pilot's chains saw. As
-   many chains as the pilot's see what it saw, and a much longer warm-up may outlast that. */
+   many chains as the pilot's see what it saw, and over many samples so do two. A much longer
+   warm-up may outlast it. */
 static bool overlooks(const mx_ensemble *ensemble, mx_unsettled seen, const mx_estimate *estimate) {
     const mx_schedule *schedule = &ensemble->schedule;
     const mx_traits *traits = &ensemble->point->traits;
-    return traits->samples == 1 && schedule->chains < mx_pilot_chains(traits) &&
+    return schedule->chains < (traits->samples > 1 ? 2 : mx_pilot_chains(traits)) &&
            mx_schedule_steps(schedule, 0) / 4 < (uint64_t)ensemble->pilot->steps &&
            seen.scale > 0 && !isnan(estimate->mean) && !(estimate->memory > seen.scale);
 }
