@@ -47,7 +47,11 @@ TEST(the_spin_glass_engine_follows_the_rule) {
                   {35, MX_PROPOSE_SUBCUBE, 7, MX_SK_SEQUENTIAL, 1},
                   {11, MX_PROPOSE_STAR, 2, MX_SK_SEQUENTIAL, 9},
                   {5, MX_PROPOSE_UNIFORM, 1, MX_SK_RANDOM, 18},
-                  {6, MX_PROPOSE_UNIFORM, 8, MX_SK_RANDOM, 9}};
+                  {6, MX_PROPOSE_UNIFORM, 8, MX_SK_RANDOM, 9},
+                  {12, MX_PROPOSE_STAR, 2, MX_SK_RANDOM, 2},
+                  {7, MX_PROPOSE_UNIFORM, 3, MX_SK_RANDOM, 2},
+                  {21, MX_PROPOSE_UNIFORM, 2, MX_SK_RANDOM, 5},
+                  {30, MX_PROPOSE_UNIFORM, 3, MX_SK_RANDOM, 1}};
     static const double betas[] = {0.3, 1, 0, 2, 300};
     int variant = 0;
     for (size_t s = 0; s < MX_COUNT_OF(shapes); s++)

@@ -23,7 +23,7 @@ static double share_accepting(double cost, float g) {
     uint64_t accepts = 0, refuses = (uint64_t)1 << 32;
     while (refuses - accepts > 1) {
         uint64_t middle = (accepts + refuses) / 2;
-        float x = mx_sk_minus_log(mx_sk_least_ratio((mx_u32s){0} + (uint32_t)middle, g))[0];
+        float x = mx_sk_allowance((uint32_t)middle, g);
         *(cost <= x ? &accepts : &refuses) = middle;
     }
     return (double)refuses * 0x1p-32;
@@ -101,24 +101,28 @@ TEST(ladders_follow_the_rule) {
 }
 
 /* The scalar rule is slow here, so it follows one chain of the batch. */
-static void assert_last_chain_follows_rule(mx_sk_parameters parameters, int chains, int64_t steps) {
+static void assert_last_chain_follows_rule(mx_sk_parameters parameters, int chains, int64_t steps,
+                                           int draws) {
     mx_pool pool = {0};
     const mx_sk *sk = prepared(&parameters, 0, &pool);
     mx_traits traits = mx_model_traits(&mx_sk_model, &parameters);
     mx_batch *rule = mx_batch_new(&mx_sk_model, &traits, sk, 1, &pool);
-    double want[MX_SK_OBSERVABLES], *got = mx_new(&pool, double, MX_SK_OBSERVABLES *chains);
+    size_t size = (size_t)MX_SK_OBSERVABLES * draws;
+    double *want = mx_new(&pool, double, size), *got = mx_new(&pool, double, size *chains);
     mx_batch_start(rule, 3, "test", 0, chains - 1);
-    mx_batch_draw(rule, steps, 1, want, 1);
+    mx_batch_draw(rule, steps, draws, want, draws);
     for (mx_isa isa = MX_BASELINE; isa <= mx_isa_best(); isa++) {
         assert_true(mx_isa_select(mx_isa_name(isa), &(mx_error){0}));
         mx_batch *fast = mx_batch_new(&mx_sk_model, &traits, sk, chains, &pool);
         mx_batch_start(fast, 3, "test", 0, 0);
         mx_batch_open(fast);
-        mx_batch_draw(fast, steps, 1, got, 1);
+        mx_batch_draw(fast, steps, draws, got, draws);
         mx_batch_sync(fast);
         assert_memory_equal(mx_chain_state(&fast->chains, chains - 1), rule->chains.states,
                             sk->spins);
-        assert_near(got[chains - 1], want[MX_SK_ENERGY], 0);
+        for (int o = MX_SK_ENERGY; o <= MX_SK_M2; o++)
+            assert_memory_equal(got + (o * chains + chains - 1) * draws, want + o * draws,
+                                draws * sizeof *want);
         assert_int_equal(fast->chains.counters[chains - 1], rule->chains.counters[0]);
     }
     mx_pool_free(&pool);
@@ -126,12 +130,12 @@ static void assert_last_chain_follows_rule(mx_sk_parameters parameters, int chai
 
 TEST(large_glasses_and_long_calls_follow_the_rule) {
     const double beta = 0.5;
-    assert_last_chain_follows_rule(glass(6, &beta, MX_SK_SEQUENTIAL), 4, 6 * 25000);
+    assert_last_chain_follows_rule(glass(6, &beta, MX_SK_SEQUENTIAL), 4, 6 * 25000, 1);
     for (int chains = 1; chains <= 61; chains += 12)
         for (int order = MX_SK_RANDOM; order <= MX_SK_SEQUENTIAL; order++) {
-            assert_last_chain_follows_rule(glass(703, &beta, order), chains, 703);
+            assert_last_chain_follows_rule(glass(703, &beta, order), chains, 703, 1);
             if (chains < 20)
-                assert_last_chain_follows_rule(glass(6, &beta, order), chains, 6 * 25000);
+                assert_last_chain_follows_rule(glass(6, &beta, order), chains, 6 * 25000, 1);
         }
 }
 
@@ -144,6 +148,26 @@ TEST(drafted_fields_follow_the_rule) {
         sk.field = trial == 1 ? 0.4 : 0;
         assert_resolves(&mx_sk_model, &sk);
         assert_kernel_follows_rule(&mx_sk_model, &sk, 2, 4 * sk.spins);
+    }
+}
+
+/* Several histories long, with and without a remainder. */
+TEST(draws_from_a_history_follow_the_rule) {
+    const double beta = 0.6;
+    for (int trial = 0; trial < 6; trial++) {
+        mx_sk_parameters sk = glass(trial % 2 ? 37 : 150, &beta, MX_SK_RANDOM);
+        assert_last_chain_follows_rule(sk, 1 + trial, 1 + 6 * (trial / 2), 600);
+    }
+}
+
+TEST(steps_between_pairs_of_states_follow_the_listed_transitions) {
+    for (int kernel = MX_METROPOLIS; kernel <= MX_ZDNAM; kernel++) {
+        mx_sk_parameters sk = glass(3, (double[]){0.8}, MX_SK_RANDOM);
+        sk.proposal = MX_PROPOSE_UNIFORM;
+        sk.sampler.kernel = kernel;
+        sk.sampler.candidates = 1;
+        assert_resolves(&mx_sk_model, &sk);
+        assert_steps_follow_transitions(&mx_sk_model, &sk);
     }
 }
 
@@ -246,6 +270,8 @@ int main(void) {
         cmocka_unit_test(ladders_follow_the_rule),
         cmocka_unit_test(large_glasses_and_long_calls_follow_the_rule),
         cmocka_unit_test(drafted_fields_follow_the_rule),
+        cmocka_unit_test(draws_from_a_history_follow_the_rule),
+        cmocka_unit_test(steps_between_pairs_of_states_follow_the_listed_transitions),
         cmocka_unit_test(quartets_follow_the_rule),
         cmocka_unit_test(the_largest_fields_do_not_overflow),
         cmocka_unit_test(couplings_depend_on_the_instance_alone),

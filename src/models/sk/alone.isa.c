@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    AHEAD = 256,
+    AHEAD = MX_SK_HISTORY,
     TESTED = 8,        /* steps at once */
     DRAFTED_SWEEPS = 2 /* between two energies, at which a draft repays the catching up */
 };
@@ -103,7 +103,9 @@ MX_INLINE const int32_t *draw_luck(const engine *work, int replica, int steps, l
     return bounds;
 }
 
-MX_INLINE void step_replica(const engine *work, int replica, int steps, bool drafting) {
+/* `history` is the replica's own, and zeroed; or NULL. */
+MX_INLINE void step_replica(const engine *work, int replica, int steps, bool drafting,
+                            mx_sk_step *history) {
     const mx_sk_replicas *replicas = work->replicas;
     const mx_sk *sk = replicas->sk;
     luck ahead;
@@ -126,6 +128,8 @@ MX_INLINE void step_replica(const engine *work, int replica, int steps, bool dra
         *mx_sk_word(replicas, replica, site) ^= 1u << (site & 31);
         costs += cost;
         flips++;
+        if (history)
+            history[step] = (mx_sk_step){(int16_t)(-2 * spin), (uint16_t)site, cost};
         const char *row = rows + site * row_bytes;
         if (own.change)
             add_last_row(own, words, row, drafting);
@@ -138,13 +142,9 @@ MX_INLINE void step_replica(const engine *work, int replica, int steps, bool dra
     replicas->moves[replica] += flips;
 }
 
-static size_t word_count(const mx_sk_replicas *replicas) {
-    return (size_t)replicas->words * replicas->pitch;
-}
-
 static void begin_draft(engine *work) {
     const mx_sk_replicas *replicas = work->replicas;
-    memcpy(work->settled, replicas->down, word_count(replicas) * sizeof(uint32_t));
+    memcpy(work->settled, replicas->down, mx_sk_down_bytes(replicas));
     for (size_t v = 0; v < replicas->count * replicas->sk->pitch / MX_LANES; v++)
         ((mx_i32s *)work->drafts)[v] = ((mx_i32s *)work->fields)[v] >> work->coarse.shift;
     work->drafting = true;
@@ -159,10 +159,18 @@ static void advance(void *work_, int64_t steps) {
     for (int replica = 0; replica < work->replicas->count; replica++)
         for (int64_t left = steps; left > 0; left -= AHEAD) {
             if (work->drafting)
-                step_replica(work, replica, (int)MX_MIN(left, AHEAD), true);
+                step_replica(work, replica, (int)MX_MIN(left, AHEAD), true, NULL);
             else
-                step_replica(work, replica, (int)MX_MIN(left, AHEAD), false);
+                step_replica(work, replica, (int)MX_MIN(left, AHEAD), false, NULL);
         }
+}
+
+static void recount(void *work_, int steps, mx_sk_step *history) {
+    const engine *work = work_;
+    for (int replica = 0; replica < work->replicas->count; replica++, history += MX_SK_HISTORY) {
+        memset(history, 0, steps * sizeof *history);
+        step_replica(work, replica, steps, false, history);
+    }
 }
 
 static void settle(void *work_) {
@@ -182,7 +190,7 @@ static void allow_drafts(engine *work, mx_pool *pool) {
     const mx_sk *sk = work->replicas->sk;
     work->coarse = MX_ISA_NAME(mx_sk_coarse_of)(sk, pool);
     work->drafts = mx_new(pool, int32_t, sk->pitch * work->replicas->count);
-    work->settled = mx_new(pool, uint32_t, word_count(work->replicas));
+    work->settled = mx_alloc(pool, mx_sk_down_bytes(work->replicas), 1);
     /* A few huge couplings would leave too many steps in doubt. And thresholds need room for it. */
     double doubt = ldexp(work->coarse.doubt, work->coarse.shift) * sk->unit;
     work->may_draft = work->coarse.shift > 0 && doubt < mx_sk_typical_field(sk->parameters) / 16;
@@ -200,5 +208,8 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     return work;
 }
 
-const mx_sk_engine MX_ISA_NAME(mx_sk_alone_engine) = {
-    .open = open_engine, .advance = advance, .settle = settle, .sync = sync_streams};
+const mx_sk_engine MX_ISA_NAME(mx_sk_alone_engine) = {.open = open_engine,
+                                                      .advance = advance,
+                                                      .recount = recount,
+                                                      .settle = settle,
+                                                      .sync = sync_streams};

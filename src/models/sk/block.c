@@ -1,5 +1,6 @@
 /* The scalar rule of the block moves, and the rows of their transition matrices. */
 #include "models/sk/block_proposal.h"
+#include "models/sk/uniform.h"
 #include "samplers/kernels.h"
 
 static void find_fields(mx_sk_block *b, const int8_t *spins) {
@@ -20,27 +21,22 @@ static bool step_spins(mx_sk_block *b, double beta, int8_t *spins, mx_pcg *strea
     return member != 0;
 }
 
-static void set_spins(const mx_sk *sk, int64_t state, int8_t *spins) {
-    for (int j = 0; j < sk->spins; j++)
-        spins[j] = state >> j & 1 ? -1 : 1;
-}
-
 static bool step_uniform(const mx_sk *sk, double beta, int8_t *spins, mx_pcg *stream,
                          uint64_t *fallbacks) {
     const mx_sampler *sampler = &sk->parameters->sampler;
     int size = (int)sampler->candidates + 1;
     int32_t states[MX_MAX_BLOCK];
     double log_weights[MX_MAX_BLOCK];
-    states[0] = 0;
-    for (int j = 0; j < sk->spins; j++)
-        states[0] |= (spins[j] < 0) << j;
+    states[0] = (int32_t)mx_sk_transitions.rank(sk, spins);
     mx_uniform_draw(sampler, stream, 1 << sk->spins, states);
     for (int m = 0; m < size; m++) {
-        set_spins(sk, states[m], spins);
+        mx_sk_transitions.unrank(sk, states[m], spins);
         log_weights[m] = (double)-mx_sk_energy(sk, spins) * (beta * sk->unit);
     }
-    int member = mx_block_pick(sampler, log_weights, size, 0, mx_pcg_uniform(stream), fallbacks);
-    set_spins(sk, states[member], spins);
+    int member =
+        size == 2 ? mx_sk_leaves_pair(log_weights, (float)mx_metropolis_share(sampler), stream)
+                  : mx_block_pick(sampler, log_weights, size, 0, mx_pcg_uniform(stream), fallbacks);
+    mx_sk_transitions.unrank(sk, states[member], spins);
     return member != 0;
 }
 
@@ -59,26 +55,15 @@ int64_t mx_sk_block_update(const mx_sk *sk, double beta, int8_t *spins, mx_pcg *
 /* A state's number has fewer bits than this. */
 enum { LISTED_SPINS = 64 };
 
-int64_t *mx_sk_all_energies(const mx_sk *sk, mx_pool *pool) {
-    int8_t up[LISTED_SPINS] = {0};
-    set_spins(sk, 0, up);
-    mx_sk_block all = {sk, .span = sk->spins};
-    mx_sk_block_in_turn(&all, 0);
-    find_fields(&all, up);
-    int64_t *energies = mx_new(pool, int64_t, (size_t)1 << sk->spins);
-    energies[0] = mx_sk_energy(sk, up);
-    mx_sk_subcube_energies(&all, up, energies);
-    return energies;
-}
-
 static int64_t uniform_row(const mx_sk *sk, int64_t state, int64_t *targets,
                            double *probabilities) {
     mx_pool pool = {0};
     int32_t states = 1 << sk->spins;
-    const int64_t *energies = mx_sk_all_energies(sk, &pool);
+    mx_sk_energies energies = mx_sk_energies_of(sk, &pool);
     double *log_weights = mx_new(&pool, double, (size_t)states);
     for (int32_t s = 0; s < states; s++)
-        log_weights[s] = (double)-energies[s] * (sk->parameters->beta.values[0] * sk->unit);
+        log_weights[s] =
+            (double)-mx_sk_energy_of(energies, s) * (sk->parameters->beta.values[0] * sk->unit);
     mx_uniform_row(&sk->parameters->sampler, log_weights, states, state, targets, probabilities);
     mx_pool_free(&pool);
     return states;
@@ -99,7 +84,7 @@ int64_t mx_sk_block_row(const mx_sk *sk, int factor, int64_t state, int64_t *tar
     if (parameters->proposal == MX_PROPOSE_UNIFORM)
         return uniform_row(sk, state, targets, probabilities);
     int8_t spins[LISTED_SPINS] = {0};
-    set_spins(sk, state, spins);
+    mx_sk_transitions.unrank(sk, state, spins);
     mx_sk_block b;
     mx_sk_block_shape(&b, sk);
     mx_sk_block_in_turn(&b, factor); /* with factor 0, also the first subset */

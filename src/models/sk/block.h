@@ -11,8 +11,10 @@
 #ifndef MX_SK_BLOCK_H
 #define MX_SK_BLOCK_H
 
-#include "base/isa.h"
-#include "models/sk/replicas.h"
+#include "models/sk/sk.h"
+
+/* Past this a uniform candidate is hardly ever taken, and a state's number outgrows one draw. */
+enum { MX_SK_MOST_UNIFORM_SPINS = 30 };
 
 /* Checks the sampler and the proposal, whatever the kernel. `spins` must be known. */
 bool mx_sk_block_resolve(mx_sk_parameters *parameters, mx_error *error);
@@ -35,14 +37,5 @@ int64_t mx_sk_block_widest(const mx_sk_parameters *parameters);
 int mx_sk_block_factors(const mx_sk_parameters *parameters);
 int64_t mx_sk_block_row(const mx_sk *sk, int factor, int64_t state, int64_t *targets,
                         double *probabilities);
-
-/* The energy of every state, in units, by its number. Takes O(2^spins); the engine makes this table
-   for the uniform proposal, up to MX_SK_TABLED_SPINS. */
-enum { MX_SK_TABLED_SPINS = 20 };
-int64_t *mx_sk_all_energies(const mx_sk *sk, mx_pool *pool);
-
-/* For *.isa.c files: the engine for `count` replicas, and the one that it gives a lone chain. */
-const mx_sk_engine *MX_ISA_NAME(mx_sk_block_engine)(const mx_sk *sk, int count);
-extern const mx_sk_engine MX_ISA_NAME(mx_sk_block_alone);
 
 #endif

@@ -4,13 +4,15 @@
 #include "models/sk/block.h"
 
 #include "models/sk/fields.h"
+#include "models/sk/kernel.h"
+#include "models/sk/uniform.h"
 #include "samplers/lanes.h"
 
 typedef struct {
     mx_sk_replicas *replicas;
     int span, size;
     int32_t *fields;         /* [replica][sk->pitch] */
-    const int64_t *energies; /* of every state */
+    mx_sk_energies energies; /* for the uniform proposal */
     mx_pcg_lanes *streams;   /* one a group */
     /* One block of each replica of a group. Costs and bonds are halved and quartered. */
     mx_i32s *sites, *signs, *costs, *bonds; /* signs: -1 where the spin is down, else 0 */
@@ -130,12 +132,8 @@ MX_INLINE void flip(engine *e, const group *g, const mx_i32s *sites, uint32_t la
         int l = __builtin_ctz(lanes), site = (*sites)[l], replica = g->first + l;
         *mx_sk_word(replicas, replica, site) ^= 1u << (site & 31);
         int32_t change = 2 * mx_sk_spin(replicas, replica, site);
-        const mx_i32s *row = (const mx_i32s *)mx_sk_row(sk, site);
-        mx_u32s *fields = (mx_u32s *)(e->fields + replica * sk->pitch);
-        for (int v = 0, end = replicas->words * MX_SK_WORD_VECTORS; v < end; v += 2) {
-            fields[v] += mx_sk_times(row[v], change);
-            fields[v + 1] += mx_sk_times(row[v + 1], change);
-        }
+        mx_sk_add_row(e->fields + replica * sk->pitch, replicas->words,
+                      (mx_sk_flip){(const mx_i32s *)mx_sk_row(sk, site), change}, NULL);
     }
 }
 
@@ -190,12 +188,13 @@ static void step_uniform(engine *e, const group *g) {
     mx_uniform_lanes(g->streams, 1 << sk->spins, e->size, states);
     for (int m = 0; m < e->size; m++)
         for (int l = 0; l < g->count; l++)
-            e->log_weights[m].lanes[l] = (double)-e->energies[states[m][l]] * g->scale.lanes[l];
+            e->log_weights[m].lanes[l] =
+                (double)-mx_sk_energy_of(e->energies, states[m][l]) * g->scale.lanes[l];
     mx_i32s member =
         MX_ISA_NAME(mx_pick_lanes)(&sk->parameters->sampler, e->log_weights, g->streams, g->count);
     for (int l = 0; l < g->count; l++) {
         down[l] = (uint32_t)states[member[l]][l];
-        replicas->energy[g->first + l] = e->energies[down[l]];
+        replicas->energy[g->first + l] = mx_sk_energy_of(e->energies, down[l]);
         replicas->moves[g->first + l] += member[l] != 0;
     }
 }
@@ -213,7 +212,7 @@ static void advance(void *work, int64_t steps) {
             g.scale.lanes[l] = sk->parameters->beta.values[replicas->rung[first + l]] * sk->unit;
         int turn = 0;
         for (int64_t t = 0; t < steps; t++, turn = turn + 1 < sweep ? turn + 1 : 0)
-            if (e->energies)
+            if (e->energies.tables)
                 step_uniform(e, &g);
             else
                 step_spins(e, &g, turn);
@@ -229,16 +228,12 @@ static void sync_streams(void *work) {
 static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
     const mx_sk_parameters *parameters = sk->parameters;
-    bool uniform = parameters->proposal == MX_PROPOSE_UNIFORM;
-    if (parameters->sampler.kernel == MX_HOPS_LP || (uniform && sk->spins > MX_SK_TABLED_SPINS))
-        return NULL;
     size_t size = (size_t)parameters->sampler.candidates + 1, count = (size_t)replicas->count;
     engine *e = mx_new(pool, engine, 1);
     *e = (engine){replicas,
                   mx_sk_block_span(parameters),
                   (int)size,
                   .fields = MX_ISA_NAME(mx_sk_fields_new)(replicas, pool),
-                  .energies = uniform ? mx_sk_all_energies(sk, pool) : NULL,
                   .streams = mx_new(pool, mx_pcg_lanes, count / MX_LANES + 1),
                   .sites = mx_new(pool, mx_i32s, size),
                   .signs = mx_new(pool, mx_i32s, size),
@@ -246,15 +241,12 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
                   .bonds = mx_new(pool, mx_i32s, size),
                   .changes = mx_new(pool, mx_reals, size),
                   .log_weights = mx_new(pool, mx_reals, size)};
+    if (parameters->proposal == MX_PROPOSE_UNIFORM)
+        e->energies = mx_sk_energies_of(sk, pool);
     for (int r = 0; r < replicas->count; r += MX_LANES)
         e->streams[r / MX_LANES] = mx_pcg_across(replicas->streams + r, replicas->count - r);
     return e;
 }
 
-const mx_sk_engine *MX_ISA_NAME(mx_sk_block_engine)(const mx_sk *sk, int count) {
-    static const mx_sk_engine in_lanes = {
-        .open = open_engine, .advance = advance, .sync = sync_streams};
-    bool alone = sk->parameters->proposal != MX_PROPOSE_UNIFORM &&
-                 mx_better_alone(&sk->parameters->sampler, count);
-    return alone ? &MX_ISA_NAME(mx_sk_block_alone) : &in_lanes;
-}
+const mx_sk_engine MX_ISA_NAME(mx_sk_block_lanes_engine) = {
+    .open = open_engine, .advance = advance, .sync = sync_streams};

@@ -2,8 +2,11 @@
 #ifndef MX_SK_BLOCK_PROPOSAL_H
 #define MX_SK_BLOCK_PROPOSAL_H
 
+#include "base/lanes.h"
 #include "models/sk/block.h"
 #include "samplers/subsets.h"
+
+#define MX_SK_SHORT _Pragma("GCC unroll 4") /* a loop that the smallest blocks do without */
 
 enum { MX_SK_MOST_FLIPS = 10 }; /* the spins of the largest sub-cube */
 _Static_assert(1 << MX_SK_MOST_FLIPS == MX_MAX_BLOCK, "a sub-cube fills a block");
@@ -33,7 +36,7 @@ static inline void mx_sk_block_in_turn(mx_sk_block *b, int turn) {
         b->sites[i] = (turn * b->span + i) % b->sk->spins;
 }
 
-static inline void mx_sk_block_propose(mx_sk_block *b, mx_pcg *stream, int turn) {
+MX_INLINE void mx_sk_block_propose(mx_sk_block *b, mx_pcg *stream, int turn) {
     if (b->sk->parameters->order == MX_SK_SEQUENTIAL)
         mx_sk_block_in_turn(b, turn);
     else
@@ -66,12 +69,12 @@ static inline int64_t mx_sk_block_bond(const mx_sk_block *b, const int8_t *spins
 }
 
 /* Fills the 2^span energies that follow from energies[0], doubling their number with each spin. */
-static inline void mx_sk_subcube_energies(const mx_sk_block *b, const int8_t *spins,
-                                          int64_t *energies) {
-    for (int i = 0; i < b->span; i++) {
+MX_INLINE void mx_sk_subcube_energies(const mx_sk_block *b, const int8_t *spins,
+                                      int64_t *energies) {
+    MX_SK_SHORT for (int i = 0; i < b->span; i++) {
         int64_t *flipped = energies + (1 << i);
         flipped[0] = mx_sk_block_cost(b, spins, i);
-        for (int j = 0; j < i; j++) {
+        MX_SK_SHORT for (int j = 0; j < i; j++) {
             int64_t bond = mx_sk_block_bond(b, spins, i, j);
             for (int others = 0; others < 1 << j; others++)
                 flipped[(1 << j) + others] = flipped[others] + bond;
@@ -81,30 +84,29 @@ static inline void mx_sk_subcube_energies(const mx_sk_block *b, const int8_t *sp
     }
 }
 
-static inline void mx_sk_star_energies(const mx_sk_block *b, const int8_t *spins,
-                                       int64_t *energies) {
-    int centre = b->centre - 1;
-    for (int i = 0; i < b->span; i++) {
-        energies[i + 1] = mx_sk_block_cost(b, spins, i);
-        if (centre >= 0)
-            energies[i + 1] += (i != centre) * (mx_sk_block_cost(b, spins, centre) +
-                                                mx_sk_block_bond(b, spins, centre, i));
-    }
+MX_INLINE void mx_sk_star_energies(const mx_sk_block *b, const int8_t *spins, int64_t *energies) {
+    /* The way to another arm leads over the centre. */
+    int centre = MX_MAX(b->centre - 1, 0);
+    int64_t off_centre = -(int64_t)(b->centre > 0), to_centre = mx_sk_block_cost(b, spins, centre);
+    MX_SK_SHORT for (int i = 0; i < b->span; i++) energies[i + 1] =
+        mx_sk_block_cost(b, spins, i) +
+        (off_centre & (to_centre + mx_sk_block_bond(b, spins, centre, i)));
+    energies[centre + 1] = to_centre;
 }
 
 /* Log-weights count from the block's lowest energy, and so do not depend on the current member. */
-static inline void mx_sk_block_weigh(mx_sk_block *b, double beta, const int8_t *spins) {
+MX_INLINE void mx_sk_block_weigh(mx_sk_block *b, double beta, const int8_t *spins) {
     int64_t lowest = b->energies[0] = 0;
     if (b->star)
         mx_sk_star_energies(b, spins, b->energies);
     else
         mx_sk_subcube_energies(b, spins, b->energies);
-    for (int m = 1; m < b->size; m++)
+    MX_SK_SHORT for (int m = 1; m < b->size; m++)
         // NOLINTNEXTLINE(clang-analyzer-core.*): every member has been filled in
         lowest = MX_MIN(lowest, b->energies[m]);
     double scale = beta * b->sk->unit;
-    for (int m = 0; m < b->size; m++)
-        b->log_weights[m] = (double)(lowest - b->energies[m]) * scale;
+    MX_SK_SHORT for (int m = 0; m < b->size; m++) b->log_weights[m] =
+        (double)(lowest - b->energies[m]) * scale;
 }
 
 #endif

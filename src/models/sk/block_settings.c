@@ -1,10 +1,8 @@
 /* Which block moves can be asked for, and what follows from the choice. */
 #include "models/sk/block.h"
 
+#include "models/sk/uniform.h"
 #include "samplers/subsets.h"
-
-/* Past this a uniform candidate is hardly ever taken, and a state's number outgrows one draw. */
-enum { MOST_UNIFORM_SPINS = 30 };
 
 int mx_sk_block_span(const mx_sk_parameters *parameters) {
     int candidates = (int)parameters->sampler.candidates;
@@ -22,11 +20,11 @@ bool mx_sk_moves_blocks(const mx_sk_parameters *parameters) {
 }
 
 static bool check_uniform(const mx_sk_parameters *parameters, mx_error *error) {
-    if (parameters->spins > MOST_UNIFORM_SPINS)
+    if (parameters->spins > MX_SK_MOST_UNIFORM_SPINS)
         return mx_refuse(error, "proposal",
                          "proposal = uniform takes at most %d spins, as its chance of moving falls "
                          "exponentially with their number; use proposal = subcube or star",
-                         MOST_UNIFORM_SPINS);
+                         MX_SK_MOST_UNIFORM_SPINS);
     if (parameters->order == MX_SK_SEQUENTIAL)
         return mx_refuse(error, "order",
                          "proposal = uniform draws whole states, so it has no order of spins; "
@@ -110,9 +108,8 @@ void mx_sk_block_describe(const mx_sk_parameters *parameters, mx_traits *traits)
     double energies = 1e-9 * span + 4e-11 * spins;
     traits->relaxation_steps = 4 * (double)traits->steps_per_sweep;
     if (parameters->proposal == MX_PROPOSE_UNIFORM) {
-        bool tabled = parameters->spins <= MX_SK_TABLED_SPINS;
-        energies = tabled ? 0 : 5e-10 * spins * spins * size;
-        traits->instance_bytes += tabled ? 8 * exp2(spins) : 0;
+        energies = 1e-10 * spins * size;
+        traits->instance_bytes += mx_sk_energies_bytes(parameters->spins);
         traits->relaxation_steps = 1 + exp2(spins / 3) / size;
     }
     traits->seconds_per_step = rungs * (energies + mx_pick_seconds(&parameters->sampler));

@@ -16,9 +16,11 @@ static double expected_acceptance(const mx_sk *sk) {
 }
 
 static const mx_sk_engine *for_random_order(double spins, int count, double acceptance) {
+    if (MX_LANES == 4)
+        return &MX_ISA_NAME(mx_sk_alone_engine);
     if (count >= 8 && spins <= MX_LANES * MX_MIN(count, 16) * (acceptance < 0.1 ? 0.6 : 1.1))
         return &MX_ISA_NAME(mx_sk_crowd_engine);
-    if (MX_LANES > 4 && spins <= MX_SK_MOST_SPINS_IN_TURN &&
+    if (spins <= MX_SK_MOST_SPINS_IN_TURN &&
         acceptance * MX_MIN(count, 3) > 0.4 + spins / 300)
         return &MX_ISA_NAME(mx_sk_in_turn_engine);
     return &MX_ISA_NAME(mx_sk_alone_engine);
@@ -39,9 +41,18 @@ static const mx_sk_engine *for_sequential_order(double spins, int count, double 
     return lookup < sweep ? &MX_ISA_NAME(mx_sk_lookup_engine) : &MX_ISA_NAME(mx_sk_sweep_engine);
 }
 
+static const mx_sk_engine *for_blocks(const mx_sk_parameters *parameters, int count) {
+    if (parameters->sampler.kernel == MX_HOPS_LP)
+        return NULL;
+    /* Four lanes gain only where the kernel must rank the members. Pairs have no rule in lanes. */
+    bool few = MX_LANES > 4 ? count <= 2 : count <= 3 || parameters->sampler.kernel < MX_HOPS;
+    bool alone = few || parameters->sampler.candidates == 1;
+    return alone ? &MX_ISA_NAME(mx_sk_block_alone_engine) : &MX_ISA_NAME(mx_sk_block_lanes_engine);
+}
+
 const mx_sk_engine *MX_ISA_NAME(mx_sk_fastest_engine)(const mx_sk *sk, int count) {
     if (mx_sk_moves_blocks(sk->parameters))
-        return MX_ISA_NAME(mx_sk_block_engine)(sk, count);
+        return for_blocks(sk->parameters, count);
     if (sk->parameters->order == MX_SK_RANDOM)
         return for_random_order(sk->spins, count, expected_acceptance(sk));
     return for_sequential_order(sk->spins, count, expected_acceptance(sk));

@@ -10,11 +10,23 @@ static int by_position(const void *left, const void *right) {
     return a->row != b->row ? a->row - b->row : a->column - b->column;
 }
 
-static double mirror_of(const mx_matrix *matrix, mx_entry entry) {
+/* The entries are sorted, so those of a column ask for the entries of a row in their order. next[i]
+   is where that has got to in row i. */
+static size_t *row_starts(const mx_matrix *matrix, mx_pool *pool) {
+    size_t *next = mx_new(pool, size_t, matrix->rows);
+    for (size_t e = matrix->count; e-- > 0;)
+        next[matrix->entries[e].row] = e;
+    return next;
+}
+
+static double mirror_of(const mx_matrix *matrix, mx_entry entry, size_t *next) {
     mx_entry wanted = {entry.column, entry.row, 0};
-    const mx_entry *found =
-        bsearch(&wanted, matrix->entries, matrix->count, sizeof wanted, by_position);
-    return found ? found->value : 0;
+    for (size_t *e = &next[wanted.row]; *e < matrix->count; ++*e) {
+        const mx_entry *met = &matrix->entries[*e];
+        if (met->row != wanted.row || met->column >= wanted.column)
+            return by_position(met, &wanted) == 0 ? met->value : 0;
+    }
+    return 0;
 }
 
 static bool check_shape(const mx_matrix *matrix, const char *path, mx_error *error) {
@@ -33,11 +45,10 @@ static bool check_shape(const mx_matrix *matrix, const char *path, mx_error *err
 }
 
 /* A diagonal is refused because its meaning varies: a constant in H, or each spin's own field. */
-static bool check_entry(const mx_matrix *matrix, mx_entry entry, bool both_triangles,
-                        const char *path, mx_error *error) {
+static bool check_entry(const mx_matrix *matrix, mx_entry entry, double mirror, const char *path,
+                        mx_error *error) {
     int row = entry.row + 1, column = entry.column + 1;
     double size = fabs(entry.value);
-    double mirror = both_triangles ? mirror_of(matrix, entry) : entry.value;
     if (row == column)
         mx_error_set(error, MX_BAD_INPUT, "couplings_file",
                      "spin %d is coupled to itself by %g; set the diagonal to zero, and give a "
@@ -94,10 +105,11 @@ static bool list_bonds(const mx_matrix *matrix, mx_file *file, mx_pool *pool, mx
         lower += matrix->entries[e].row > matrix->entries[e].column;
     }
     mx_entry *bonds = mx_new(pool, mx_entry, upper ? upper : lower);
-    size_t count = 0;
+    size_t count = 0, *next = row_starts(matrix, pool);
     for (size_t e = 0; e < matrix->count; e++) {
         mx_entry entry = matrix->entries[e];
-        if (!check_entry(matrix, entry, upper && lower, file->path, error))
+        double mirror = upper && lower ? mirror_of(matrix, entry, next) : entry.value;
+        if (!check_entry(matrix, entry, mirror, file->path, error))
             return false;
         if (entry.row < entry.column)
             bonds[count++] = entry;

@@ -65,7 +65,7 @@ void MX_ISA_NAME(mx_sk_fields_catch_up)(mx_sk_replicas *replicas, const uint32_t
             }
             if (count)
                 MX_ISA_NAME(mx_sk_fields_add)
-                (fields + r * sk->pitch, replicas->words, flips, count);
+            (fields + r * sk->pitch, replicas->words, flips, count);
         }
     for (int r = 0; r < replicas->count; r++)
         replicas->energy[r] = energy_of(replicas, r, fields + r * sk->pitch);

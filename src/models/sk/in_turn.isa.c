@@ -4,7 +4,7 @@
 #include "models/sk/kernel.h"
 #include "models/sk/sites.h"
 
-enum { AHEAD = 128, LARGEST_GROUP = 4, MOST_SPINS = MX_SK_MOST_SPINS_IN_TURN };
+enum { AHEAD = MX_SK_HISTORY, LARGEST_GROUP = 4, MOST_SPINS = MX_SK_MOST_SPINS_IN_TURN };
 
 /* A replica, and what chance has decided for its coming steps. */
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
 } engine;
 
 /* The fields lag one step behind, so that a step need not wait for the last one's row. */
-MX_INLINE void step_group(const engine *work, int first, int members, int steps, int words) {
+MX_INLINE void step_group(const engine *work, int first, int members, int steps, int words,
+                          mx_sk_step *history) {
     const mx_sk_replicas *replicas = work->replicas;
     const int32_t *couplings = replicas->sk->couplings;
     size_t pitch = replicas->sk->pitch;
@@ -42,6 +43,9 @@ MX_INLINE void step_group(const engine *work, int first, int members, int steps,
             last[m] = (mx_sk_flip){(const mx_i32s *)(couplings + site * pitch),
                                    (int32_t)flips & -2 * spin};
             own->spins[site] = spin + last[m].change;
+            if (history)
+                history[(first + m) * MX_SK_HISTORY + step] =
+                    (mx_sk_step){(int16_t)last[m].change, (uint16_t)site, (int32_t)(flips & cost)};
             tallies[m] += flips & (2 * AHEAD * cost + 1);
         }
     MX_UNROLL for (int m = 0; m < members; m++) {
@@ -53,28 +57,32 @@ MX_INLINE void step_group(const engine *work, int first, int members, int steps,
 }
 
 /* Compiles the steps for each size of group, and for the shortest rows. */
-MX_INLINE void step_any_rows(const engine *work, int first, int members, int steps) {
+MX_INLINE void step_any_rows(const engine *work, int first, int members, int steps,
+                             mx_sk_step *history) {
     int words = work->replicas->words;
-    if (words == 1)
-        step_group(work, first, members, steps, 1);
+    if (history)
+        step_group(work, first, members, steps, words, history);
+    else if (words == 1)
+        step_group(work, first, members, steps, 1, NULL);
     else if (words == 2)
-        step_group(work, first, members, steps, 2);
+        step_group(work, first, members, steps, 2, NULL);
     else
-        step_group(work, first, members, steps, words);
+        step_group(work, first, members, steps, words, NULL);
 }
 
-static void advance_group(const engine *work, int first, int members, int steps) {
+static void advance_group(const engine *work, int first, int members, int steps,
+                          mx_sk_step *history) {
     for (int r = first; r < first + members; r++)
         mx_sk_choose(&work->chooser, r, steps, (mx_u32s *)work->walkers[r].sites,
                      (mx_i32s *)work->walkers[r].thresholds);
     if (members == 1)
-        step_any_rows(work, first, 1, steps);
+        step_any_rows(work, first, 1, steps, history);
     else if (members == 2)
-        step_any_rows(work, first, 2, steps);
+        step_any_rows(work, first, 2, steps, history);
     else if (members == 3)
-        step_any_rows(work, first, 3, steps);
+        step_any_rows(work, first, 3, steps, history);
     else
-        step_any_rows(work, first, 4, steps);
+        step_any_rows(work, first, 4, steps, history);
 }
 
 static void pack_spins(const engine *work, int replica) {
@@ -87,15 +95,18 @@ static void pack_spins(const engine *work, int replica) {
     }
 }
 
-static void advance(void *work_, int64_t steps) {
+static void recount(void *work_, int steps, mx_sk_step *history) {
     const engine *work = work_;
     int count = work->replicas->count;
     for (int first = 0; first < count; first += LARGEST_GROUP)
-        for (int64_t left = steps; left > 0; left -= AHEAD)
-            advance_group(work, first, MX_MIN(LARGEST_GROUP, count - first),
-                          (int)MX_MIN(left, AHEAD));
+        advance_group(work, first, MX_MIN(LARGEST_GROUP, count - first), steps, history);
     for (int r = 0; r < count; r++)
         pack_spins(work, r);
+}
+
+static void advance(void *work, int64_t steps) {
+    for (; steps > 0; steps -= AHEAD)
+        recount(work, (int)MX_MIN(steps, AHEAD), NULL);
 }
 
 static void sync_streams(void *work) {
@@ -117,4 +128,4 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
 }
 
 const mx_sk_engine MX_ISA_NAME(mx_sk_in_turn_engine) = {
-    .open = open_engine, .advance = advance, .sync = sync_streams};
+    .open = open_engine, .advance = advance, .recount = recount, .sync = sync_streams};

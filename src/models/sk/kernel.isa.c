@@ -3,7 +3,12 @@
 #include "models/sk/kernel.h"
 #include "models/sk/draws.h"
 #include "models/sk/ladder.h"
+#include "models/sk/measure.h"
 #include "models/sk/threshold.h"
+
+#include <string.h>
+
+enum { LONGEST_RECOUNTED = 20 }; /* the longest stride at which a history is cheaper */
 
 typedef struct {
     mx_sk_replicas replicas;
@@ -13,6 +18,9 @@ typedef struct {
     float *temperatures;     /* by rung */
     mx_sk_weave *swap_draws; /* by chain */
     mx_u32s *allowances;
+    int *occupants;      /* the replica on each rung: [rung][chain] */
+    mx_sk_step *history; /* NULL if there is none */
+    mx_sk_replicas past; /* at its start */
 } driver;
 
 static void *state_of(const driver *work, int chain) {
@@ -29,12 +37,10 @@ static mx_pcg *saved_stream(const driver *work, int chain, int replica) {
                          : &work->chains->streams[chain];
 }
 
-static int replica_on(const driver *work, int chain, int rung) {
-    const mx_sk *sk = work->replicas.sk;
-    return chain * sk->rungs + mx_sk_replica_on(sk, state_of(work, chain), rung);
-}
-
-static void place(const driver *work, int replica, int rung) {
+/* Puts a chain's replica k on a rung. */
+static void place(const driver *work, int chain, int k, int rung) {
+    int replica = chain * work->replicas.sk->rungs + k;
+    work->occupants[rung * work->chains->count + chain] = replica;
     work->replicas.rung[replica] = rung;
     work->replicas.temperature[replica] = work->temperatures[rung];
 }
@@ -54,33 +60,49 @@ static void gather(driver *work, const mx_sk *sk, mx_pool *pool) {
                                  .rung = mx_new(pool, int, pitch),
                                  .temperature = mx_new(pool, float, pitch),
                                  .share = (float)mx_metropolis_share(&sk->parameters->sampler)};
+    work->occupants = mx_new(pool, int, count);
     for (int r = 0; r < count; r++) {
         int chain = r / sk->rungs, k = r % sk->rungs;
         const int8_t *spins = mx_sk_spins_of(sk, state_of(work, chain), k);
         for (int j = 0; j < sk->spins; j++)
             *mx_sk_word(replicas, r, j) |= (uint32_t)(spins[j] < 0) << j % 32;
         replicas->streams[r] = *saved_stream(work, chain, k);
-        place(work, replica_on(work, chain, k), k);
+        place(work, chain, mx_sk_replica_on(sk, state_of(work, chain), k), k);
     }
+}
+
+static void prepare_exchanges(driver *work, mx_pool *pool) {
+    const mx_chains *chains = work->chains;
+    work->allowances = mx_new(pool, mx_u32s, work->replicas.sk->rungs / 2 / MX_LANES + 1);
+    work->swap_draws = mx_new(pool, mx_sk_weave, chains->count);
+    for (int chain = 0; chain < chains->count; chain++)
+        work->swap_draws[chain] = mx_sk_weave_of(&chains->streams[chain], 1, 0, 1);
+}
+
+static void prepare_history(driver *work, mx_pool *pool) {
+    work->history = mx_new(pool, mx_sk_step, (size_t)work->replicas.count * MX_SK_HISTORY);
+    work->past = work->replicas;
+    work->past.down = mx_alloc(pool, mx_sk_down_bytes(&work->past), 1);
+    work->past.energy = mx_new(pool, int64_t, work->past.count);
 }
 
 static void *open_kernel(const void *instance, mx_chains *chains, mx_pool *pool) {
     const mx_sk *sk = instance;
     driver *work = mx_new(pool, driver, 1);
     work->chains = chains;
+    work->engine = MX_ISA_NAME(mx_sk_fastest_engine)(sk, chains->count * sk->rungs);
+    if (!work->engine)
+        return NULL;
     work->temperatures = mx_new(pool, float, sk->rungs);
     for (int rung = 0; rung < sk->rungs; rung++)
         work->temperatures[rung] = mx_sk_temperature(sk, sk->parameters->beta.values[rung]);
-    if (sk->rungs > 1) {
-        work->allowances = mx_new(pool, mx_u32s, sk->rungs / 2 / MX_LANES + 1);
-        work->swap_draws = mx_new(pool, mx_sk_weave, chains->count);
-        for (int chain = 0; chain < chains->count; chain++)
-            work->swap_draws[chain] = mx_sk_weave_of(&chains->streams[chain], 1, 0, 1);
-    }
     gather(work, sk, pool);
-    work->engine = MX_ISA_NAME(mx_sk_fastest_engine)(sk, work->replicas.count);
+    if (sk->rungs > 1)
+        prepare_exchanges(work, pool);
+    else if (work->engine->recount)
+        prepare_history(work, pool);
     work->engine_work = work->engine->open(&work->replicas, pool);
-    return work->engine_work ? work : NULL;
+    return work;
 }
 
 static void count_moves(const driver *work, int chain) {
@@ -104,7 +126,7 @@ static void exchange(const driver *work, int chain) {
     mx_sk_exchange(sk, ladder, work->replicas.energy + chain * rungs,
                    (const float *)work->allowances, counters_of(work, chain));
     for (int r = 0; r < rungs; r++)
-        place(work, chain * rungs + ladder->places[r].replica, r);
+        place(work, chain, ladder->places[r].replica, r);
 }
 
 static void settle(const driver *work) {
@@ -127,39 +149,37 @@ static void advance(void *work_, int64_t steps) {
     }
 }
 
-/* The sum of s_j s'_j for two replicas, or of s_j if `other` is negative. */
-MX_INLINE int sum_of_spins(const mx_sk_replicas *replicas, int replica, int other) {
-    int down = 0;
-    for (int first = 0; first < replicas->sk->spins; first += 32)
-        down += __builtin_popcount(*mx_sk_word(replicas, replica, first) ^
-                                   (other < 0 ? 0 : *mx_sk_word(replicas, other, first)));
-    return replicas->sk->spins - 2 * down;
-}
-
-static void measure(const driver *work, double *values, size_t pitch) {
-    const mx_sk_replicas *replicas = &work->replicas;
-    const mx_sk *sk = replicas->sk;
-    int chains = work->chains->count;
-    size_t track = chains * pitch;
-    if (sk->rungs == 1) /* a ladder's exchanges have done it */
+static void draw_once(driver *work, int64_t stride, double *values, size_t pitch) {
+    int rungs = work->replicas.sk->rungs, chains = work->chains->count;
+    advance(work, stride);
+    if (rungs == 1) /* a ladder's exchanges have done it */
         settle(work);
-    for (int rung = 0; rung < sk->rungs; rung++, values += MX_SK_OBSERVABLES * track)
-        for (int chain = 0, previous = 0; chain < chains; chain++) {
-            int r = replica_on(work, chain, rung);
-            mx_sk_observe(sk, replicas->energy[r], sum_of_spins(replicas, r, -1),
-                          values + chain * pitch, track);
-            if (chain % 2)
-                mx_sk_observe_pair(sk, sum_of_spins(replicas, r, previous),
-                                   values + (chain - 1) * pitch, track);
-            previous = r;
-        }
+    for (int rung = 0; rung < rungs; rung++, values += MX_SK_OBSERVABLES * chains * pitch)
+        MX_ISA_NAME(mx_sk_measure)
+        (&work->replicas, work->occupants + rung * chains, chains, values, pitch);
 }
 
-static void draw(void *work, int64_t stride, int64_t draws, double *values, size_t pitch) {
-    for (int64_t d = 0; d < draws; d++) {
-        advance(work, stride);
-        measure(work, values + d, pitch);
+static void draw_from_history(driver *work, int stride, int64_t draws, double *values,
+                              size_t pitch) {
+    const mx_sk_replicas *now = &work->replicas;
+    settle(work);
+    memcpy(work->past.down, now->down, mx_sk_down_bytes(now));
+    memcpy(work->past.energy, now->energy, now->count * sizeof(int64_t));
+    for (int64_t made = 0, most = MX_SK_HISTORY / stride; made < draws; made += most) {
+        int count = (int)MX_MIN(draws - made, most);
+        work->engine->recount(work->engine_work, count * stride, work->history);
+        MX_ISA_NAME(mx_sk_measure_history)
+        (&work->past, work->history, stride, count, values + made, pitch);
     }
+}
+
+static void draw(void *work_, int64_t stride, int64_t draws, double *values, size_t pitch) {
+    driver *work = work_;
+    if (work->history && stride > 0 && stride <= LONGEST_RECOUNTED)
+        draw_from_history(work, (int)stride, draws, values, pitch);
+    else
+        for (int64_t d = 0; d < draws; d++)
+            draw_once(work, stride, values + d, pitch);
 }
 
 static void sync_chains(void *work_) {

@@ -187,7 +187,7 @@ static void estimate_costs(const mx_sk_parameters *sk, mx_traits *traits) {
     double tables = sequential ? fmin(16 * spins * spins, MX_SK_MOST_TABLE_BYTES) : 0;
     double bytes_a_coupling = !sequential && mx_sk_has_coarse_rows(sk->spins) ? 6 : 4;
     traits->instance_bytes = bytes_a_coupling * (spins + 48) * (spins + 112) + tables + 3e4;
-    traits->chain_bytes = rungs * (10 * spins + 4096);
+    traits->chain_bytes = rungs * (10 * spins + 6144);
     /* Sweeps share the couplings among replicas. Random sites gain from company only when small. */
     int replicas = sequential ? (sk->spins > 256 ? 64 : 32) : (sk->spins > 256 ? 1 : 16);
     traits->width = MX_MAX(64 / traits->rungs, 2);

@@ -71,7 +71,7 @@ static void step_ladder(const mx_sk *sk, void *state, mx_pcg *stream, uint64_t *
         energies[replica] = mx_sk_energy(sk, spins);
     }
     for (int pair = 0; pair < sk->rungs / 2; pair++)
-        allowances[pair] = mx_sk_minus_log(mx_sk_uniform((mx_u32s){0} + mx_pcg_next(stream)))[0];
+        allowances[pair] = mx_sk_allowance(mx_pcg_next(stream), 1);
     mx_sk_exchange(sk, ladder, energies, allowances, counters);
 }
 

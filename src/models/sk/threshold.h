@@ -51,6 +51,11 @@ MX_INLINE mx_f32s mx_sk_minus_log(mx_f32s r) {
     return minus_e * (float)M_LN2 - x * (low + square * square * high);
 }
 
+/* The X of one draw. */
+MX_INLINE float mx_sk_allowance(uint32_t draw, float g) {
+    return mx_sk_minus_log(mx_sk_least_ratio((mx_u32s){0} + draw, g))[0];
+}
+
 /* 1 / (2 beta) in units, kept finite and normal. In sequential order at beta = 0 every move is a
    tie, and a negative sign says so. */
 static inline float mx_sk_temperature(const mx_sk *sk, double beta) {
