@@ -1,5 +1,14 @@
 """The block samplers: beside plain scalar C, beside the linear program, and per CPU second."""
+from functools import cache
+
+from driver import isas
 from harness import baseline, heading, row, run
+
+
+@cache
+def scalar(kernel, proposal, candidates, spins, beta):
+    effort = (candidates + 5) * (10 if proposal == "uniform" and spins > 20 else 1)
+    return baseline("block", kernel, proposal, candidates, spins, beta, 1e7 / effort)
 
 
 def study(spins, beta, kernel, proposal, candidates, order="random"):
@@ -17,19 +26,35 @@ def rate(text, steps, chains=64, isa=None):
     return chains * 64 * (stride - 1) / (seconds(stride) - seconds(1))
 
 
+def compare(kernel, proposal, candidates, spins, beta, chains, isa=None, least=1):
+    plain = scalar(kernel, proposal, candidates, spins, beta)
+    ours = rate(study(spins, beta, kernel, proposal, candidates), 0.3 * least * plain, chains, isa)
+    row(f"{kernel} {proposal} {candidates}, N={spins} beta={beta} chains={chains}",
+        ours / 1e6, plain / 1e6, least)
+
+
 def beside_plain_code():
     heading("Block moves of the spin glass, million steps per second, beside plain scalar C")
-    cases = [(256, 1, kernel, proposal, candidates, 64, None)
-             for kernel in ("hobs", "homs", "hops")
-             for proposal, candidates in (("subcube", 3), ("subcube", 15), ("star", 8))]
-    cases += [(37, 0.2, "hops", "subcube", 7, 64, None), (1001, 3, "hops", "star", 21, 64, None)]
-    cases += [(101, 1, "hops", "subcube", 7, chains, None) for chains in (1, 3, 17, 200)]
-    cases += [(101, 1, "hops", "subcube", 7, 64, "baseline")]
-    for spins, beta, kernel, proposal, candidates, chains, isa in cases:
-        plain = baseline("block", kernel, proposal, candidates, spins, beta, 2e7 / (candidates + 5))
-        ours = rate(study(spins, beta, kernel, proposal, candidates), 2 * plain, chains, isa)
-        row(f"{kernel} {proposal} {candidates}, N={spins} beta={beta} chains={chains} {isa or ''}",
-            ours / 1e6, plain / 1e6, least=2 if chains >= 64 and not isa else 1)
+    for kernel in ("hobs", "homs", "hops", "zdnam"):
+        for proposal, candidates, spins in (("subcube", 3, 256), ("subcube", 15, 256),
+                                            ("star", 8, 256), ("uniform", 3, 13)):
+            compare(kernel, proposal, candidates, spins, 1, 64, least=2)
+
+
+def other_settings(isa):
+    heading(f"Other settings, {isa}")
+    for case in (("hobs", "subcube", 3, 37, 1, 1), ("hobs", "star", 2, 37, 1, 1),
+                 ("zdnam", "star", 2, 37, 1, 1), ("zdnam", "subcube", 3, 37, 1, 3),
+                 ("hops", "subcube", 7, 101, 0.2, 17), ("hops", "star", 21, 1001, 3, 200),
+                 ("homs", "uniform", 1, 13, 1, 1), ("hops", "uniform", 9, 25, 1, 3)):
+        compare(*case, isa)
+    for chains in (1, 64):
+        plain = scalar("hops", "subcube", 3, 37, 1)
+        draws = int(0.3 * plain / chains)
+        settings = f"chains = {chains}\ndraws = {draws}\nwarmup = 0\nstride = 1\n"
+        seconds = run(study(37, 1, "hops", "subcube", 3) + settings, isa=isa)[1].cpu
+        row(f"hops subcube 3, N=37 chains={chains} stride=1", chains * draws / seconds / 1e6,
+            plain / 1e6, least=1)
 
 
 def beside_the_program():
@@ -61,5 +86,7 @@ def ranking():
 
 def main():
     beside_plain_code()
+    for isa in isas()[::-1]:
+        other_settings(isa)
     beside_the_program()
     ranking()

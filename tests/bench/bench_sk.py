@@ -8,75 +8,125 @@ from harness import baseline, heading, row, run
 SIZES = (64, 100, 256, 1000, 4096)
 LEAST = {"sequential": 9, "random": 2.6}
 LEAST_MEAN = {"sequential": 12, "random": 3.5}
-SECONDS = 0.6
+ACCEPTANCE = 0.32  # at beta = 1
 
 
 @cache
-def scalar(order, spins, beta):
+def scalar(order, spins, beta=1):
     program = "sk-seq" if order == "sequential" else "sk"
-    return baseline("baseline", program, spins, beta, int(min(1.5e7, 4e9 / spins)))
+    return baseline("baseline", program, spins, beta, int(min(1e7, 2e9 / spins)))
 
 
-def rate(spins, steps, isa=None, sweeps=16, chains=64, replicas=None, **keys):
-    """Run for about `steps` steps in all, with a draw every `sweeps` sweeps."""
-    draws = max(round(steps / ((replicas or chains) * sweeps * spins)), 2)
-    keys = dict(model="sk", spins=spins, chains=chains, stride=sweeps * spins, draws=draws,
-                warmup=0, trace="no", **keys)
+def timed(isa=None, **keys):
+    keys = {"model": "sk", "trace": "no", **keys}
     job, timing = run("[sk]\n" + "".join(f"{key} = {keys[key]}\n" for key in keys), isa=isa)
-    return job.summary("sk")["steps"][0] / timing.cpu
+    return job, timing.cpu
 
 
-def compare(label, order, spins, least, expected, beta=1, **keys):
-    """`expected` is a guess of the ratio, which sets the length of the run. Large sizes run
-    longer, as drawing their couplings is timed here and not in the baseline."""
+def rate(spins, steps, chains=64, replicas=None, stride=None, **keys):
+    """Run for about `steps` steps in all, by default with a draw every 16 sweeps."""
+    stride = stride or 16 * spins
+    draws = max(round(steps / ((replicas or chains) * stride)), 2)
+    job, seconds = timed(spins=spins, chains=chains, stride=stride, draws=draws, warmup=0, **keys)
+    return job.summary("sk")["steps"][0] / seconds
+
+
+def compare(label, order, spins, least, length, beta=1, **keys):
+    """The run would take the baseline `length` seconds. Large sizes run longer, as drawing their
+    couplings is timed here and not in the baseline. Returns the rate."""
     beside = scalar(order, spins, beta)
-    steps = SECONDS * (1 + spins / 1500) * expected * beside
-    ours = rate(spins, steps, order=order, beta=beta, **keys)
-    return row(f"{order}, {spins} spins{label}", ours, beside, least)
+    ours = rate(spins, length * (1 + spins / 1500) * beside, order=order, beta=beta, **keys)
+    row(f"{order}, {spins} spins{label}", ours, beside, least)
+    return ours
 
 
 def headline(isa, share):
     heading(f"sk, {isa}: 64 chains, beta = 1, a draw every 16 sweeps, beside baseline.c")
+    rates = {}
+    for order, mean in LEAST_MEAN.items():
+        for spins in SIZES:
+            rates[order, spins] = compare("", order, spins, share * LEAST[order],
+                                          0.8 * share * mean, isa=isa)
+        ratios = [rates[order, spins] / scalar(order, spins) for spins in SIZES]
+        row(f"{order}, geometric mean", geometric_mean(ratios), 1, share * mean)
+    return rates
+
+
+def bounds(rates):
+    """A sequential step sums `spins` terms. A random one reads a row for each flip, of 16-bit
+    couplings above 512 spins. Random numbers and decisions are left out; they dominate below."""
+    heading("sk: beside the bound of sk_bound.c")
+    terms = baseline("sk_bound", "terms")
+    for spins in SIZES[2:]:
+        row(f"sequential, {spins} spins: permutations", rates["sequential", spins], terms / spins)
+    for spins in SIZES[2:]:
+        rows = baseline("sk_bound", "rows", spins, spins * (2 if spins > 512 else 4))
+        row(f"random, {spins} spins: reading rows", rates["random", spins], rows / ACCEPTANCE)
+
+
+def other_settings(isa, length):
+    heading(f"sk, {isa}: other settings, beside baseline.c")
     for order in LEAST:
-        ratios = [compare("", order, spins, share * LEAST[order], 1.4 * share * LEAST_MEAN[order],
-                          isa=isa) for spins in SIZES]
-        row(f"{order}, geometric mean", geometric_mean(ratios), 1, share * LEAST_MEAN[order])
+        for spins, chains in ((37, 1), (333, 1), (333, 3), (333, 17), (333, 200)):
+            wide = 3 if order == "sequential" and chains > 3 else 1
+            compare(f", {chains} chains", order, spins, 1, length * wide, chains=chains, isa=isa)
+        for keys in ({"beta": 0.2}, {"beta": 3}, {"field": 0.5, "kernel": "barker"}):
+            label = "".join(f", {key} = {keys[key]}" for key in keys)
+            compare(label, order, 333, 1, length * wide, isa=isa, **keys)
+    for spins, chains in ((37, 1), (37, 64), (333, 3)):
+        compare(f", {chains} chains, stride = 1", "random", spins, 1, 0.3, chains=chains, stride=1,
+                isa=isa)
 
 
-def other_settings():
-    heading("sk: other settings, beside baseline.c")
-    for spins in (64, 256, 1024, 4096):
-        compare(", 1 chain", "sequential", spins, 2, 3, chains=1)
-    for order, expected in (("sequential", 6), ("random", 2)):
-        for chains in (1, 3, 17, 200)[order == "sequential":]:
-            compare(f", {chains} chains", order, 333, 1, expected if chains > 3 else 2,
-                    chains=chains)
-        for beta in (0.2, 3):
-            compare(f", beta = {beta}", order, 333, 1, expected, beta=beta)
-        compare(", field = 0.5", order, 333, 1, expected, field=0.5)
-        compare(", barker", order, 333, 1, expected, kernel="barker")
-        compare(", baseline kernels", order, 333, 1, 1, isa="baseline")
+def disorder():
+    heading("sk: 100 samples of 4 chains, beside one sample of 64")
+    for order, length in (("sequential", 3), ("random", 1.5)):
+        for spins in (32, 100, 256):
+            steps = length * scalar(order, spins)
+            row(f"{order}, {spins} spins",
+                rate(spins, steps, order=order, chains=4, replicas=400, samples=100),
+                rate(spins, 2 * steps, order=order))
 
 
-def workloads():
+def workloads(rates):
     heading("sk, sequential: beside the plain kernel")
     for spins in (64, 256):
-        steps = SECONDS * 20 * scalar("sequential", spins, 1)
-        plain = rate(spins, steps, order="sequential")
+        plain = rates["sequential", spins]
         row(f"{spins} spins, 4 ladders of 16 betas",
-            rate(spins, steps, order="sequential", chains=4, replicas=64, tempering="yes",
+            rate(spins, plain / 2, order="sequential", chains=4, replicas=64, tempering="yes",
                  beta="0.5:2:0.1"), plain, 0.8)
         row(f"{spins} spins, a draw every sweep",
-            rate(spins, steps / 2, order="sequential", sweeps=1), plain, 0.5)
-    many = rate(32, 2e9, order="sequential", chains=4, replicas=40000, samples=10000)
-    row("32 spins, 10000 samples of 4 chains, beside one", many,
-        rate(32, 3e8, order="sequential", chains=4), 0.7)
-    row("the same, beside one sample of 64 chains", many, rate(32, 1e9, order="sequential"))
+            rate(spins, plain / 3, order="sequential", stride=spins), plain, 0.5)
+
+
+def growth(rates):
+    heading("sk: the time of ten times as much")
+    for order in LEAST:
+        row(f"{order}, a step of 1000 spins against 100", 1 / rates[order, 1000],
+            1 / rates[order, 100], most=12)
+    many, few = (timed(spins=32, order="sequential", samples=samples, draws=100, warmup=0,
+                       stride=128)[1] for samples in (4000, 400))
+    row("4000 samples against 400", many, few, most=12)
+
+
+def pilot():
+    heading("sk: the pilot's seconds, beside those of a default run of one sample")
+    for spins, beta in ((32, "0.5:2:0.1"), (128, "0.5:1.5:0.2")):
+        keys = dict(spins=spins, order="sequential", tempering="yes", beta=beta)
+        job, seconds = timed(**keys)
+        summary = job.summary("sk")
+        given = timed(stride=summary["stride"][0], warmup=summary["warmup"][0], **keys)[1]
+        row(f"{spins} spins, beta = {beta}", seconds - given, seconds, most=0.1)
 
 
 def main():
-    for isa, share in (("avx512", 1), ("avx2", 2 / 3)):
-        if isa in isas():
-            headline(isa, share)
-    other_settings()
-    workloads()
+    vectors = [isa for isa in isas() if isa != "baseline"][::-1]
+    rates = [headline(isa, 1 if isa == "avx512" else 2 / 3) for isa in vectors]
+    for isa in isas()[::-1]:
+        other_settings(isa, 0.4 if isa == "baseline" else 0.7)
+    disorder()
+    if rates:
+        bounds(rates[0])
+        workloads(rates[0])
+        growth(rates[0])
+    pilot()

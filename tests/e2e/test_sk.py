@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from driver import ROOT, assert_same, isas
+from driver import ROOT, assert_same, capped, isas
 
 REFERENCE = json.loads((ROOT / "tests/data/spin_glass.json").read_text())
 
@@ -152,6 +152,21 @@ def test_every_layout_of_a_file_is_the_same_glass(job, tmp_path):
 def test_bad_couplings_are_refused(job, tmp_path, table, keys, message):
     (tmp_path / "J").write_text(table)
     assert message in job(study("s", couplings_file="J", **keys))("check", status=2).stderr
+
+
+def test_limits_hold_from_both_sides(job, tmp_path):
+    ladder = dict(spins=4, tempering="yes", stride=4, warmup=0, draws=2, chains=1)
+    uniform = dict(proposal="uniform", kernel="hobs", stride=50, warmup=0, draws=20)
+    for spins in (32768, 32769):
+        (tmp_path / str(spins)).write_text(f"{spins} 1\n1 {spins} 1\n")
+    for key, at, past, keys in (("couplings_file", 32768, 32769, {}),
+                                ("beta", "1:1024:1", "1:1025:1", ladder),
+                                ("spins", 30, 31, uniform),
+                                ("spins", 8192, 8193, dict(keep_couplings="yes"))):
+        job(study("s", **{key: at}, **keys))("check", **capped(8, 2))
+        job(study("s", **{key: past}, **keys))("check", status=2, **capped(1, 2))
+    job(study("ladder", beta="1:1024:1", **ladder) + study("uniform", spins=30, **uniform)
+        ).run(**capped(2, 20))
 
 
 def test_instruction_sets_give_the_same_file(job):

@@ -235,6 +235,18 @@ TEST(couplings_are_symmetric_and_follow_their_law) {
     }
 }
 
+static bool always(mx_pulse *pulse) {
+    return pulse;
+}
+
+TEST(a_stop_ends_the_drawing_of_couplings) {
+    mx_pool pool = {0};
+    mx_sk_parameters sk = glass(100, (double[]){1}, MX_SK_RANDOM);
+    assert_resolves(&mx_sk_model, &sk);
+    assert_null(mx_model_prepare_or_stop(&mx_sk_model, &sk, 0, &pool, &(mx_pulse){always}));
+    mx_pool_free(&pool);
+}
+
 static void assert_refused(mx_sk_parameters sk, const char *key) {
     mx_error error = {0};
     assert_false(mx_sk_model.resolve(&sk, 1, &error));
@@ -252,7 +264,9 @@ TEST(impossible_settings_are_refused) {
         assert_refused(ladder, "beta");
     }
     vast.keep_couplings = MX_SK_KEEP_ALL;
-    vast.samples = (1 << 22) + 1;
+    vast.samples = 1 << 20;
+    assert_resolves(&mx_sk_model, &vast);
+    vast.samples++;
     assert_refused(vast, "keep_couplings");
     assert_resolves(&mx_sk_model, &sk);
     assert_non_null(mx_model_traits(&mx_sk_model, &sk).cannot_mix);
@@ -276,6 +290,7 @@ int main(void) {
         cmocka_unit_test(the_largest_fields_do_not_overflow),
         cmocka_unit_test(couplings_depend_on_the_instance_alone),
         cmocka_unit_test(couplings_are_symmetric_and_follow_their_law),
+        cmocka_unit_test(a_stop_ends_the_drawing_of_couplings),
         cmocka_unit_test(impossible_settings_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

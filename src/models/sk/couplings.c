@@ -26,7 +26,7 @@ static double resolution_of(const mx_sk_parameters *parameters) {
     double denominator = file ? file->denominator : 1;
     double largest =
         fmax(row_sum_bound(parameters), fabs(parameters->field / parameters->coupling_scale));
-    return ldexp(denominator, ilogb((0x1p30 - 2 * MX_SK_MAX_SPINS) / (denominator * largest)));
+    return ldexp(denominator, ilogb((0x1p30 - 4 * MX_SK_MAX_SPINS) / (denominator * largest)));
 }
 
 /* To the nearest integer, without a call to libm. */
@@ -146,7 +146,7 @@ mx_sk *mx_sk_new(const mx_sk_parameters *parameters, int64_t sample, mx_pool *po
     return sk;
 }
 
-static size_t samples_kept(const mx_sk_parameters *parameters) {
+size_t mx_sk_samples_kept(const mx_sk_parameters *parameters) {
     int64_t fitting = MX_SK_KEPT_BY_DEFAULT / (parameters->spins * parameters->spins);
     if (parameters->keep_couplings == MX_SK_KEEP_AUTO)
         return (size_t)MX_MIN(parameters->samples, fitting);
@@ -155,7 +155,7 @@ static size_t samples_kept(const mx_sk_parameters *parameters) {
 
 void mx_sk_store_couplings(const void *parameters_, mx_sink *sink) {
     const mx_sk_parameters *parameters = parameters_;
-    size_t samples = samples_kept(parameters), spins = (size_t)parameters->spins;
+    size_t samples = mx_sk_samples_kept(parameters), spins = (size_t)parameters->spins;
     double factor = factor_of(parameters);
     mx_pool pool = {0};
     double *values = mx_new(&pool, double, samples *spins *spins), *next = values;

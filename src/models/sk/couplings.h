@@ -25,7 +25,8 @@ mx_sk *mx_sk_new(const mx_sk_parameters *parameters, int64_t sample, mx_pool *po
 bool mx_sk_fill_couplings(void *instance, mx_pulse *pulse);
 
 /* The most couplings that are stored: with keep_couplings = auto, and in any case. */
-enum { MX_SK_KEPT_BY_DEFAULT = 1 << 20, MX_SK_MOST_KEPT = 1 << 28 };
+enum { MX_SK_KEPT_BY_DEFAULT = 1 << 20, MX_SK_MOST_KEPT = 1 << 26 };
+size_t mx_sk_samples_kept(const mx_sk_parameters *parameters);
 void mx_sk_store_couplings(const void *parameters, mx_sink *sink);
 
 #endif

@@ -85,7 +85,7 @@ static bool resolve_couplings(mx_sk_parameters *sk, int64_t seed, mx_error *erro
     double numbers = (double)sk->samples * (double)(sk->spins * sk->spins);
     if (sk->keep_couplings == MX_SK_KEEP_ALL && numbers > MX_SK_MOST_KEPT)
         return mx_refuse(error, "keep_couplings",
-                         "these couplings are %.3g numbers, and at most 2^28 are stored; use "
+                         "these couplings are %.3g numbers, and at most 2^26 are stored; use "
                          "keep_couplings = auto, as instance_seed reproduces them",
                          numbers);
     return true;
@@ -187,6 +187,7 @@ static void estimate_costs(const mx_sk_parameters *sk, mx_traits *traits) {
     double tables = sequential ? fmin(16 * spins * spins, MX_SK_MOST_TABLE_BYTES) : 0;
     double bytes_a_coupling = !sequential && mx_sk_has_coarse_rows(sk->spins) ? 6 : 4;
     traits->instance_bytes = bytes_a_coupling * (spins + 48) * (spins + 112) + tables + 3e4;
+    traits->instance_bytes += sizeof(double) * (double)mx_sk_samples_kept(sk) * spins * spins;
     traits->chain_bytes = rungs * (10 * spins + 6144);
     /* Sweeps share the couplings among replicas. Random sites gain from company only when small. */
     int replicas = sequential ? (sk->spins > 256 ? 64 : 32) : (sk->spins > 256 ? 1 : 16);
@@ -217,6 +218,10 @@ static void describe(const void *parameters, mx_traits *traits) {
     }
     if (sk->tempering)
         traits->quantum = traits->steps_per_sweep;
+    /* A batch cannot be stopped while it sums its fields, so that must take well under a second. */
+    int64_t quick = ((int64_t)1 << 34) / (sk->spins * sk->spins * traits->rungs);
+    traits->width = (int)MX_MIN(traits->width, MX_MAX(quick, 2));
+    traits->narrowest = MX_MIN(traits->narrowest, traits->width);
 }
 
 static const void *prepare(const void *parameters, int64_t sample, mx_pool *pool) {

@@ -10,7 +10,8 @@
 #include "models/model.h"
 #include "samplers/sampler.h"
 
-enum { MX_SK_MAX_SPINS = 65536, MX_SK_MAX_RUNGS = 1024 };
+/* With more spins, one pass over the couplings would delay a stop by a second. */
+enum { MX_SK_MAX_SPINS = 32768, MX_SK_MAX_RUNGS = 1024 };
 enum { MX_SK_GAUSSIAN, MX_SK_PM1 };
 enum { MX_SK_RANDOM, MX_SK_SEQUENTIAL };
 enum { MX_SK_KEEP_AUTO, MX_SK_KEEP_ALL, MX_SK_KEEP_NONE };
