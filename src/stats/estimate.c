@@ -1,6 +1,7 @@
 #include "stats/estimate.h"
 
 #include "stats/correlation.h"
+#include "stats/doubt.h"
 
 #include <math.h>
 
@@ -14,14 +15,6 @@ static const double COARSEST = 0.05;
 static const double MOST_BEYOND = 0.15;
 /* Standard errors by which a mean that symmetry makes zero may miss it. */
 static const double ASYMMETRY = 5.5;
-
-/* Standard deviations of an excursion that chance explains. */
-static const double CHANCE = 4;
-/* A skewed observable strays far by chance: over fewer taus than these its average is far from
-   normal, and even over more one excursion may carry this share of tau. */
-static const double NORMAL_TAUS = 32, ORDINARY_SHARE = 0.04;
-/* How many fewer of a rare excursion a run may have met than it should. */
-static const double MISSED = 3;
 
 static double common_mean(const mx_series *const *chains, size_t count) {
     double first = mx_series_mean(chains[0]), sum = 0, draws = 0;
@@ -119,42 +112,6 @@ static mx_flag judge(const mx_correlation *all, mx_agreement agreement, mx_windo
     return resolved ? MX_FLAG_OK : MX_FLAG_SHORT;
 }
 
-double mx_excursion_excess(mx_excursion excursion, double noise) {
-    return fmax(0, excursion.area * excursion.area - CHANCE * CHANCE * noise * excursion.length);
-}
-
-/* In a time n, an excursion of area A and length T adds A / n to the mean, A^2 / (n T) to the
-   variance and A^2 / (n variance) to tau. */
-mx_doubt mx_doubt_from(const mx_estimate *estimate, mx_excursion excursion, double noise) {
-    double excess = mx_excursion_excess(excursion, noise), rate = MISSED / estimate->duration;
-    if (!(excess > 0) || isnan(estimate->mean_err))
-        return (mx_doubt){0};
-    return (mx_doubt){rate * sqrt(excess), rate * excess / excursion.length,
-                      rate * excess / estimate->raw_variance};
-}
-
-void mx_estimate_widen(mx_estimate *estimate, mx_doubt doubt) {
-    estimate->ess /= 1 + pow(doubt.mean / estimate->mean_err, 2);
-    estimate->mean_err = hypot(estimate->mean_err, doubt.mean);
-    estimate->tau_err = hypot(estimate->tau_err, doubt.tau);
-}
-
-/* Where a few excursions make much of tau, a run that met too few has too small an error too. */
-static void allow_for_largest(mx_estimate *estimate, const mx_agreement *agreement, double stride) {
-    double noise = estimate->mean_err * estimate->mean_err * estimate->duration;
-    double share = 0;
-    for (int i = 0; i < MX_SPANS; i++) {
-        mx_excursion largest = agreement->largest[i];
-        largest.area *= stride, largest.length *= stride;
-        largest.length = fmax(largest.length, NORMAL_TAUS * estimate->raw_tau);
-        share =
-            fmax(share, mx_doubt_from(estimate, largest, noise).tau / MISSED / estimate->raw_tau);
-    }
-    if (share > ORDINARY_SHARE && isfinite(share))
-        mx_estimate_widen(estimate,
-                          (mx_doubt){.tau = MISSED * (share - ORDINARY_SHARE) * estimate->raw_tau});
-}
-
 static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
                              mx_agreement agreement, mx_sampling sampling) {
     mx_memory memory = mx_memory_of(all);
@@ -190,7 +147,7 @@ static void estimate_varying(mx_estimate *estimate, const mx_correlation *all,
         estimate->tau_exp = tail.time * sampling.stride;
         estimate->tau_exp_err = tail.error * sampling.stride;
     }
-    allow_for_largest(estimate, &agreement, sampling.stride);
+    mx_allow_for_largest(estimate, agreement.largest, sampling.stride);
 }
 
 /* A few equal draws are no evidence that an observable never changes. */
@@ -254,96 +211,4 @@ mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_
         estimate_started(&estimate, started, used, sampling, pool, &scratch);
     mx_pool_free(&scratch);
     return estimate;
-}
-
-static void advise(const mx_estimate *estimate, const char *name, mx_sink *sink) {
-    switch (estimate->flag) {
-    case MX_FLAG_CONSTANT:
-        mx_put_advice(sink, "%s never changes, so it has no error and no tau.", name);
-        break;
-    case MX_FLAG_SHORT:
-        mx_put_advice(sink,
-                      "%s has too few draws for its correlation time: give each chain %.0f "
-                      "or more.",
-                      name, 2 * estimate->draws_wanted);
-        break;
-    case MX_FLAG_COARSE:
-        mx_put_advice(sink, "%s decorrelates within a stride: lower the stride to get its tau.",
-                      name);
-        break;
-    case MX_FLAG_SPARSE:
-        mx_put_advice(sink,
-                      "A rare, long-lived state may rule the tau of %s: run much longer, or with a "
-                      "sampler that mixes better.",
-                      name);
-        break;
-    case MX_FLAG_DRIFT:
-        mx_put_advice(sink, "%s is not yet stationary: raise the warmup.", name);
-        break;
-    case MX_FLAG_STUCK:
-        mx_put_advice(sink,
-                      "The chains disagree on %s: run them much longer, or with a sampler "
-                      "that mixes better.",
-                      name);
-        break;
-    case MX_FLAG_FROZEN:
-        mx_put_advice(sink, "%s does not explore both signs; its mean is 0 by symmetry.", name);
-        break;
-    case MX_FLAG_PERIODIC:
-        mx_put_advice(sink, "%s repeats exactly, so its correlations never decay.", name);
-        break;
-    case MX_FLAG_UNPAIRED:
-        mx_put_advice(sink, "%s compares two chains: run at least two.", name);
-        break;
-    case MX_FLAG_UNRESOLVED:
-        mx_put_advice(sink, "%s varies by over 1e60 or under 1e-60: rescale it.", name);
-        break;
-    default:
-        break;
-    }
-}
-
-static const char *join(mx_bytes *text, const char *first, const char *second) {
-    text->size = 0;
-    mx_bytes_print(text, "%s%s", first, second);
-    return text->data;
-}
-
-void mx_estimate_put(const mx_estimate *estimate, const char *name, const char *units,
-                     const char *time_units, mx_sink *sink) {
-    const struct {
-        const char *suffix;
-        double value;
-        const char *units, *description;
-    } columns[] = {
-        {"_mean", estimate->mean, units, "Mean over all chains and draws"},
-        {"_err", estimate->mean_err, units, "Standard error of the mean"},
-        {"_ess", estimate->ess, NULL,
-         "Effective sample size: the variance over the squared error."},
-        {"_rhat", estimate->rhat, NULL, "Split R-hat: near 1 if the chains' halves agree"},
-        {"_tau", estimate->tau, time_units,
-         "Integrated autocorrelation time: 1/2 + the sum of rho(t) over t >= 1"},
-        {"_tau_err", estimate->tau_err, time_units, "Standard error of tau"},
-        {"_tau_exp", estimate->tau_exp, time_units, "Decay time of the autocorrelation's tail"},
-    };
-    mx_bytes column = {0};
-    for (size_t i = 0; i < MX_COUNT_OF(columns); i++)
-        mx_put_real(sink, join(&column, name, columns[i].suffix), columns[i].value,
-                    columns[i].units, columns[i].description);
-    mx_put_text(sink, join(&column, name, "_flag"), mx_flag_name(estimate->flag),
-                "ok, or why a figure is missing");
-    mx_bytes_free(&column);
-    advise(estimate, name, sink);
-}
-
-void mx_relaxation_bound_put(const mx_estimate *estimates, size_t count, const char *time_units,
-                             mx_sink *sink) {
-    double bound = NAN;
-    for (const mx_estimate *e = estimates; e < estimates + count; e++)
-        if (!isnan(e->tau_exp))
-            bound = fmax(bound, fmax(0, e->tau_exp - 2 * e->tau_exp_err));
-    mx_put_real(sink, "relaxation_time_lower", bound, time_units,
-                "Lower bound on the relaxation time: the slowest decay of any observable's "
-                "autocorrelation, less two standard errors");
-    mx_mark(sink, "relaxation_time_lower", MX_HEADLINE);
 }

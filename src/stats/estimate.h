@@ -3,8 +3,8 @@
 #define MX_ESTIMATE_H
 
 #include "base/sink.h"
-#include "stats/agreement.h"
 #include "stats/flag.h"
+#include "stats/series.h"
 
 typedef struct {
     double stride; /* the time between draws; every time below is in its unit */
@@ -36,17 +36,6 @@ typedef struct {
    the length of the longest chain, and the arrays live in the pool. */
 mx_estimate mx_estimate_chains(const mx_series *const *chains, size_t count, mx_sampling sampling,
                                mx_pool *pool);
-
-/* The part of an excursion's squared area that chance does not explain, given the `noise`: twice
-   tau times the variance. */
-double mx_excursion_excess(mx_excursion excursion, double noise);
-/* What a run would lack if it had met a few too few such excursions. */
-typedef struct {
-    double mean, variance, tau;
-} mx_doubt;
-
-mx_doubt mx_doubt_from(const mx_estimate *estimate, mx_excursion excursion, double noise);
-void mx_estimate_widen(mx_estimate *estimate, mx_doubt doubt);
 
 /* Sets a flag, and blanks the figures that then cannot be trusted. */
 void mx_estimate_condemn(mx_estimate *estimate, mx_flag flag);

@@ -40,35 +40,30 @@ static void save_chains(mx_runner *runner, mx_bytes *states) {
     ensemble->worker->save(ensemble->worker, runner->steps, states);
 }
 
-bool mx_chains_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
-    mx_pool pool = {0};
-    int count = (int)unit->count;
-    const void *instance = mx_model_prepare_or_stop(point->model, point->parameters, unit->group,
-                                                    &pool, &worker->pulse);
-    if (!instance) {
-        mx_pool_free(&pool);
-        return true;
-    }
-    mx_ensemble ensemble = {.point = point,
-                            .schedule = mx_brief_schedule(unit->brief),
-                            .sample = unit->group,
-                            .first = unit->first,
-                            .count = count,
-                            .pool = &pool,
-                            .batch =
-                                mx_batch_new(point->model, &point->traits, instance, count, &pool),
-                            .worker = worker};
-    mx_runner *runner = mx_runner_new(&ensemble, mx_recorders);
-    mx_bytes *states = mx_new(&pool, mx_bytes, count);
-
+static bool run_ensemble(const mx_ensemble *ensemble, const mx_unit *unit, mx_error *error) {
+    mx_runner *runner = mx_runner_new(ensemble, mx_recorders);
+    mx_bytes *states = mx_new(ensemble->pool, mx_bytes, ensemble->count);
     bool ok = begin_chains(runner, unit, error);
-    while (ok && !mx_runner_done(runner) && !mx_stopping(&worker->pulse)) {
+    while (ok && !mx_runner_done(runner) && !mx_stopping(&ensemble->worker->pulse)) {
         ok = mx_runner_advance(runner, error);
         if (ok)
             save_chains(runner, states);
     }
-    for (int chain = 0; chain < count; chain++)
+    for (int chain = 0; chain < ensemble->count; chain++)
         mx_bytes_free(&states[chain]);
+    return ok;
+}
+
+bool mx_chains_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
+    mx_pool pool = {0};
+    mx_ensemble ensemble = {.point = point,
+                            .schedule = mx_brief_schedule(unit->brief),
+                            .sample = unit->group,
+                            .first = unit->first,
+                            .count = (int)unit->count,
+                            .pool = &pool,
+                            .worker = worker};
+    bool ok = !mx_ensemble_prepare(&ensemble, &pool) || run_ensemble(&ensemble, unit, error);
     mx_pool_free(&pool);
     return ok;
 }

@@ -66,8 +66,8 @@ static times track_times(const mx_series_record *record, int track) {
         scale = fmax(scale, length / 4);
 
     /* Chains that are frozen on both sides of a symmetry in equal numbers are warm enough. */
-    double noise = sqrt(unmixed * estimate.raw_variance / ensemble->count);
-    bool balanced = fabs(estimate.raw_mean) < 4 * noise || estimate.flag == MX_FLAG_FROZEN;
+    double error = sqrt(unmixed * estimate.raw_variance / ensemble->count);
+    bool balanced = fabs(estimate.raw_mean) < 4 * error || estimate.flag == MX_FLAG_FROZEN;
     return (times){.tau = fmax(estimate.raw_tau, scale / 3),
                    .scale = scale,
                    .noise = 2 * scale * estimate.raw_variance,
@@ -195,20 +195,12 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
 
 bool mx_pilot_run(const mx_point *point, const mx_unit *unit, mx_worker *worker, mx_error *error) {
     mx_pool pool = {0}, round_pool = {0};
-    const void *instance = mx_model_prepare_or_stop(point->model, point->parameters, unit->group,
-                                                    &pool, &worker->pulse);
-    if (!instance) {
-        mx_pool_free(&pool);
-        return true;
-    }
-    int count = mx_pilot_chains(&point->traits);
     mx_ensemble ensemble = {.point = point,
-                            .count = count,
+                            .sample = unit->group,
+                            .count = mx_pilot_chains(&point->traits),
                             .pool = &round_pool,
-                            .batch =
-                                mx_batch_new(point->model, &point->traits, instance, count, &pool),
                             .worker = worker};
-    bool ok = run_rounds(&ensemble, unit, error);
+    bool ok = !mx_ensemble_prepare(&ensemble, &pool) || run_rounds(&ensemble, unit, error);
     mx_pool_free(&round_pool);
     mx_pool_free(&pool);
     return ok;

@@ -24,6 +24,16 @@ double mx_runner_bytes(const mx_traits *traits, int64_t chains) {
     return rows * (double)buffer_draws(traits, chains) * sizeof(double) + 2.0 * MOST_QUEUED;
 }
 
+bool mx_ensemble_prepare(mx_ensemble *ensemble, mx_pool *pool) {
+    const mx_point *point = ensemble->point;
+    const void *instance = mx_model_prepare_or_stop(
+        point->model, point->parameters, ensemble->sample, pool, &ensemble->worker->pulse);
+    if (instance)
+        ensemble->batch =
+            mx_batch_new(point->model, &point->traits, instance, ensemble->count, pool);
+    return instance;
+}
+
 mx_runner *mx_runner_new(const mx_ensemble *ensemble, const mx_recorder *const *recorders) {
     const mx_traits *traits = &ensemble->point->traits;
     mx_runner *runner = mx_new(ensemble->pool, mx_runner, 1);

@@ -20,6 +20,8 @@ typedef struct {
     size_t saved_bytes; /* the size of that save */
 } mx_runner;
 
+/* Gives the ensemble its batch, in `pool`; false if its worker stops first. */
+bool mx_ensemble_prepare(mx_ensemble *ensemble, mx_pool *pool);
 /* A runner at step 0, in the ensemble's pool. The batch is then started or restored. */
 mx_runner *mx_runner_new(const mx_ensemble *ensemble, const mx_recorder *const *recorders);
 bool mx_runner_done(const mx_runner *runner);

@@ -1,5 +1,7 @@
 #include "tasks/sample/testimony.h"
 
+#include "stats/doubt.h"
+
 #include <gsl/gsl_statistics_double.h>
 
 /* A flag may rest only on what this many times the noise leaves unexplained. */
