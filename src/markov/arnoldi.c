@@ -260,18 +260,20 @@ static int converge(arnoldi *a, ritz_pair *pairs) {
     }
 }
 
-/* From a new random start. */
+/* From a new random start. A converged pair can fail its proof because the filter has merged two
+   eigenvalues; if that happens again with another filter, the cause is rounding. */
 static mx_spectrum solve(arnoldi *a, double products, mx_pool *pool) {
     mx_spectrum spectrum = {.values = mx_new(pool, mx_eigenvalue, MOST_VALUES)};
     randomize(a, a->rest);
     a->filter.products = products;
-    for (bool going = mx_filter_begin(&a->filter, a->rest, a->work); going;) {
+    bool going = mx_filter_begin(&a->filter, a->rest, a->work);
+    for (int failures = 0; going; going = mx_filter_lengthen(&a->filter, a->rest, a->work)) {
         ritz_pair pairs[VECTORS];
         int converged = converge(a, pairs);
         verify(a, pairs, converged, &spectrum);
+        if (converged < 0 || spectrum.count || (converged > 0 && ++failures == 2))
+            break;
         memcpy(a->rest, a->basis, a->doubles * sizeof *a->rest);
-        going =
-            converged >= 0 && !spectrum.count && mx_filter_lengthen(&a->filter, a->rest, a->work);
     }
     return spectrum;
 }

@@ -9,6 +9,18 @@ static int compare_moves(const void *first, const void *second) {
                                   : (a->shift > b->shift) - (a->shift < b->shift);
 }
 
+/* Most rows are short, and qsort would then cost more than listing them. */
+static void sort_moves(mx_move *moves, int64_t count) {
+    if (count > 40)
+        qsort(moves, (size_t)count, sizeof *moves, compare_moves);
+    for (int64_t sorted = 1, at; sorted < count; sorted++) {
+        mx_move move = moves[sorted];
+        for (at = sorted; at > 0 && compare_moves(&moves[at - 1], &move) > 0; at--)
+            moves[at] = moves[at - 1];
+        moves[at] = move;
+    }
+}
+
 /* Shifts that differ by the length of either orbit are images of each other under the group. */
 static int32_t least_shift(const mx_markov *chain, int32_t from, int32_t to, int32_t shift) {
     int32_t a = mx_orbit_length(chain, from), b = mx_orbit_length(chain, to);
@@ -42,7 +54,7 @@ static void add_row(const mx_markov *chain, int32_t orbit, const mx_move *listed
         latest[move.target] = end;
     }
     if (!sorted)
-        qsort(moves + first, (size_t)(end - first), sizeof *moves, compare_moves);
+        sort_moves(moves + first, end - first);
     for (int64_t at = first; at < end; at++)
         latest[moves[at].target] = at + 1;
     all->size = (size_t)end * sizeof *moves;

@@ -58,7 +58,7 @@ static double balancing(const mx_markov *chain, const double *log_law, int32_t o
         return 0;
     back *= (double)mx_orbit_length(chain, move->target) / mx_orbit_length(chain, orbit);
     double log_ratio = log_law[move->target] - log_law[orbit];
-    return log_ratio == 0 ? back : exp(log(back) + log_ratio);
+    return log_ratio < 700 ? back * exp(log_ratio) : exp(log(back) + log_ratio);
 }
 
 double mx_detailed_balance(const mx_markov *chain, const mx_equilibrium *equilibrium,
@@ -69,7 +69,6 @@ double mx_detailed_balance(const mx_markov *chain, const mx_equilibrium *equilib
     for (int32_t i = 0; i < chain->size && !mx_stopping_at(pulse, i); i++) {
         if (log_law[i] == -INFINITY)
             continue;
-
         for (const mx_move *move = mx_row(chain, i); move < mx_row(chain, i + 1); move++) {
             double wanted = balancing(chain, log_law, i, move);
             double miss = fabs(move->probability - wanted);

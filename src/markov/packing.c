@@ -119,3 +119,16 @@ mx_packed mx_packer_finish(mx_packer *packer, int32_t rows, const int64_t *start
     mx_bytes_free(&packer->coefficients);
     return packed;
 }
+
+void mx_unpack(const mx_packed *packed, size_t size, size_t width, double *matrix) {
+    for (const mx_run *run = packed->runs; run < packed->runs + packed->run_count; run++) {
+        for (int64_t t = 0; t < (int64_t)run->rows * run->length; t++) {
+            size_t row = (size_t)run->window + packed->places[run->first_place + t / run->length];
+            size_t column = packed->columns[run->first_term + t];
+            const double *value =
+                packed->coefficients + packed->names[run->first_term + t] * width * width;
+            for (size_t part = 0; part < width; part++)
+                matrix[(column * size + row) * width + part] += value[2 * part];
+        }
+    }
+}

@@ -1,6 +1,8 @@
 /* Whole spectra by LAPACK, and the choice between that and Arnoldi's method. */
 #include "markov/spectrum.h"
 
+#include "markov/packing.h"
+
 #include <complex.h>
 #include <float.h>
 #include <lapacke.h>
@@ -11,6 +13,10 @@ enum { BY_COLUMN = LAPACK_COL_MAJOR };
 static double *columns_of(mx_operator *op, mx_pool *pool, mx_pulse *pulse) {
     size_t doubles = mx_operator_doubles(op);
     double *matrix = mx_new(pool, double, (doubles * op->size));
+    if (op->factors == 1) {
+        mx_unpack(op->matrices, (size_t)op->size, (size_t)op->width, matrix);
+        return matrix;
+    }
     double *unit = mx_new(pool, double, doubles);
     for (size_t j = 0; j < (size_t)op->size; j++) {
         unit[j * op->width] = 1;
@@ -128,19 +134,22 @@ mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx
     return spectrum;
 }
 
-/* The most orbits for which no step of LAPACK takes a second. Complex sectors cost more. */
+/* The most orbits for which no step of LAPACK takes a second; twice that if the matrix is
+   Hermitian. Complex sectors cost more. */
 static int32_t largest_dense(const mx_markov *chain) {
     return chain->order > 2 ? 512 : 1024;
 }
 
 bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible) {
-    return chain->size <= largest_dense(chain) * (reversible ? 8 : 5) / 8;
+    double size = chain->size;
+    bool is_full = 16 * (double)mx_markov_moves(chain) > size * size; /* products are then slow */
+    return size <= largest_dense(chain) * (!reversible ? 0.625 : is_full ? 2 : 1);
 }
 
 mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
                            mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse) {
     mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
-    bool has_fallback = op->size <= largest_dense(chain);
+    bool has_fallback = op->size <= largest_dense(chain) * (hermitian ? 2 : 1);
     bool twice = !hermitian && chain->order == 1; /* it may be any matrix at all */
     if (!mx_spectrum_is_whole(chain, hermitian) && op->size > 2 * MX_ARNOLDI_VECTORS)
         spectrum = mx_leading_spectrum(op, hermitian, ordering, twice,

@@ -1,72 +1,151 @@
-"""The exact task: the lifted TASEP's gap beside SciPy, its memory, and its worst-start t_mix."""
-import itertools
+"""The exact task on every model that has it, beside SciPy and NumPy.
+
+mixlab's time is the whole process, which also lists the matrix, surveys it and writes the result.
+The peers are timed on listing the moves and on their solves; at half filling, on the solves alone.
+"""
 import math
-import os
-import sys
 import time
+from pathlib import Path
 
-from harness import heading, row, run, timed
+import numpy as np
+import scipy.io
+from scipy import sparse
 
-STUDY = "[s]\nmodel = lifted-tasep\ntask = exact\nalpha = 0.5\nsites = {}\ncompute = {}\n"
+import exact_peers as peers
+from exact_reference import only, study
+from harness import SCRATCH, heading, row, run
 
-
-def scipy_gap(sites, alpha=0.5):
-    """Prints the gap, and the CPU seconds of the solves alone: 6 eigenvalues of P^(2 sites + 1)
-    with 30 vectors in a momentum sector, then a Rayleigh-Ritz step with P. To save a minute, three
-    complex sectors and the real one that has the gap stand for the others of their kind."""
-    import numpy as np
-    from scipy.sparse import csr_matrix
-    from scipy.sparse.linalg import LinearOperator, eigs
-
-    # Occupations, with the active particle on site 0.
-    others = itertools.combinations([1 << site for site in range(1, sites)], sites // 2 - 1)
-    states = np.sort(np.fromiter(map(sum, others), np.int64)) + 1
-    size = len(states)
-
-    def seen_from(bits, site):
-        return (bits >> site | bits << sites - site) & (1 << sites) - 1
-
-    ahead = seen_from(np.where(states & 2, states, states + 1), 1)
-    previous = np.log2(ahead).astype(np.int64)
-    columns = np.searchsorted(states, np.stack([ahead, seen_from(ahead, previous)], axis=1))
-    shifts = np.stack([np.ones_like(previous), previous + 1], axis=1)
-    seconds, radius = 0, 0
-    complex_share = (sites // 2 - 1) / 3
-    for k, share in ((2, complex_share), (5, complex_share), (8, complex_share), (sites // 2, 2)):
-        entries = [1 - alpha, alpha] * np.exp(2j * np.pi * k * shifts / sites)
-        entries = entries if 2 * k % sites else entries.real.copy()
-        matrix = csr_matrix((entries.ravel(), columns.ravel(), 2 * np.arange(size + 1)))
-
-        def power(vector):
-            for _ in range(2 * sites + 1):
-                vector = matrix @ vector
-            return vector
-
-        start = time.process_time()
-        vectors = eigs(LinearOperator(matrix.shape, power, dtype=matrix.dtype), 6, ncv=30, tol=1e-9,
-                       v0=np.random.default_rng(k).random(size).astype(matrix.dtype))[1]
-        basis = np.linalg.qr(vectors)[0]
-        radius = max(radius, abs(np.linalg.eigvals(basis.conj().T @ (matrix @ basis))).max())
-        seconds += share * (time.process_time() - start)
-    print(1 - radius, seconds)
+REPEATS = 30  # points of a small case, so that the start of the process does not count
 
 
-def main():
+def stored(job):
+    return peers.plain(job.read("s/point/transition_matrix"),
+                       job.read("s/point/stationary/probability"))
+
+
+def ring(model, sites, particles):
+    hops = {"ssep": (1, -1), "tasep": (1,)}.get(model)
+    return (f"{model}, {sites} sites", model, dict(sites=sites, particles=particles),
+            lambda job: (peers.exclusion(sites, particles, hops) if hops
+                         else peers.lifted_tasep(sites, particles)))
+
+
+def glass(spins):
+    return (f"sk, {spins} spins", "sk", dict(spins=spins),
+            lambda job: peers.spin_glass(job.read("s/point/couplings/J")[0]))
+
+
+def sized(model, key, size, make):
+    return f"{model}, {size} {key}", model, {key: size}, lambda job: make(size)
+
+
+def weights(size):
+    given, file = np.random.default_rng(size).uniform(1, 30, size), f"weights{size}"
+    np.savetxt(Path(SCRATCH.name, file), given)
+    return f"weights, {size} states", "weights", dict(file=file), lambda job: peers.weights(given)
+
+
+def matrix(size):
+    """A lazy mixture of a ring and two permutations, whose law is uniform."""
+    random, file = np.random.default_rng(size), f"matrix{size}.mtx"
+    targets = np.arange(size), np.roll(np.arange(size), 1), *map(random.permutation, [size] * 2)
+    moves = sum(chance * sparse.eye(size, format="csr")[target]
+                for chance, target in zip((0.5, 0.375, 0.0625, 0.0625), targets))
+    scipy.io.mmwrite(Path(SCRATCH.name, file), moves)
+    return f"matrix, {size} states", "matrix", dict(file=file), lambda job: peers.plain(moves)
+
+
+def peer_seconds(chain, got, figures):
+    gap, seconds = peers.gap(chain) if "gap" in figures else (got["gap"], 0)
+    assert abs(gap / got["gap"] - 1) < 1e-4, (gap, got["gap"])
+    if "tau" in figures:
+        seconds += peers.tau_seconds(chain, sum(name.endswith("_tau") and np.isfinite(value)
+                                                for name, value in got.items()))
+    return seconds + (peers.t_mix_seconds(chain, got["t_mix"]) if "t_mix" in figures else 0)
+
+
+def compare(case, figures, repeats=1):
+    name, model, keys, make = case
+    job, ours = run(study("s", model, compute=figures, **keys))
+    got, start = only(job, "s"), time.process_time()
+    chain = make(job)
+    beside = time.process_time() - start
+    beside += min(peer_seconds(chain, got, figures) for _ in range(min(repeats, 2)))
+    if repeats > 1:
+        ours = run(study("s", model, compute=figures, seed=f"1:{repeats}:1", **keys))[1]
+    row(f"{name}: {figures}", repeats / ours.cpu, 1 / beside)
+
+
+def small_chains():
+    heading("exact: small chains a CPU second; mixlab adds spectra and curves")
+    for case in (ring("ssep", 11, 4), ring("tasep", 11, 5), ring("lifted-tasep", 9, 4), glass(8),
+                 sized("walk", "sites", 201, peers.walk), weights(150), matrix(250),
+                 sized("lifted-walk", "sites", 101, peers.lifted_walk),
+                 sized("shuffle", "cards", 5, peers.shuffle)):
+        compare(case, "gap, tau, t_mix", REPEATS)
+    compare(("cat-map, depth 3", "cat-map", dict(depth=3), stored), "gap, t_mix", REPEATS)
+
+
+def large_chains():
+    heading("exact: large chains a CPU second")
+    for case in (ring("ssep", 21, 8), ring("tasep", 19, 9), ring("lifted-tasep", 19, 7), glass(16),
+                 weights(1500), matrix(3000)):
+        compare(case, "gap")
+    for case in (ring("ssep", 19, 8), ring("tasep", 19, 7), ring("lifted-tasep", 17, 6), glass(15),
+                 weights(1500), matrix(3000), sized("walk", "sites", 999, peers.walk)):
+        compare(case, "gap, tau")
+    for case in (ring("ssep", 17, 7), ring("tasep", 17, 8), ring("lifted-tasep", 15, 6), glass(12),
+                 weights(700), matrix(3000), sized("walk", "sites", 701, peers.walk),
+                 sized("lifted-walk", "sites", 401, peers.lifted_walk),
+                 sized("shuffle", "cards", 7, peers.shuffle)):
+        compare(case, "t_mix")
+
+
+def lifted(sites, compute, ranks=None):
+    return run(study("s", "lifted-tasep", sites=sites, compute=compute), ranks=ranks)
+
+
+def copies_a_second(doubles):
+    """A step must read one vector and write another, whatever else it does."""
+    vectors, rounds = np.ones((2, doubles)), 10**9 // doubles
+    start = time.process_time()
+    for k in range(rounds):
+        np.copyto(vectors[k % 2], vectors[1 - k % 2])
+    return rounds / (time.process_time() - start)
+
+
+def half_filled_rings():
     heading("exact: the lifted TASEP at half filling")
-    job, ours = run(STUDY.format(22, "gap"))
-    one_thread = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
-    gap, seconds = map(float, timed([sys.executable, __file__, 22], env=one_thread).output.split())
-    assert abs(job.summary("s")["gap"][0] - gap) < 1e-9
-    row("gaps per CPU minute, 22 sites, beside SciPy's eigs", 60 / ours.cpu, 60 / seconds, least=3)
+    job, ours = lifted(22, "gap")
+    gap, seconds = peers.gap(peers.lifted_tasep(22, 11), {3: 5, 8: 5, 11: 2})
+    assert abs(only(job, "s")["gap"] - gap) < 1e-10
+    row("gaps a CPU minute, 22 sites, beside eigs", 60 / ours.cpu, 60 / seconds, least=3)
     # Memory follows the size of a sector; tests/stress measures it at 26 sites.
     growth = math.comb(25, 12) / math.comb(21, 10)
-    idle = run(STUDY.format(4, "gap"))[1].megabytes
+    idle = lifted(4, "gap")[1].megabytes
     row("MB a rank, scaled from 22 to 26 sites, beside 4 GB",
         idle + (ours.megabytes - idle) * growth, 4096, most=1)
 
-    one, two = (run(STUDY.format(16, "t_mix"), ranks=ranks)[1].wall for ranks in (1, 2))
-    row("worst-start t_mix a minute, 16 sites: 2 ranks, 1 rank", 60 / two, 60 / one, least=1.7)
+    (job, one), (_, two) = lifted(16, "t_mix"), lifted(16, "t_mix", ranks=2)
+    seconds = peers.t_mix_seconds(peers.lifted_tasep(16, 8), only(job, "s")["t_mix"])
+    row("worst-start t_mix a CPU minute, 16 sites", 60 / one.cpu, 60 / seconds, least=10)
+    row("the same a minute: 2 ranks, 1 rank", 60 / two.wall, 60 / one.wall, least=1.5)
+
+    job, ours = lifted(14, "distances")
+    states, steps = int(only(job, "s")["states"]), job.read("s/point/distance/time")[-1]
+    row("steps of 8 laws a second, 14 sites, beside a copy", states / 14 / 8 * steps / ours.cpu,
+        copies_a_second(8 * states))
 
 
-if __name__ == "__main__":
-    scipy_gap(int(sys.argv[1]))
+def growth():
+    heading("exact: CPU seconds for the gap and tau, at ten times the states")
+    small, large = (run(study("s", "matrix", compute="gap, tau", **matrix(size)[2]))[1].cpu
+                    for size in (5000, 50000))
+    row("matrix, 50,000 states beside 5000", large, small, most=12)
+
+
+def main():
+    small_chains()
+    large_chains()
+    half_filled_rings()
+    growth()

@@ -161,6 +161,35 @@ TEST(iterative_methods_agree_with_dense_ones) {
     }
 }
 
+TEST(moments_give_the_correlations_that_steps_do) {
+    enum { STATES = 50 };
+    mx_pcg stream = mx_pcg_stream(1, "moments", 0, 0);
+    double *weights = mx_new(&pool, double, (STATES * STATES)), f[STATES];
+    for (int i = 1; i < STATES; i++) /* a path with one loop, so nearly of period 2 */
+        weights[i * STATES + i - 1] = weights[(i - 1) * STATES + i] = 1 + mx_pcg_uniform(&stream);
+    weights[0] = 1;
+    mx_small_chain small = mx_small_chain_of(weights, STATES, &pool);
+    for (int i = 0; i < STATES; i++)
+        f[i] = (double)i / STATES + i % 2;
+    mx_route route = mx_route_for(small.chain, 16);
+    route.horizon = 3000;
+    mx_flow stepping =
+        mx_pairing_flow(mx_evolution_new(small.chain, 1, NULL, &pool, NULL), f, &pool);
+    mx_flow expanding;
+    assert_true(mx_reversible_correlation(small.chain, small.equilibrium, f, route.horizon,
+                                          &expanding, &pool, NULL));
+    mx_march want = mx_march_new(&stepping, &pool), got = mx_march_new(&expanding, &pool);
+    for (int i = 0; i < STATES; i++)
+        want.vector[i] = small.law[i] * f[i];
+    while (!mx_march_done(&want, &route)) {
+        mx_march_on(&want, &stepping, &route, NULL);
+        mx_march_on(&got, &expanding, &route, NULL);
+        assert_near(mx_march_last(&got)->figures[0], mx_march_last(&want)->figures[0], 1e-11);
+    }
+    mx_bytes_free(&want.curve);
+    mx_bytes_free(&got.curve);
+}
+
 static mx_spectrum leading_of(const double *weights, int n, bool reversible, mx_ordering by) {
     mx_small_chain small = mx_small_chain_of(weights, n, &pool);
     mx_operator *op =
@@ -271,6 +300,7 @@ int main(void) {
         cmocka_unit_test(the_lifted_walk_mixes_in_99_steps),
         cmocka_unit_test(orbits_and_factors_give_what_the_whole_matrix_gives),
         cmocka_unit_test(iterative_methods_agree_with_dense_ones),
+        cmocka_unit_test(moments_give_the_correlations_that_steps_do),
         cmocka_unit_test(a_lone_leader_beats_a_crowd_of_nearly_its_size),
         cmocka_unit_test(a_chain_of_low_rank_gives_the_same_bits_every_time),
         cmocka_unit_test(a_nearly_defective_chain_gets_its_own_gap_or_none),

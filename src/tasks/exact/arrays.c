@@ -45,7 +45,7 @@ static void put_classes(mx_system *system, mx_sink *sink) {
 }
 
 static void put_law(mx_system *system, double beta, double mean_log, mx_sink *sink) {
-    const mx_view *view = mx_system_view(system, MX_BETWEEN_ORBITS);
+    const mx_view *view = mx_system_view(system, MX_LAW_ALONE);
     if (!view)
         return;
     size_t n = (size_t)system->scope->states;

@@ -42,6 +42,16 @@ static void standardise(const mx_view *view, bool paired, double *function,
         function[at] = (function[at] - result->mean) / sqrt(result->variance);
 }
 
+static bool expand(mx_item *item, const mx_view *view, const double *function,
+                   const mx_route *route, mx_pool *pool) {
+    mx_flow flow;
+    if (!mx_reversible_correlation(&view->chain, &view->equilibrium, function, route->horizon,
+                                   &flow, pool, item->system->pulse))
+        return false;
+    mx_march march = mx_march_new(&flow, pool);
+    return mx_item_march(item, &march, &flow, route);
+}
+
 /* Every observable's curve covers several relaxation times, or as much as is affordable. */
 static bool follow(mx_item *item, const mx_view *view, bool paired, const double *function,
                    mx_pool *pool) {
@@ -50,10 +60,15 @@ static bool follow(mx_item *item, const mx_view *view, bool paired, const double
     double stepping = mx_stepping_seconds(scope->states, item->outline.moves, 1, time);
     double squaring = mx_squaring_seconds(scope->states, 1, time, RESOLUTION);
     double affordable = fmin(scope->patience / 8, 60);
+    double expanding = stepping * mx_reversible_products(time) / time;
+    bool expands = item->outline.reversible > 0 && scope->rate == 0 && time < 1e10 &&
+                   expanding < fmin(fmin(stepping, squaring), affordable);
     bool squares = squaring < fmin(stepping, affordable);
     mx_route route = mx_route_for(&view->chain, RESOLUTION);
-    route.horizon = time * (squares ? 1 : fmin(affordable / stepping, 1));
+    route.horizon = time * (expands || squares ? 1 : fmin(affordable / stepping, 1));
     route.horizon *= mx_ticks_per_time(&view->chain);
+    if (expands && !paired)
+        return expand(item, view, function, &route, pool);
     mx_powers *powers = squares || paired ? mx_system_powers(item->system) : NULL;
     mx_evolution *evolution =
         paired ? NULL : mx_evolution_new(&view->chain, 1, powers, pool, item->system->pulse);

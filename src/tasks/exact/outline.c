@@ -41,7 +41,7 @@ int mx_distance_resolution(const mx_scope *scope, int64_t sample, bool squaring)
         return squaring ? 1 : 8;
     if (!squaring)
         return scope->states <= 2048 ? 32 : 16;
-    return scope->states <= 256 ? 32 : scope->states <= 512 ? 8 : scope->states <= 1024 ? 4 : 2;
+    return scope->states <= 96 ? 32 : scope->states <= 512 ? 8 : scope->states <= 1024 ? 4 : 2;
 }
 
 double mx_expected_time(const mx_scope *scope, const mx_outline *outline) {

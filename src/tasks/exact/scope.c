@@ -126,7 +126,8 @@ static void choose_work(mx_scope *scope) {
     scope->whole = !scope->formulas.known && scope->wanted & (MX_WANT_TAU | MX_WANT_T_MIX) &&
                    scope->states * scope->factors < MOST_ROWS &&
                    whole_bytes(scope) <= (is_named(scope) ? MOST_BYTES : DEFAULT_BYTES);
-    scope->bundled = scope->states <= MX_BUNDLED_STATES;
+    /* A lone sector has nothing to share with other ranks, and so lists its matrix just once. */
+    scope->bundled = scope->states <= MX_BUNDLED_STATES || (scope->order == 1 && !scope->whole);
 }
 
 mx_scope mx_scope_of(const mx_point *point) {
@@ -239,7 +240,7 @@ mx_needs mx_exact_needs(const mx_point *point) {
                   fmin(mx_powers_bytes(dense), 2e3 * dense * dense) + 48 * dense * dense;
         seconds += (scope.order / 2.0 + 1) * mx_sector_seconds(&scope);
         items += scope.bundled ? 0 : 2 * mx_sector_items(&scope) + MX_MAX_OBSERVABLES;
-        saved += 32 * fmin(scope.states, 1024.0 * scope.order);
+        saved += 32 * fmin(scope.states, 2048.0 * scope.order);
         saved += point->model->transitions->log_weight ? 0 : 8 * scope.orbits;
     }
     if (scope.whole && scope.wanted & MX_WANT_T_MIX &&

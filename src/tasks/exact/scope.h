@@ -24,7 +24,7 @@ typedef struct {
 extern const mx_key mx_exact_keys[];
 
 enum {
-    MX_BUNDLED_STATES = 512, /* up to here a whole sample is one item */
+    MX_BUNDLED_STATES = 512, /* up to here every sample is bundled */
     MX_PAIRED_STATES = 512,  /* the most for the dynamics of two copies */
     MX_L2_STATES = 2048      /* the most for the L2 time of an irreversible chain */
 };
@@ -53,7 +53,7 @@ typedef struct {
     /* What is attempted: the matrix between orbits, its spectrum, a pass over every state for the
        means, and the matrix between states. */
     bool matrix, spectrum, means, whole;
-    bool bundled;
+    bool bundled; /* all the stages of a sample are one item */
 } mx_scope;
 
 mx_scope mx_scope_of(const mx_point *point);

@@ -104,7 +104,7 @@ static bool find_law(mx_system *system, const int64_t *representatives, mx_view 
 
 const mx_view *mx_system_view(mx_system *system, mx_grain grain) {
     const mx_scope *scope = system->scope;
-    grain = scope->order == 1 ? MX_BETWEEN_STATES : grain;
+    grain = scope->order == 1 && grain == MX_BETWEEN_ORBITS ? MX_BETWEEN_STATES : grain;
     if (system->views[grain])
         return system->views[grain];
     mx_system_instance(system);
@@ -114,12 +114,13 @@ const mx_view *mx_system_view(mx_system *system, mx_grain grain) {
                          mx_new(&scratch, double, widest)};
     mx_view *view = mx_new(&system->pool, mx_view, 1);
     view->chain = (mx_markov){.order = 1, .factors = scope->factors, .continuous = scope->rate > 0};
-    if (grain == MX_BETWEEN_ORBITS)
+    if (scope->order > 1 && grain != MX_BETWEEN_STATES)
         source.representatives = divide(system, &view->chain, &scratch);
     else
         view->chain.size = (int32_t)scope->states;
     if (!mx_stopping(system->pulse) &&
-        mx_markov_fill(&view->chain, list_row, &source, widest, &system->pool, system->pulse) &&
+        (grain == MX_LAW_ALONE ||
+         mx_markov_fill(&view->chain, list_row, &source, widest, &system->pool, system->pulse)) &&
         find_law(system, source.representatives, view))
         system->views[grain] = view;
     mx_pool_free(&scratch);

@@ -24,12 +24,14 @@ typedef struct {
     mx_pool pool;
     const void *instance, *tables;
     int64_t orbits;
-    mx_view *views[2];
+    mx_view *views[3];
     mx_powers *powers;
     struct mx_follower *follower; /* which the blocks of starts of a unit use in turn */
 } mx_system;
 
-typedef enum { MX_BETWEEN_ORBITS, MX_BETWEEN_STATES } mx_grain;
+/* The last is between orbits too, but lists no moves; the law must be the model's or the survey's.
+ */
+typedef enum { MX_BETWEEN_ORBITS, MX_BETWEEN_STATES, MX_LAW_ALONE } mx_grain;
 
 const void *mx_system_instance(mx_system *system);
 /* The chain with its stationary law; NULL after a stop. */
