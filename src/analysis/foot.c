@@ -48,6 +48,8 @@ static bool is_named_total(const mx_foot *foot, size_t row) {
     bool named = names_a_total(rows, row, columns->counter) ||
                  names_a_total(rows, row, columns->chain) ||
                  names_a_total(rows, row, columns->states);
+    for (size_t i = 0; i < foot->table->margin; i++)
+        named = named || names_a_total(rows, row, i);
     for (size_t i = 0; i < columns->text_count; i++)
         named = named || names_a_total(rows, row, columns->texts[i]);
     return named;

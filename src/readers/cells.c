@@ -115,8 +115,9 @@ char mx_decimal_mark_of(const char *cell) {
 
 static const char *read_without(const char *cell, char thousands, char *mark, double *value) {
     mx_bytes digits = {0};
-    for (; *cell; cell++)
+    do
         mx_bytes_add(&digits, cell, *cell != thousands);
+    while (*cell++);
     const char *fault = mx_read_cell(digits.data, mark, value);
     mx_bytes_free(&digits);
     return fault;

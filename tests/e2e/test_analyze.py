@@ -280,6 +280,7 @@ def test_totals_and_means_at_the_foot_are_refused(folder):
     named = folder.columns(run=["a", "b"] * 50 + ["Mean:"], x=[1, 2] * 50 + [1.5])
     for options in [], ["--states", "run"], ["--chain", "run"]:
         assert "data.csv:102: this row is named" in folder.refusal(named, *options)
+    assert ":102: " in folder.refusal(folder.text(",x\n" + ",1\n,2\n" * 50 + "AVG,1.5\n"))
 
 
 def test_honest_draws_are_not_taken_for_totals(folder):
