@@ -10,6 +10,7 @@ fuzz:
 	@mkdir -p $(BUILD)-fuzz/corpus
 	@for file in configs/*.ini; do \
 		{ printf i; grep -v '^[#;]' $$file; } >$(BUILD)-fuzz/corpus/$${file##*/}; done
+	ASAN_OPTIONS=quarantine_size_mb=16 \
 	$(BUILD)-fuzz/fuzz -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 -verbosity=0 \
 		-dict=tests/fuzz/words.dict -print_final_stats=1 -artifact_prefix=$(BUILD)-fuzz/ \
 		$(FUZZ_FLAGS) $(BUILD)-fuzz/corpus tests/fuzz/seeds </dev/null

@@ -15,13 +15,13 @@ typedef struct {
     mx_pool pool;
 } mx_chains;
 
-bool mx_chains_start(mx_chains *chains, mx_error *error);
+bool mx_chains_start(mx_chains *all, mx_error *error);
 /* Adds the table's current rows, whose numbers have been read. */
-bool mx_chains_add(mx_chains *chains, mx_error *error);
+bool mx_chains_add(mx_chains *all, mx_error *error);
 /* Passes on the draws that still wait. */
-void mx_chains_finish(mx_chains *chains);
+void mx_chains_finish(mx_chains *all);
 /* After that, the sum of each observable over all draws, the warm-up included. */
-const double *mx_chains_sums(mx_chains *chains);
-void mx_chains_free(mx_chains *chains);
+const double *mx_chains_sums(mx_chains *all);
+void mx_chains_free(mx_chains *all);
 
 #endif

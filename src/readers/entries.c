@@ -78,9 +78,8 @@ static bool refuse_repeat(const source *in, mx_entry place, const char *path, mx
 
 bool mx_sort_entries(const mx_bytes *read, double mirror, const char *path, mx_matrix *matrix,
                      mx_pool *pool, mx_error *error) {
-    source in = {mx_items(read, mx_located), mx_items(read, mx_located), mirror};
-    if (in.first)
-        in.end += mx_count(read, mx_located);
+    const mx_located *first = read->data ? mx_items(read, mx_located) : &(mx_located){0};
+    source in = {first, first + mx_count(read, mx_located), mirror};
     mx_pool scratch = {0};
     const size_t *ends = sort_by_row(&in, matrix, &scratch, pool);
     mx_entry *entries = (mx_entry *)matrix->entries;

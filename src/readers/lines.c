@@ -39,10 +39,12 @@ void mx_lines_close(mx_lines *lines) {
     mx_bytes_free(&lines->buffer);
 }
 
-/* Keeps the unfinished line and reads at least as much again, so a long line costs linear time. */
+/* Keeps the unfinished line and reads at least as much again, so a long line costs linear time.
+   The reads grow with the buffer, so a short file costs little. */
 static bool refill(mx_lines *lines, mx_error *error) {
     mx_bytes *buffer = &lines->buffer;
-    size_t kept = buffer->size - lines->at, wanted = MX_MAX(kept, (size_t)BLOCK_BYTES);
+    size_t kept = buffer->size - lines->at,
+           wanted = MX_MAX(kept, MX_MIN(buffer->capacity, (size_t)BLOCK_BYTES));
     memmove(buffer->data + MX_LINES_MARGIN, buffer->data + lines->at, kept);
     lines->at = MX_LINES_MARGIN;
     size_t end = buffer->size = lines->at + kept;

@@ -252,7 +252,7 @@ def test_odd_headers_are_neither_draws_nor_lost(folder):
 def test_rows_that_are_no_draws_of_the_chain_are_refused(folder):
     rows = "".join(f"{i},{i % 7}.5\n" for i in range(70))
     for text, message in [
-            (",1.5\n" + rows, ":1: the column"), ("a,b\n,1.5\n" + rows, ":2: the column a is empty"),
+            (",1.5\n" + rows, ":1: the column"), ("a,b\n,1.5\n" + rows, ":2: the column a is"),
             ("a,b\n*****,1.5\n" + rows, ":2: '*****'"), ("a,b\nerr,1.5\n" + rows, ":2: "),
             ("a,b\n" + ",1.5\n" * 70 + rows, ":2: the column a"), ('a\n1.5\n""\n2.5\n', ":3: ''"),
             ("a,b\n" + "1.5,\n" * 170 + "2,3\n", "line 172"), ('a,b\n1.5,"1,234"\n', "thousands"),

@@ -30,7 +30,8 @@ static uint64_t analyze(const char *path, int options, mx_error *error) {
                           .time = options & 2 ? "t" : NULL,
                           .columns = options == 4 ? MX_WORDS("x", "1") : NULL,
                           .warmup = options & 4,
-                          .dt = options == 6 ? 1e3 : NAN,
+                          .window = options == 7 ? 100 : 0,
+                          .dt = options >= 6 ? 1e3 : NAN,
                           .t_inf = MX_FROM_RELAXATION};
     mx_analysis analysis = {0};
     if (mx_analysis_read(&analysis, &request, error)) {
@@ -113,8 +114,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
     int parser = tolower(*data);
+    mx_isa isa = size % 2 ? mx_isa_best() : MX_MIN(MX_AVX2, mx_isa_best());
     if (parser && strchr("abcdefghmv", parser))
-        require(read_data(parser, path, MX_BASELINE) == read_data(parser, path, mx_isa_best()));
+        require(read_data(parser, path, MX_BASELINE) == read_data(parser, path, isa));
     else
         read_config(path);
     fclose(file);
