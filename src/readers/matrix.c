@@ -131,8 +131,6 @@ bool mx_read_matrix(const char *path, bool edge_lists, mx_matrix *matrix, mx_poo
     if (ok && matrix->format == MX_DENSE_TABLE && (ok = read_dense(path, &table, error)))
         keep_nonzero(&table, matrix, pool);
     free_dense(&table);
-    if (ok)
-        matrix->digest = mx_matrix_digest(matrix);
     return ok;
 }
 

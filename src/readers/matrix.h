@@ -22,7 +22,6 @@ typedef struct {
     size_t count;
     const mx_entry *entries;
     const int64_t *lines; /* for each row, a line of the file that holds part of it, or 0 */
-    uint64_t digest;      /* of the shape and the entries, so the same in every format */
 } mx_matrix;
 
 /* Reads a dense table or Matrix Market; if `edge_lists`, also "n m" followed by m lines "i j J".

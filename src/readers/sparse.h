@@ -4,7 +4,7 @@
 
 #include "readers/matrix.h"
 
-/* Fills all of `matrix` but its digest; or, if the file is in neither format, sets its format to
+/* Fills `matrix`; or, if the file is in neither format, sets its format to
    MX_DENSE_TABLE and nothing else. */
 bool mx_read_sparse(const char *path, bool edge_lists, mx_matrix *matrix, mx_pool *pool,
                     mx_error *error);
