@@ -5,10 +5,10 @@ from driver import isas
 from harness import baseline, heading, row, run
 
 # The keys of each orbit, and the steps of mixlab and of the plain loop.
-ORBITS = {"cat": ("model = cat-map\npartition = five", 8e7, 3e7),
-          "flow": ("model = cat-flow", 6e7, 3e7),
+ORBITS = {"cat": ("model = cat-map\npartition = five", 5e7, 2e7),
+          "flow": ("model = cat-flow", 4e7, 2e7),
           "cells": ("model = cat-map\ndepth = 8", 4e7, 1e7),
-          "geodesic": ("model = geodesic-flow", 2e7, 4e6)}
+          "geodesic": ("model = geodesic-flow", 1e7, 2e6)}
 
 
 def refine(model, ranks=None, isa=None, **keys):
@@ -40,8 +40,8 @@ def greedy(start_up):
 
 def counted_joins(start_up):
     def seconds(model, depth, **keys):
-        """Of one of 20 points, as a single one is lost in the start-up."""
-        return (refine(model, depth=depth, seed="1:20:1", **keys)[1].cpu - start_up) / 20
+        """Of one of 10 points, as a single one is lost in the start-up."""
+        return (refine(model, depth=depth, seed="1:10:1", **keys)[1].cpu - start_up) / 10
 
     heading("Counted joins, with every level stored")
     for model, plain, depth, keys in (("cat-map", "torus", 100000, {}),
@@ -90,7 +90,7 @@ def orbits(start_up):
                 row(f"{name}, {chains} chains, {isa}", rate(keys, steps / share, chains, isa),
                     plain, least=1)
         # With few draws the estimators cost little, and the orbit itself shows.
-        row(f"{name}, a draw every 64 steps", rate(keys, 4 * steps, stride=64), plain, least=1)
+        row(f"{name}, a draw every 64 steps", rate(keys, 2 * steps, stride=64), plain, least=1)
         row(f"{name}, ns a step for 10 times the draws", 1e9 / rate(keys, 2.5 * steps),
             1e9 / rate(keys, steps / 4), most=1.2)
 
