@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MOST_ADVICE_BYTES = 16 << 10 };
+
 void mx_put_row(mx_sink *sink) {
     sink->row(sink);
 }
@@ -45,14 +47,19 @@ void mx_put_advice(mx_sink *sink, const char *format, ...) {
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
 
-    mx_bytes advice = {0};
     const mx_column *column = mx_summary_find(sink->summary, "advice");
-    if (column)
-        mx_column_print(column, sink->summary->rows - 1, &advice);
-    if (!advice.size || !strstr(advice.data, sentence))
-        mx_bytes_print(&advice, "%s%s", advice.size ? "\n" : "", sentence);
-    mx_put_text(sink, "advice", advice.data, "What to know or change; a line a remark");
-    mx_bytes_free(&advice);
+    const char *given =
+        column ? mx_items(&column->cells, mx_cell)[sink->summary->rows - 1].text : "";
+    const char *added =
+        strlen(given) < MOST_ADVICE_BYTES
+            ? sentence
+            : "There is no room for more remarks; see the columns that end in _flag";
+    if (strstr(given, added))
+        return;
+    mx_pool pool = {0};
+    mx_put_text(sink, "advice", mx_format(&pool, "%s%s%s", given, *given ? "\n" : "", added),
+                "What to know or change; a line a remark");
+    mx_pool_free(&pool);
 }
 
 void mx_put_array(mx_sink *sink, const mx_array *array) {

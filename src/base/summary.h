@@ -12,7 +12,8 @@ enum {
     MX_HEADLINE = 1,  /* shown in the printed summary; every column is stored */
     MX_FIT = 2,       /* fitted to a power of the size, weighted by the column <name>_err if any */
     MX_PARAMETER = 4, /* an input rather than a result */
-    MX_SWEPT = 8      /* an input that tells the rows apart */
+    MX_SWEPT = 8,     /* an input that tells the rows apart */
+    MX_OF_TASK = 16   /* an input that says how the task works, not what the system is */
 };
 
 typedef union {

@@ -64,6 +64,8 @@ bool mx_study_blame(const mx_study *study, const mx_study_point *point, mx_error
 }
 
 static bool check_one_name(const mx_setting *setting, mx_error *error) {
+    if (!*setting->value)
+        return mx_refuse(error, NULL, "has no value; `mixlab help` lists the names");
     return !strchr(setting->value, ',') ||
            mx_refuse(error, NULL, "takes one value; write a study for each");
 }

@@ -15,7 +15,7 @@ typedef struct {
     mx_reduced *reduced;
 } reduction;
 
-static void put_parameter(reduction *out, const mx_key *key, const void *values) {
+static void put_parameter(reduction *out, const mx_key *key, const void *values, unsigned marks) {
     const void *field = mx_key_field(key, values);
     const mx_vector *vector = field;
     if (!mx_key_is_set(key, values) || (key->kind != MX_CHOICE && mx_key_word(key, values)) ||
@@ -32,7 +32,7 @@ static void put_parameter(reduction *out, const mx_key *key, const void *values)
         mx_key_print(key, values, &out->text);
         mx_put_text(&out->sink, key->name, out->text.size ? out->text.data : "", key->help);
     }
-    mx_mark(&out->sink, key->name, MX_PARAMETER);
+    mx_mark(&out->sink, key->name, marks);
 }
 
 static void begin_row(mx_sink *sink) {
@@ -46,7 +46,7 @@ static void begin_row(mx_sink *sink) {
     mx_point_keys(study, out->point->source, sets);
     for (size_t i = 0; i < MX_COUNT_OF(sets); i++)
         for (const mx_key *key = sets[i].keys; key->name; key++)
-            put_parameter(out, key, sets[i].values);
+            put_parameter(out, key, sets[i].values, i ? MX_PARAMETER | MX_OF_TASK : MX_PARAMETER);
 }
 
 static void put_array(mx_sink *sink, const mx_array *array) {

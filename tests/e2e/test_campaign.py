@@ -57,7 +57,8 @@ def test_time_limits_carry_a_job_to_the_same_end(job):
 
 @pytest.mark.parametrize("text, change", [
     (RING, "s.draws=1500"), (RING, "s.chains=70"), (RING, "s.sites=10, 12, 14"),
-    (RING, "s.warmup=5000"), (GLASS, "s.chains=6"), (GLASS, "s.samples=3"),
+    (RING, "s.warmup=5000"), (GLASS, "s.chains=6"),
+    (GLASS + "samples = 2\n", "s.samples=3"), (GLASS + "pilot_samples = 1\n", "s.samples=3"),
     (GLASS.replace("chains = 3", "chains = 1"), "s.chains=2"),
     (GLASS + "stride = 30\n", "s.warmup=2000"),
     (GLASS.replace("0.5", "0.3, 0.8") + "tempering = yes\n", "s.draws=900"),
