@@ -51,6 +51,10 @@ static double pilot_cap(const mx_traits *traits) {
     return fmin(fmax(cap, 0x1p22), 0x1p50);
 }
 
+static int64_t nearest_stride(const mx_traits *traits, double steps) {
+    return mx_whole_quanta(traits, steps - (double)traits->quantum / 2);
+}
+
 static times track_times(const mx_series_record *record, int track) {
     const mx_ensemble *ensemble = record->ensemble;
     const mx_traits *traits = &ensemble->point->traits;
@@ -119,7 +123,7 @@ static bool judge_round(const mx_runner *runner, const round_plan *plan, mx_pilo
     double stride = fmax(tau / DRAWS_PER_TAU,
                          fmin((double)pilot->steps / MOST_PILOT_DRAWS, tau / LEAST_DRAWS_PER_TAU));
     stride = fmax(stride, traits->holding_steps / DRAWS_PER_HOLDING);
-    pilot->stride = mx_whole_quanta(traits, stride - (double)traits->quantum / 2);
+    pilot->stride = nearest_stride(traits, stride);
     bool futile = first.scale > 0 && length >= FUTILE_TIMES * first.scale;
     return !pilot->capped || futile || (double)pilot->steps >= pilot_cap(traits);
 }
@@ -267,7 +271,7 @@ static bool read_pilots(const mx_point *point, mx_shelf *shelf, mx_pilot *pilot)
             join_pilots(pilot, &one);
     }
     if (samples > 1)
-        pilot->stride = mx_whole_quanta(&point->traits, (double)(pilot->stride / samples));
+        pilot->stride = nearest_stride(&point->traits, (double)pilot->stride / (double)samples);
     return true;
 }
 
