@@ -1,5 +1,7 @@
 #include "job/queue.h"
 
+#include "base/heap.h"
+
 struct mx_queued {
     mx_survey survey;
     size_t next_stretch;
@@ -7,38 +9,12 @@ struct mx_queued {
     double seconds_out;
 };
 
-typedef struct {
-    bool early;
-    double seconds; /* of the point's widest unit */
-    size_t point;
-} ticket;
-
-static bool goes_before(const ticket *a, const ticket *b) {
-    if (a->early != b->early)
-        return a->early;
-    return a->seconds != b->seconds ? a->seconds > b->seconds : a->point < b->point;
-}
-
-static void heap_push(mx_bytes *heap, ticket added) {
-    size_t at = mx_count(heap, ticket);
-    mx_push(heap, ticket);
-    ticket *tickets = mx_items(heap, ticket);
-    for (; at > 0 && goes_before(&added, &tickets[(at - 1) / 2]); at = (at - 1) / 2)
-        tickets[at] = tickets[(at - 1) / 2];
-    tickets[at] = added;
-}
-
-static void heap_pop(mx_bytes *heap) {
-    heap->size -= sizeof(ticket);
-    ticket *tickets = mx_items(heap, ticket);
-    size_t count = mx_count(heap, ticket), at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && goes_before(&tickets[child + 1], &tickets[child]);
-        if (!goes_before(&tickets[child], &tickets[count]))
-            break;
-        tickets[at] = tickets[child];
-    }
-    tickets[at] = tickets[count];
+/* An entry's item is a point, and its key the seconds of the point's widest unit. */
+static bool goes_before(void *points, mx_ranked a, mx_ranked b) {
+    const struct mx_queued *queued = points;
+    if (queued[a.item].survey.is_last != queued[b.item].survey.is_last)
+        return queued[b.item].survey.is_last;
+    return a.key != b.key ? a.key > b.key : a.item < b.item;
 }
 
 /* Finds the point's next stage with work, and makes it ready. */
@@ -62,8 +38,8 @@ static bool advance(mx_queue *queue, size_t index, mx_pulse *pulse, mx_error *er
     point->unfinished = point->waiting;
     int64_t widest = MX_MIN(survey->layout.width, survey->layout.members);
     if (point->waiting)
-        heap_push(&queue->ready,
-                  (ticket){!survey->is_last, widest * survey->layout.seconds, index});
+        mx_heap_push(&queue->ready, (mx_ranked){widest * survey->layout.seconds, (uint32_t)index},
+                     goes_before, queue->points);
     else
         queue->unfinished--;
     return true;
@@ -140,7 +116,7 @@ static bool add_states(mx_queue *queue, const mx_order *order, mx_bytes *orders,
 
 bool mx_queue_take(mx_queue *queue, mx_demand demand, mx_bytes *orders, double *seconds,
                    mx_error *error) {
-    size_t index = mx_items(&queue->ready, ticket)->point;
+    size_t index = mx_items(&queue->ready, mx_ranked)->item;
     struct mx_queued *point = &queue->points[index];
     const mx_stage *layout = &point->survey.layout;
     mx_stretch *stretch = &mx_items(&point->survey.stretches, mx_stretch)[point->next_stretch];
@@ -156,7 +132,7 @@ bool mx_queue_take(mx_queue *queue, mx_demand demand, mx_bytes *orders, double *
     point->seconds_out += order.seconds;
     queue->seconds_out += order.seconds;
     if (!point->waiting)
-        heap_pop(&queue->ready);
+        mx_heap_pop(&queue->ready, goes_before, queue->points);
     *seconds += order.seconds;
     mx_bytes_add(orders, &order, sizeof order);
     size_t size = layout->brief.size / (layout->brief_by_group ? (size_t)layout->groups : 1);

@@ -109,18 +109,18 @@ static void apply(mx_greedy *greedy, const offer *cut) {
     double measures[2];
     uint32_t upper =
         mx_cells_cut(&greedy->cells, cut->cell, cut->at, exact_point(greedy, cut), measures);
-    mx_bands_push(&greedy->queue, (mx_entry){measures[0], cut->cell});
-    mx_bands_push(&greedy->queue, (mx_entry){measures[1], upper});
+    mx_bands_push(&greedy->queue, (mx_ranked){measures[0], cut->cell});
+    mx_bands_push(&greedy->queue, (mx_ranked){measures[1], upper});
     greedy->waiting--;
 }
 
 /* A cell with no candidate yet waits for the next pass. */
 static void cut_together(mx_greedy *greedy) {
-    const mx_entry *round = mx_items(&greedy->round, mx_entry);
+    const mx_ranked *round = mx_items(&greedy->round, mx_ranked);
     while (greedy->waiting && !stopping(greedy)) {
         greedy->offers.size = 0;
         offer best;
-        for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
+        for (size_t i = 0; i < mx_count(&greedy->round, mx_ranked) && !stopping(greedy); i++)
             if (greedy->cells.list[round[i].item].waiting && best_cut(greedy, round[i].item, &best))
                 *mx_push(&greedy->offers, offer) = best;
         for (size_t i = 0; i < mx_count(&greedy->offers, offer) && !stopping(greedy); i++)
@@ -135,7 +135,7 @@ typedef struct {
 } ranked_offer;
 
 /* The more even cut goes first, then that in the earlier strip, then the lower. */
-static bool goes_first(void *context, mx_entry first, mx_entry second) {
+static bool goes_first(void *context, mx_ranked first, mx_ranked second) {
     mx_greedy *greedy = context;
     const ranked_offer *x = &mx_items(&greedy->offers, ranked_offer)[first.item];
     const ranked_offer *y = &mx_items(&greedy->offers, ranked_offer)[second.item];
@@ -151,9 +151,9 @@ static void rank_offer(mx_greedy *greedy, uint32_t cell) {
     ranked_offer best = {0};
     if (!greedy->cells.list[cell].waiting || !best_cut(greedy, cell, &best.cut))
         return;
-    if (greedy->cells.exact_low && mx_count(&greedy->round, mx_entry) > 1)
+    if (greedy->cells.exact_low && mx_count(&greedy->round, mx_ranked) > 1)
         best.exact_smaller = exact_smaller(greedy, &best.cut);
-    mx_entry entry = {.item = (uint32_t)mx_count(&greedy->offers, ranked_offer)};
+    mx_ranked entry = {.item = (uint32_t)mx_count(&greedy->offers, ranked_offer)};
     *mx_push(&greedy->offers, ranked_offer) = best;
     mx_heap_push(&greedy->ranking, entry, goes_first, greedy);
 }
@@ -172,10 +172,10 @@ static void announce(mx_greedy *greedy, int strip, double at) {
 
 static void cut_in_sequence(mx_greedy *greedy) {
     greedy->offers.size = greedy->ranking.size = 0;
-    for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
-        rank_offer(greedy, mx_items(&greedy->round, mx_entry)[i].item);
+    for (size_t i = 0; i < mx_count(&greedy->round, mx_ranked) && !stopping(greedy); i++)
+        rank_offer(greedy, mx_items(&greedy->round, mx_ranked)[i].item);
     while (greedy->waiting && greedy->ranking.size && !stopping(greedy)) {
-        mx_entry first = mx_heap_pop(&greedy->ranking, goes_first, greedy);
+        mx_ranked first = mx_heap_pop(&greedy->ranking, goes_first, greedy);
         offer cut = mx_items(&greedy->offers, ranked_offer)[first.item].cut;
         if (!greedy->cells.list[cut.cell].waiting)
             continue; /* it took a better offer */
@@ -185,7 +185,7 @@ static void cut_in_sequence(mx_greedy *greedy) {
     }
 }
 
-static void requeue(mx_greedy *greedy, const mx_entry *entries, size_t count) {
+static void requeue(mx_greedy *greedy, const mx_ranked *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         greedy->cells.list[entries[i].item].waiting = false;
         mx_bands_push(&greedy->queue, entries[i]);
@@ -194,10 +194,10 @@ static void requeue(mx_greedy *greedy, const mx_entry *entries, size_t count) {
 
 /* Returns to the queue those cells of the round that are only nearly the largest. */
 static void keep_exactly_largest(mx_greedy *greedy) {
-    mx_entry *round = mx_items(&greedy->round, mx_entry);
+    mx_ranked *round = mx_items(&greedy->round, mx_ranked);
     mx_quadratic largest = {0, 0};
     size_t kept = 0;
-    for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++) {
+    for (size_t i = 0; i < mx_count(&greedy->round, mx_ranked) && !stopping(greedy); i++) {
         mx_quadratic area = exact_area(greedy, round[i].item, NULL, NULL);
         int order = i ? mx_order(&greedy->ring, area, largest) : 1;
         if (order > 0) {
@@ -217,8 +217,8 @@ static void keep_exactly_largest(mx_greedy *greedy) {
    so the chains of a whole band are first followed side by side. */
 static void fetch_band(const mx_cells *cells, const mx_bytes *band) {
     enum { BATCH = 64, MOST = 16384 };
-    const mx_entry *entries = mx_items(band, mx_entry);
-    size_t count = MX_MIN(mx_count(band, mx_entry), MOST);
+    const mx_ranked *entries = mx_items(band, mx_ranked);
+    size_t count = MX_MIN(mx_count(band, mx_ranked), MOST);
     for (size_t first = 0; first + BATCH <= count; first += BATCH) {
         const uint32_t *slots[BATCH];
         for (int i = 0; i < BATCH; i++)
@@ -240,12 +240,12 @@ static void fetch_band(const mx_cells *cells, const mx_bytes *band) {
  */
 static void line_up(mx_greedy *greedy) {
     const mx_cells *cells = &greedy->cells;
-    mx_entry *place = mx_items(&greedy->round, mx_entry);
+    mx_ranked *place = mx_items(&greedy->round, mx_ranked);
     for (int k = 0; k < cells->geometry->strip_count; k++)
         for (uint32_t cell = 2 * k; !mx_is_end_mark(cells, cell) && !stopping(greedy);
              cell = cells->list[cell].next)
             if (cells->list[cell].waiting)
-                *place++ = (mx_entry){mx_cell_measure(cells, cell), cell};
+                *place++ = (mx_ranked){mx_cell_measure(cells, cell), cell};
 }
 
 static void take_largest(mx_greedy *greedy) {
@@ -253,16 +253,16 @@ static void take_largest(mx_greedy *greedy) {
     if (greedy->queue.top > greedy->fetched_band)
         fetch_band(&greedy->cells, band);
     greedy->fetched_band = MX_MAX(greedy->fetched_band, greedy->queue.top);
-    double largest = mx_items(band, mx_entry)->key;
+    double largest = mx_items(band, mx_ranked)->key;
     greedy->round.size = 0;
     mx_bands_take(&greedy->queue, largest - margin(greedy, largest), &greedy->round);
-    for (size_t i = 0; i < mx_count(&greedy->round, mx_entry) && !stopping(greedy); i++)
-        greedy->cells.list[mx_items(&greedy->round, mx_entry)[i].item].waiting = true;
-    if (mx_count(&greedy->round, mx_entry) > greedy->cells.count / 16)
+    for (size_t i = 0; i < mx_count(&greedy->round, mx_ranked) && !stopping(greedy); i++)
+        greedy->cells.list[mx_items(&greedy->round, mx_ranked)[i].item].waiting = true;
+    if (mx_count(&greedy->round, mx_ranked) > greedy->cells.count / 16)
         line_up(greedy);
-    if (greedy->cells.exact_low && mx_count(&greedy->round, mx_entry) > 1)
+    if (greedy->cells.exact_low && mx_count(&greedy->round, mx_ranked) > 1)
         keep_exactly_largest(greedy);
-    greedy->waiting = mx_count(&greedy->round, mx_entry);
+    greedy->waiting = mx_count(&greedy->round, mx_ranked);
 }
 
 mx_round_end mx_greedy_round(mx_greedy *greedy) {
@@ -289,15 +289,15 @@ mx_greedy mx_greedy_new(const mx_geometry *geometry, mx_ties ties, double capaci
                         .pulse = pulse};
     for (uint32_t cell = 0; cell < greedy.cells.used; cell++)
         if (!mx_is_end_mark(&greedy.cells, cell))
-            mx_bands_push(&greedy.queue, (mx_entry){mx_cell_measure(&greedy.cells, cell), cell});
+            mx_bands_push(&greedy.queue, (mx_ranked){mx_cell_measure(&greedy.cells, cell), cell});
     return greedy;
 }
 
 /* Where measures tie, one round takes up to 62% of the cells, which then have offers too. */
 double mx_greedy_bytes_each(const mx_geometry *geometry, mx_ties ties) {
     size_t offers = ties == MX_SEQUENTIAL ? sizeof(ranked_offer) : sizeof(offer);
-    return mx_cells_bytes_each(geometry) + 1.5 * sizeof(mx_entry) +
-           (geometry->exact ? (double)(sizeof(mx_entry) + offers) : 0);
+    return mx_cells_bytes_each(geometry) + 1.5 * sizeof(mx_ranked) +
+           (geometry->exact ? (double)(sizeof(mx_ranked) + offers) : 0);
 }
 
 mx_moments mx_greedy_sums(const mx_greedy *greedy) {

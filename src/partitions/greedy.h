@@ -4,8 +4,8 @@
 #ifndef MX_GREEDY_H
 #define MX_GREEDY_H
 
+#include "partitions/bands.h"
 #include "partitions/cells.h"
-#include "partitions/heap.h"
 
 /* How the cells of one round take turns. Either way, of two equally even cuts the lower wins. */
 typedef enum {

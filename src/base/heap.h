@@ -1,0 +1,44 @@
+/* A binary heap in an mx_bytes. */
+#ifndef MX_HEAP_H
+#define MX_HEAP_H
+
+#include "base/bytes.h"
+
+typedef struct {
+    double key;
+    uint32_t item;
+} mx_ranked;
+
+/* Whether x leaves the heap before y. */
+typedef bool mx_precedes(void *context, mx_ranked x, mx_ranked y);
+
+/* Adds an entry to the heap of the first `at` entries, which has room for it. */
+static inline void mx_heap_raise(mx_ranked *entries, size_t at, mx_ranked entry,
+                                 mx_precedes *precedes, void *context) {
+    for (; at > 0 && precedes(context, entry, entries[(at - 1) / 2]); at = (at - 1) / 2)
+        entries[at] = entries[(at - 1) / 2];
+    entries[at] = entry;
+}
+
+static inline void mx_heap_push(mx_bytes *heap, mx_ranked entry, mx_precedes *precedes,
+                                void *context) {
+    size_t at = mx_count(heap, mx_ranked);
+    mx_heap_raise(mx_push(heap, mx_ranked) - at, at, entry, precedes, context);
+}
+
+/* The heap must not be empty. */
+static inline mx_ranked mx_heap_pop(mx_bytes *heap, mx_precedes *precedes, void *context) {
+    heap->size -= sizeof(mx_ranked);
+    size_t count = mx_count(heap, mx_ranked), at = 0;
+    mx_ranked *entries = mx_items(heap, mx_ranked), first = entries[0], last = entries[count];
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += precedes(context, entries[child + 1], entries[child]); /* at worst, `last` */
+        if (!precedes(context, entries[child], last))
+            break;
+        entries[at] = entries[child];
+    }
+    entries[at] = last;
+    return first;
+}
+
+#endif
