@@ -4,14 +4,12 @@ from __future__ import annotations
 import math
 from functools import lru_cache
 
-from .results import PARAMETER, Row, Study
+from .results import OF_TASK, PARAMETER, Row, Study
 
 EXACT_TASKS = ("exact", "refine")
-# Keys that say how a task works, and not what the system is. An unknown key must be equal.
-TASK_KEYS = frozenset({
-    "seed", "t_inf", "chains", "draws", "stride", "warmup", "trace", "distance_steps", "cells_from",
-    "bins", "bin_edges", "compute", "epsilon", "method", "start", "keep_couplings", "block",
-    "lie_time", "confidence", "horizon"})
+# Keys of a model that choose where it starts or what is stored, and leave its chain as it is. Any
+# other key must be equal, unless the file marks it as the task's.
+INCIDENTAL_KEYS = frozenset({"start", "keep_couplings", "block", "lie_time"})
 # Keys that change the chain, but not its stationary law.
 DYNAMIC_KEYS = frozenset({
     "order", "kernel", "candidates", "proposal", "heat_bath", "hastings", "objective", "tempering",
@@ -21,13 +19,13 @@ STATIC = ("specific_heat", "binder", "susceptibility", "entropy", "beta_ratio")
 
 
 def identity(row: Row, static: bool) -> object:
-    ignored = TASK_KEYS | DYNAMIC_KEYS if static else TASK_KEYS
+    ignored = INCIDENTAL_KEYS | DYNAMIC_KEYS if static else INCIDENTAL_KEYS
     return row.study.model, row.settings(keys_of(row.study, ignored))
 
 
 @lru_cache(maxsize=256)
 def keys_of(study: Study, ignored: frozenset[str]) -> list[str]:
-    return sorted(set(study.marked(PARAMETER)) - ignored)
+    return sorted(set(study.marked(PARAMETER)) - set(study.marked(OF_TASK)) - ignored)
 
 
 @lru_cache(maxsize=256)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 FORMAT_VERSION = 2
 # The bits of a column's attribute `marks`.
-HEADLINE, FITTED, PARAMETER, SWEPT = 1, 2, 4, 8
+HEADLINE, PARAMETER, SWEPT, OF_TASK = 1, 4, 8, 16
 
 Array = NDArray[Any]
 

@@ -151,6 +151,13 @@ def test_a_mean_matches_across_dynamics_and_a_temperature_needs_the_same_cells(j
         assert matched("bins", "energy_tau") and not matched("other", "energy_mean")
 
 
+def test_the_keys_of_a_task_do_not_hinder_a_match(job):
+    path = job("[run]\nmodel = sk\nspins = 4\nsamples = 3\ninstance_seed = 1\n[drawn]\nseed = 5\n"
+               "draws = 200\nstride = 4\npilot_samples = 2\n[exact]\ntask = exact\n").run().output
+    with results.Result(path) as result:
+        assert matching.exact_rows(result.studies["drawn"].rows[0]) == result.studies["exact"].rows
+
+
 def test_each_rung_gets_its_own_normalised_overlap_law(varied):
     axes, = sheet_of(series.histograms, varied, "ladder").axes
     for beta, curve in zip(("0.5", "1"), axes.containers):
