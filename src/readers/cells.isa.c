@@ -64,10 +64,21 @@ MX_INLINE uint32_t *list_bits(uint64_t bits, uint32_t base, uint32_t *out) {
 #endif
 }
 
+/* The same where some cells are empty, and so begin and end at one byte. */
+static uint32_t *list_with_empty(uint64_t bits, uint64_t empty, uint32_t base, uint32_t *out) {
+    for (bits |= empty; bits; bits &= bits - 1) {
+        int place = __builtin_ctzll(bits);
+        out[0] = out[1] = base + (uint32_t)place;
+        out += 1 + (empty >> place & 1);
+    }
+    return out;
+}
+
 typedef struct {
-    uint64_t cell; /* the bytes of cells */
-    uint64_t ends; /* of lines */
-    uint64_t odd;  /* what no plain row has */
+    uint64_t cell;  /* the bytes of cells */
+    uint64_t empty; /* the bytes that end empty ones */
+    uint64_t ends;  /* of lines */
+    uint64_t odd;   /* what no plain row has */
 } masks;
 
 /* What the chunk before ended with, and whether any had a quote. */
@@ -89,7 +100,8 @@ MX_INLINE uint64_t odd_bytes(const char *chunk, uint64_t cell, uint64_t starts, 
     return odd;
 }
 
-MX_INLINE masks masks_of(const char *chunk, char separator, history *past) {
+MX_INLINE masks masks_of(const char *chunk, mx_split split, history *past) {
+    char separator = split.separator;
     uint64_t parted = separator == ' ' ? 0 : UINT64_MAX;
     uint64_t ends = marks(chunk, false, '\n'), returns = marks(chunk, false, '\r');
     uint64_t separators = marks(chunk, false, separator) & parted;
@@ -104,23 +116,24 @@ MX_INLINE masks masks_of(const char *chunk, char separator, history *past) {
     uint64_t after_cell = after(cell, blanks, &past->after_cell);
 
     uint64_t odd = odd_bytes(chunk, cell, starts, spaces, past);
-    odd |= separators & ~after_cell;                      /* an empty cell */
-    odd |= starts & after_cell & parted;                  /* a run of blanks within one */
-    odd |= ends & after(ends, blanks, &past->after_line); /* an empty line */
-    odd |= (returns << 1 | past->at_return) & ~ends;      /* CR without LF */
+    odd |= starts & after_cell & parted; /* a run of blanks within one */
+    odd |= ends & after(ends, blanks | separators, &past->after_line); /* an empty row */
+    odd |= (returns << 1 | past->at_return) & ~ends;                   /* CR without LF */
     past->at_return = returns >> 63;
-    return (masks){cell, ends, odd};
+    return (masks){cell, (separators | (split.last_may_be_empty ? ends & parted : 0)) & ~after_cell,
+                   ends, odd};
 }
 
 /* The zero that ends the text is odd too, so no length is needed. */
-mx_found MX_ISA_NAME(mx_find_cells)(const char *text, char separator, mx_found wanted,
-                                    mx_span *cells) {
+mx_found MX_ISA_NAME(mx_find_cells)(const char *text, mx_split split, mx_span *cells) {
     uint32_t *edges = &cells->start, *next = edges;
     history past = {.after_line = 1};
     size_t lines = 0, at = 0;
-    for (; lines < wanted.lines && (size_t)(next - edges) < 2 * wanted.cells; at += CHUNK) {
-        masks m = masks_of(text + at, separator, &past);
-        next = list_bits(m.cell ^ (m.cell << 1 | past.in_cell), (uint32_t)at, next);
+    for (; lines < split.lines && (size_t)(next - edges) < 2 * split.cells; at += CHUNK) {
+        masks m = masks_of(text + at, split, &past);
+        uint64_t changes = m.cell ^ (m.cell << 1 | past.in_cell);
+        next = m.empty ? list_with_empty(changes, m.empty, (uint32_t)at, next)
+                       : list_bits(changes, (uint32_t)at, next);
         past.in_cell = m.cell >> 63;
         lines += (size_t)__builtin_popcountll(m.ends & ~m.odd & (m.odd - 1));
         if (m.odd) {

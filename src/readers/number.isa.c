@@ -221,7 +221,7 @@ MX_INLINE bool convert_batch(const mx_rows *rows, size_t from, size_t count, int
 MX_INLINE int words_needed(const mx_span *cells, size_t count) {
     mx_u64s lengths = ZERO;
     for (size_t i = 0; i < count; i += WIDTH)
-        lengths |= lengths_of(cells + i) - 1;
+        lengths |= APPLY(subs_epu16, lengths_of(cells + i), ZERO + 1);
     return any(lengths >> 4) ? 3 : any(lengths >> 3) ? 2 : 1;
 }
 

@@ -61,6 +61,8 @@ static bool rows_are_lines(const mx_rows *rows, mx_found found) {
 static size_t unquote(const mx_rows *rows, size_t count) {
     for (size_t i = 0; i < count * rows->width; i++) {
         mx_span *cell = &rows->cells[i];
+        if (cell->start == cell->end)
+            continue;
         bool opens = rows->text[cell->start] == '"', closes = rows->text[cell->end - 1] == '"';
         if (opens != closes || (opens && cell->end - cell->start < 3))
             return i / rows->width;
@@ -70,9 +72,10 @@ static size_t unquote(const mx_rows *rows, size_t count) {
 }
 
 static mx_found find_cells(mx_rows *rows, const mx_lines *lines, char separator) {
-    mx_found wanted = {.lines = rows->wanted, .cells = rows->wanted * rows->width + 1};
+    mx_split split = {separator, rows->last_was_empty, rows->wanted,
+                      rows->wanted * rows->width + 1};
     rows->text = lines->buffer.data + lines->at;
-    return MX_ISA_PICK(mx_find_cells)(rows->text, separator, wanted, rows->cells);
+    return MX_ISA_PICK(mx_find_cells)(rows->text, split, rows->cells);
 }
 
 int mx_rows_take_plain(mx_rows *rows, mx_lines *lines, char separator, mx_error *error) {
@@ -101,6 +104,7 @@ void mx_rows_set(mx_rows *rows, char *text, char *const *cells, int64_t line) {
         uint32_t start = (uint32_t)(cells[i] - text);
         rows->cells[i] = (mx_span){start, start + (uint32_t)strlen(cells[i])};
     }
+    rows->last_was_empty |= !*cells[rows->width - 1];
     rows->text = text;
     rows->count = 1;
     rows->line = line;

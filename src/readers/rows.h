@@ -1,8 +1,8 @@
 /* Consecutive rows of a table, split into cells.
 
    What programs write is taken many rows at a time, by vector kernels. A row is plain if it is in
-   ASCII, ends in LF or CR LF, has no comment, and has the usual number of cells, none of them empty
-   and none with a separator, a quote or a run of blanks inside. Any other row is split alone by
+   ASCII, ends in LF or CR LF, has no comment, and has the usual number of cells, not all empty and
+   none with a separator, a quote or a run of blanks inside. Any other row is split alone by
    mx_split_cells, which is the rule that the kernels must agree with. */
 #ifndef MX_READERS_ROWS_H
 #define MX_READERS_ROWS_H
@@ -27,6 +27,7 @@ typedef struct {
     mx_span *cells;      /* [row][cell], trimmed and unquoted */
     double *values;      /* [row][cell], after mx_rows_convert */
     bool plain;
+    bool last_was_empty; /* in some row: its last cell */
     size_t most, wanted; /* rows */
     mx_power *powers;    /* 10^k to 96 bits, for k of either sign */
 } mx_rows;

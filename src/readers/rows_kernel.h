@@ -6,17 +6,22 @@
 #include "readers/rows.h"
 
 /* How many spans or values past the last a pass may touch. */
-enum { MX_SPARE_CELLS = 64 };
+enum { MX_SPARE_CELLS = 128 };
 
 typedef struct {
-    size_t lines, cells; /* at least; the last cells may lie beyond `stop` */
+    char separator;
+    bool last_may_be_empty; /* or else a separator at the end of a line begins no cell */
+    size_t lines, cells;    /* either is enough */
+} mx_split;
+
+typedef struct {
+    size_t lines, cells; /* the last cells may lie beyond `stop` */
     size_t stop;         /* the lines end before this byte */
     bool quoted;         /* whether some cell may begin or end with a quote */
 } mx_found;
 
-/* Finds cells until it has the lines or the cells that are `wanted`, or meets a byte that breaks
-   the rules of a plain row. */
-typedef mx_found mx_cell_finder(const char *text, char separator, mx_found wanted, mx_span *cells);
+/* Finds cells until it has enough, or meets a byte that breaks the rules of a plain row. */
+typedef mx_found mx_cell_finder(const char *text, mx_split split, mx_span *cells);
 MX_ISA_DECLARE(mx_cell_finder, mx_find_cells);
 
 /* Does the work of mx_rows_convert. The baseline's is scalar, and needs no margin. */

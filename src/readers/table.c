@@ -143,6 +143,6 @@ bool mx_table_read(mx_table *table, const size_t *columns, size_t count, mx_erro
 }
 
 bool mx_table_holds_number(const mx_table *table, size_t row, size_t column) {
-    return !mx_read_cell(mx_rows_text(&table->view.rows, row, column), &(char){table->layout.mark},
-                         &(double){0});
+    const char *cell = mx_rows_text(&table->view.rows, row, column);
+    return *cell && !mx_read_cell(cell, &(char){table->layout.mark}, &(double){0});
 }

@@ -59,7 +59,7 @@ def observables(rows, columns):
 
 def written(head, body, megabytes, name="data.txt"):
     """A file that repeats its body, as printing numbers is slower than all that is timed."""
-    with open(FOLDER / name, "w") as file:
+    with open(FOLDER / name, "w", encoding="utf-8") as file:
         file.writelines([head, *[body] * round(megabytes * 1e6 / len(body))])
     return FOLDER / name
 
@@ -82,14 +82,15 @@ def tables():
     yield "3 aligned columns", ("a b c\n", aligned), [], {"sep": r"\s+"}
     yield ("a column of words", csv({"state": RANDOM.choice(["up", "down", "idle"], 200003)}),
            ["--states", "state"], {})
-    yield ("an empty column, so that no row is plain",
-           csv({"notes": "", **observables(30011, 3)}, **six), [], {})
+    yield "3 columns and an empty one", csv({**observables(30011, 3), "notes": ""}, **six), [], {}
+    yield ("3 columns and a word beyond ASCII: no kernel",
+           csv({**observables(30011, 3), "unit": "µs"}, **six), [], {})
 
 
 def against_pandas():
     heading("analyze on text: megabytes a CPU second, beside pandas.read_csv, which only reads")
     for number, (case, text, options, their_options) in enumerate(tables()):
-        plain = "empty" not in case
+        plain = "no kernel" not in case
         path = written(*text, 250 if plain else 50)
         size = path.stat().st_size / 1e6
         beside = size / theirs(pandas.read_csv, path, **their_options)

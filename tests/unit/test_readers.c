@@ -146,7 +146,7 @@ static void write_odd_table(char separator, int width, mx_bytes *text) {
         "a b",   "\"",      "\"\"",    "\"a\"\"", "a\"b",    "\"a,b\"",
         "'q'",   "#c",      "#N/A",    "sep=",    "\"a b\"", "a  b",
         "@",     "\u22121", "\t",      "1\r2\r3"};
-    enum { SOUND_CELLS = 9 };
+    enum { SOUND_CELLS = 10 };
     const char *ends[] = {"\n", "\r\n", " \n", "\n\n", "\r\r\n", "\n \r\n"};
     mx_pcg stream = mx_pcg_stream(1, "test", 0, 0);
     for (int row = 0; row < 6000; row++) {
@@ -202,7 +202,7 @@ static void assert_plain_rows_follow_rule(char separator, int width) {
         select_isa(isa);
         mx_bytes got = transcript_of(text.data, &plain_rows);
         assert_string_equal(got.data, want.data);
-        assert_in_range(plain_rows, 3000, 6000);
+        assert_in_range(plain_rows, 1500, 6000);
         mx_bytes_free(&got);
     }
     mx_bytes_free(&text);
@@ -212,6 +212,7 @@ static void assert_plain_rows_follow_rule(char separator, int width) {
 
 TEST(plain_rows_are_split_as_any_other) {
     assert_plain_rows_follow_rule(' ', 1);
+    assert_plain_rows_follow_rule(',', 2);
     for (const char *separator = ",;\t| "; *separator; separator++)
         assert_plain_rows_follow_rule(*separator, 3);
 }
