@@ -3,6 +3,8 @@
 #include "samplers/rough.h"
 #include "samplers/zdnam.h"
 
+// NOLINTBEGIN(clang-analyzer-core.*): every member is filled in, and a block has at least two
+
 enum { UNSURE = -1, MOST_COMPARED = 64 * MX_HALF };
 
 typedef union {
@@ -17,6 +19,11 @@ typedef struct {
     const double *key, *weight;
     const reals *keys, *weights; /* the same, in lanes */
 } block;
+
+/* A number in every lane. Unlike adding zero, subtracting it costs no instruction. */
+MX_INLINE reals spread(double value) {
+    return value - zero;
+}
 
 MX_INLINE block weigh(bool linear, const double *given, int size, column *key, column *weight) {
     double top = given[0];
@@ -97,12 +104,11 @@ MX_INLINE int ties_with(const block *b, double key) {
     return close > ties ? UNSURE : ties;
 }
 
-/* A class of `ties` members, of which `member` is one (0, if that is), has `width` of the row, and
-   the uniform number is `into` that. Returns the member whose turn it is, leaving out the current
-   one. */
+/* The `ties` members with the key of `member` have `width` of the row, and the uniform number is
+   `into` that. Returns the one whose turn it is, leaving out the current member. */
 static int pick_tied(const double *keys, int size, int member, int ties, double into,
                      double width) {
-    int first = member == 0, passed = 0, picked = first;
+    int first = keys[member] == keys[0], passed = 0, picked = first;
     double place = into / width * (ties - first);
     if (fabs(place - (int)(place + 0.5)) * width < 2 * MARGIN * ties)
         return UNSURE;
@@ -113,7 +119,7 @@ static int pick_tied(const double *keys, int size, int member, int ties, double 
     return picked;
 }
 
-/* The first member in the lanes where a test `holds`, given the first in the later vectors. */
+/* A member of this vector for which a test `holds`; if there is none, `later`. */
 MX_INLINE int first_member(int vector, mask holds, int later) {
     uint32_t bits = two_bits_each(holds);
     int found = vector * MX_HALF + __builtin_ctz(bits | 1u << 31) / 2;
@@ -127,7 +133,7 @@ MX_INLINE int settle(const block *b, double heat_bath, int member, int ties, dou
         return UNSURE;
     if (__builtin_expect(ties == 1, 1))
         return member;
-    if (ties == UNSURE || (heat_bath > 0 && member == 0))
+    if (ties == UNSURE || (heat_bath > 0 && b->key[member] == b->key[0]))
         return UNSURE;
     return pick_tied(b->key, b->size, member, ties, uniform - start, end - start);
 }
@@ -161,15 +167,17 @@ MX_INLINE int select_hops(const block *b, const running_sum *sum, double heat_ba
         for (int i = 0; i < above; i++)
             before += b->weight[list[i]];
         double after = before + (count - above - below) * b->weight[pivot];
-        double start = sum_to(sum, before - zero)[0], end = sum_to(sum, after - zero)[0];
+        double start = sum_to(sum, spread(before))[0], end = sum_to(sum, spread(after))[0];
         if (uniform < start) {
             count = above;
         } else if (uniform >= end) {
             int16_t *spare = list;
-            list = other, other = spare, count = below, heavier = after;
+            list = other;
+            other = spare;
+            count = below;
+            heavier = after;
         } else {
-            int first = b->key[pivot] == b->key[0] ? 0 : pivot;
-            return settle(b, heat_bath, first, ties_with(b, b->key[pivot]), uniform, start, end);
+            return settle(b, heat_bath, pivot, ties_with(b, b->key[pivot]), uniform, start, end);
         }
     }
     return UNSURE;
@@ -178,10 +186,11 @@ MX_INLINE int select_hops(const block *b, const running_sum *sum, double heat_ba
 /* No sort: each lane adds up the weights that are heavier than its own. */
 MX_INLINE int pick_hops(const block *b, double heat_bath, int own_ties, double uniform) {
     const double *key = b->key, *w = b->weight;
-    running_sum sum = {zero, w[0] * own_ties - zero, (1 - heat_bath) / (w[0] * own_ties) - zero,
-                       (heat_bath > 0 ? heat_bath / total_of(b) : 0) - zero};
+    running_sum sum = {.own = spread(w[0] * own_ties),
+                       .hops = spread((1 - heat_bath) / (w[0] * own_ties)),
+                       .bath = spread(heat_bath > 0 ? heat_bath / total_of(b) : 0)};
     EACH for (int m = 1; m < b->size; m++) sum.lighter +=
-        where((mask)(key[m] - zero < key[0]), w[m] - zero);
+        where((mask)(spread(key[m]) < key[0]), spread(w[m]));
     if (b->size > 6 * MX_HALF)
         return select_hops(b, &sum, heat_bath, uniform);
     column before, after;
@@ -189,8 +198,8 @@ MX_INLINE int pick_hops(const block *b, double heat_bath, int own_ties, double u
     for (int v = b->vectors - 1; v >= 0; v--) {
         reals heavier = zero, as_heavy = zero;
         EACH for (int m = 0; m < b->size; m++) {
-            heavier += where((mask)(key[m] > b->keys[v]), w[m] - zero);
-            as_heavy += where((mask)(key[m] >= b->keys[v]), w[m] - zero);
+            heavier += where((mask)(key[m] > b->keys[v]), spread(w[m]));
+            as_heavy += where((mask)(key[m] >= b->keys[v]), spread(w[m]));
         }
         reals start = before.vectors[v] = sum_to(&sum, heavier);
         reals end = after.vectors[v] = sum_to(&sum, as_heavy);
@@ -217,9 +226,9 @@ MX_INLINE void sort(const block *b, places *place, double *w) {
         EACH for (int m = 0; m < b->size; m++) {
             w[m] = b->weight[m];
             EACH for (int p = 0; p < m; p++) {
-                double held = w[p];
-                w[p] = mx_larger(held - zero, w[m] - zero)[0];
-                w[m] = mx_smaller(held - zero, w[m] - zero)[0];
+                reals held = spread(w[p]), next = spread(w[m]);
+                w[p] = mx_larger(held, next)[0];
+                w[m] = mx_smaller(held, next)[0];
             }
         }
         return;
@@ -308,6 +317,7 @@ MX_INLINE int pick(const mx_sampler *sampler, bool linear, const double *given, 
     int size = (int)sampler->candidates + 1;
     if (size < 2)
         __builtin_unreachable();
+    /* The usual sizes are compiled without loops. */
     int member = size == 4   ? pick_roughly(sampler, linear, given, 4, uniform)
                  : size == 2 ? pick_roughly(sampler, linear, given, 2, uniform)
                  : size == 3 ? pick_roughly(sampler, linear, given, 3, uniform)
@@ -325,3 +335,5 @@ int MX_ISA_NAME(mx_pick_weighed_alone)(const mx_sampler *sampler, const double *
                                        double uniform) {
     return pick(sampler, true, weights, uniform);
 }
+
+// NOLINTEND(clang-analyzer-core.*)

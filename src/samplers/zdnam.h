@@ -20,6 +20,7 @@ static inline void mx_zdnam_find_flows(const double *w, int size, mx_zdnam_flows
     double after[MX_MAX_BLOCK], left = 1;
     after[size - 1] = out->entry[size - 1] = 0;
     _Pragma("GCC unroll 7") for (int p = size - 1; p > 0; p--) {
+        // NOLINTNEXTLINE(clang-analyzer-core.*): a block has at least two members
         after[p - 1] = after[p] + w[p];
         out->entry[p - 1] = 0;
     }

@@ -80,8 +80,8 @@ MX_INLINE void note_positions(const lanes *all, const group *g, real steps_befor
     real made = (double)(course.stride * course.draws) - larger(steps_before, NUMBER(1));
     mx_i64s draws =
         (mx_i64s)(whole_part((made + 0.5) * (1 / (double)course.stride)) + 0x1p52) & INT32_MAX;
-    int first = (int)(g - all->groups) * WIDTH,
-        count = MX_MIN(all->engine.chains->count - first, WIDTH);
+    int first = (int)(g - all->groups) * WIDTH;
+    int count = MX_MIN(all->engine.chains->count - first, WIDTH);
     double *row = course.values + first * course.pitch;
     for (int l = 0; l < count; l++, row += course.pitch)
         row[draws[l]] = g->p.x[l];
@@ -139,9 +139,9 @@ MX_INLINE void run_as(lanes *all, int algorithm, mx_course course) {
 static void observe_row(mx_course course) {
     int64_t draw = 0;
     for (; draw + WIDTH <= course.draws; draw += WIDTH) {
-        real x, square, fourth;
+        real x;
         memcpy(&x, course.values + draw, sizeof x);
-        square = x * x, fourth = square * square;
+        real square = x * x, fourth = square * square;
         memcpy(course.values + MX_X * course.track + draw, &x, sizeof x);
         memcpy(course.values + MX_X2 * course.track + draw, &square, sizeof x);
         memcpy(course.values + MX_X4 * course.track + draw, &fourth, sizeof x);
