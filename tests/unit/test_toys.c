@@ -33,7 +33,7 @@ TEST(lone_walkers_follow_the_rule) {
         const mx_model *model = sites % 3 ? &mx_walk_model : &mx_lifted_walk_model;
         mx_walk walk = {.sites = sites, .reversal = 0.1};
         assert_resolves(model, &walk);
-        assert_kernel_follows_rule(model, &walk, 1, 5000);
+        assert_kernel_follows_rule(model, &walk, 1, 5000 + sites);
     }
 }
 

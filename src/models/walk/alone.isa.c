@@ -1,11 +1,12 @@
-/* One chain at a time, eight steps at once. What eight coins do depends only on the direction and
-   on the distance to a wall within reach, so it is worked out once, by the rule, and remembered. */
+/* One chain at a time, up to eight steps at once. What their coins do depends only on the direction
+   and on the distance to a wall within reach, so it is worked out once, by the rule, and
+   remembered. */
 #include "models/tape.h"
 #include "models/walk/walk.h"
 
 #include <string.h>
 
-enum { LEAP = 8, PLACES = 2 * LEAP + 1 };
+enum { LEAP = 8, SHORTEST_LEAP = 4, PLACES = 2 * LEAP + 1 };
 
 typedef struct {
     int8_t shift, moves;
@@ -14,11 +15,11 @@ typedef struct {
 
 typedef struct {
     const mx_walk *walk;
-    leap (*leaps)[PLACES][1 << LEAP]; /* by direction, place and coins */
+    leap (*leaps)[PLACES][2 << LEAP]; /* by direction, place and coins */
 } context;
 
-/* Bit i is the coin of draws[i]. */
-MX_INLINE uint32_t coins_of(const uint32_t *draws, uint32_t below) {
+/* Bit i is the coin of draws[i], and a 1 above them marks their number. */
+MX_INLINE uint32_t coins_of(const uint32_t *draws, int count, uint32_t below) {
     uint32_t coins = 0;
     MX_UNROLL for (int first = 0; first < LEAP; first += MX_LANES) {
         mx_u32s some;
@@ -26,18 +27,21 @@ MX_INLINE uint32_t coins_of(const uint32_t *draws, uint32_t below) {
         mx_u32s limit = (mx_u32s){0} + (below ^ 1u << 31);
         coins |= mx_less_bits((mx_i32s)(some ^ 1u << 31), (mx_i32s)limit) << first;
     }
-    return coins % (1 << LEAP);
+    return coins % (1u << count) | 1u << count;
 }
 
 static leap first_leap(const mx_walk *walk, mx_walker from, uint32_t coins) {
     mx_walker to = from;
     int moves = 0;
-    for (int step = 0; step < LEAP; step++)
-        moves += mx_walk_move(walk, &to, coins >> step & 1);
+    for (; coins > 1; coins >>= 1)
+        moves += mx_walk_move(walk, &to, coins & 1);
     return (leap){(int8_t)(to.position - from.position), (int8_t)moves, (int16_t)to.direction};
 }
 
-MX_INLINE int take_leap(const context *known, mx_walker *walker, uint32_t coins) {
+MX_INLINE int take_leap(const context *known, mx_walker *walker, mx_head *head, int steps) {
+    mx_tape_need(head, MX_MAX(LEAP, MX_LANES));
+    uint32_t coins = coins_of(head->tape->draws + head->at, steps, known->walk->reverse_below);
+    head->at += (size_t)steps;
     int32_t last_free = MX_MAX((int32_t)known->walk->sites - 1 - LEAP, LEAP);
     int32_t place = MX_MIN(walker->position, LEAP) + MX_MAX(walker->position - last_free, 0);
     leap *made = &known->leaps[walker->direction < 0][place][coins];
@@ -57,12 +61,13 @@ MX_INLINE uint64_t turn_as(const context *known, bool lifted, void *state, mx_pc
     uint64_t moves = 0;
     for (int64_t draw = 0; draw < course.draws; draw++) {
         int64_t left = course.stride;
-        for (; left >= LEAP; left -= LEAP, head.at += LEAP) {
-            mx_tape_need(&head, MX_MAX(LEAP, MX_LANES));
-            moves += take_leap(known, &walker, coins_of(tape.draws + head.at, walk.reverse_below));
-        }
-        for (mx_tape_need(&head, LEAP); left > 0; left--)
-            moves += mx_walk_move(&walk, &walker, mx_tape_next(&head) < walk.reverse_below);
+        for (; left >= LEAP; left -= LEAP)
+            moves += take_leap(known, &walker, &head, LEAP);
+        if (left >= SHORTEST_LEAP)
+            moves += take_leap(known, &walker, &head, (int)left);
+        else
+            for (mx_tape_need(&head, SHORTEST_LEAP); left > 0; left--)
+                moves += mx_walk_move(&walk, &walker, mx_tape_next(&head) < walk.reverse_below);
         if (course.values)
             course.values[draw] = walker.position;
     }
