@@ -29,6 +29,11 @@ def test_a_rare_state_that_rules_tau_is_flagged(job):
     assert np.all(np.isfinite(row["energy_err"])) and "long-lived" in row["advice"][1]
 
 
+def test_a_skewed_observable_raises_no_alarm_in_a_warm_glass(job):
+    row = job("[s]\nmodel = sk\nspins = 32\nbeta = 0.5\nsamples = 20\n").run().summary("s")
+    assert not any(row[name] for name in row if name.endswith("_flagged"))
+
+
 def test_the_pilot_looks_beyond_the_first_sample(job):
     done = job("""
         [run]

@@ -58,15 +58,17 @@ mx_part mx_heed_pilot(const mx_ensemble *ensemble, int track, mx_estimate *estim
     bool odd = traits->observables[observable].flags & MX_ODD;
     if (seen.rung == rung && overlooks(ensemble, seen, estimate))
         mx_estimate_condemn(estimate, odd ? MX_FLAG_FROZEN : MX_FLAG_STUCK);
+    /* The worst excursion of several samples counts for each. So it must be no ordinary one in its
+       own sample, and only the main observable's may flag: skewed ones would raise false alarms. */
+    bool several = traits->samples > 1;
     if (sighting.rung != rung)
         return (mx_part){0};
-    /* What is ordinary in a slower disorder sample says nothing of this one. */
-    double noise = fmax(2 * estimate->raw_tau * estimate->raw_variance,
-                        traits->samples > 1 ? sighting.noise : 0);
+    double noise =
+        fmax(2 * estimate->raw_tau * estimate->raw_variance, several ? sighting.noise : 0);
     mx_doubt doubt = mx_doubt_from(estimate, sighting.excursion, noise);
     mx_doubt certain = mx_doubt_from(estimate, sighting.excursion, STRICTER * noise);
     mx_estimate_widen(estimate, doubt);
-    if (certain.tau > MOST_DOUBT * estimate->raw_tau)
+    if (certain.tau > MOST_DOUBT * estimate->raw_tau && !(several && observable > 0))
         mx_estimate_condemn(estimate, MX_FLAG_SPARSE);
     return (mx_part){1, doubt.mean, doubt.variance};
 }
