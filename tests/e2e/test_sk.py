@@ -155,7 +155,8 @@ def test_bad_couplings_are_refused(job, tmp_path, table, keys, message):
 
 
 def test_limits_hold_from_both_sides(job, tmp_path):
-    ladder = dict(spins=4, tempering="yes", stride=4, warmup=0, draws=2, chains=1)
+    ladder = dict(spins=4, tempering="yes", stride=4, warmup=0, draws=2, chains=1,
+                  trace="no")
     uniform = dict(proposal="uniform", kernel="hobs", stride=50, warmup=0, draws=20)
     for spins in (32768, 32769):
         (tmp_path / str(spins)).write_text(f"{spins} 1\n1 {spins} 1\n")

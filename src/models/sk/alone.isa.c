@@ -13,7 +13,7 @@
 enum {
     AHEAD = MX_SK_HISTORY,
     TESTED = 8,        /* steps at once */
-    DRAFTED_SWEEPS = 2 /* between two energies, at which a draft repays the catching up */
+    DRAFTED_SWEEPS = 4 /* between two energies, at which a draft repays the catching up */
 };
 
 typedef struct {

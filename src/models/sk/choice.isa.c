@@ -20,8 +20,7 @@ static const mx_sk_engine *for_random_order(double spins, int count, double acce
         return &MX_ISA_NAME(mx_sk_alone_engine);
     if (count >= 8 && spins <= MX_LANES * MX_MIN(count, 16) * (acceptance < 0.1 ? 0.6 : 1.1))
         return &MX_ISA_NAME(mx_sk_crowd_engine);
-    if (spins <= MX_SK_MOST_SPINS_IN_TURN &&
-        acceptance * MX_MIN(count, 3) > 0.4 + spins / 300)
+    if (spins <= MX_SK_MOST_SPINS_IN_TURN && acceptance * MX_MIN(count, 3) > 0.4 + spins / 300)
         return &MX_ISA_NAME(mx_sk_in_turn_engine);
     return &MX_ISA_NAME(mx_sk_alone_engine);
 }

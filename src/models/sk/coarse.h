@@ -7,9 +7,10 @@
 #include "base/lanes.h"
 #include "models/sk/sk.h"
 
-/* Smaller couplings stay in the second cache as they are, and larger ones get no copy. */
+/* Smaller couplings stay in the second cache as they are, and copying larger ones would delay
+   a stop. */
 static inline bool mx_sk_has_coarse_rows(int64_t spins) {
-    return spins > 512 && spins <= 16384;
+    return spins > 512 && spins <= 8192;
 }
 
 typedef struct {

@@ -31,7 +31,8 @@ void MX_ISA_NAME(mx_sk_fields_add)(int32_t *fields, int words, const mx_sk_flip 
         add_to_part((mx_u32s *)fields, first, 2, flips, count);
 }
 
-static void align(const mx_sk *sk, int32_t *fields) {
+static const int32_t *aligned_fields(const mx_sk *sk, mx_pool *pool) {
+    int32_t *fields = mx_new(pool, int32_t, sk->pitch);
     for (int i = 0; i < sk->spins; i++) {
         const mx_i32s *row = (const mx_i32s *)mx_sk_row(sk, i);
         mx_i32s sum = {0};
@@ -39,6 +40,7 @@ static void align(const mx_sk *sk, int32_t *fields) {
             sum += row[v];
         fields[i] = sk->field + mx_sk_sum_lanes(sum);
     }
+    return fields;
 }
 
 static int64_t energy_of(const mx_sk_replicas *replicas, int replica, const int32_t *fields) {
@@ -71,22 +73,24 @@ void MX_ISA_NAME(mx_sk_fields_catch_up)(mx_sk_replicas *replicas, const uint32_t
         replicas->energy[r] = energy_of(replicas, r, fields + r * sk->pitch);
 }
 
-int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool) {
+static int32_t *fields_from(const int32_t *aligned, mx_sk_replicas *replicas, mx_pool *pool) {
     const mx_sk *sk = replicas->sk;
     int32_t *fields = mx_new(pool, int32_t, sk->pitch * replicas->pitch);
-    align(sk, fields);
-    for (int r = 1; r < replicas->count; r++)
-        memcpy(fields + r * sk->pitch, fields, sk->spins * sizeof *fields);
+    for (int r = 0; r < replicas->count; r++)
+        memcpy(fields + r * sk->pitch, aligned, sk->spins * sizeof *fields);
     MX_ISA_NAME(mx_sk_fields_catch_up)(replicas, NULL, fields);
     return fields;
 }
 
+int32_t *MX_ISA_NAME(mx_sk_fields_new)(mx_sk_replicas *replicas, mx_pool *pool) {
+    return fields_from(aligned_fields(replicas->sk, pool), replicas, pool);
+}
+
 const int32_t *MX_ISA_NAME(mx_sk_open_uncached)(mx_sk_replicas *replicas, mx_pool *pool) {
+    const int32_t *aligned = aligned_fields(replicas->sk, pool);
     mx_pool scratch = {0};
-    MX_ISA_NAME(mx_sk_fields_new)(replicas, &scratch);
+    fields_from(aligned, replicas, &scratch);
     mx_pool_free(&scratch);
-    int32_t *aligned = mx_new(pool, int32_t, replicas->sk->pitch);
-    align(replicas->sk, aligned);
     return aligned;
 }
 

@@ -156,7 +156,7 @@ static void draw_once(driver *work, int64_t stride, double *values, size_t pitch
         settle(work);
     for (int rung = 0; rung < rungs; rung++, values += MX_SK_OBSERVABLES * chains * pitch)
         MX_ISA_NAME(mx_sk_measure)
-        (&work->replicas, work->occupants + rung * chains, chains, values, pitch);
+    (&work->replicas, work->occupants + rung * chains, chains, values, pitch);
 }
 
 static void draw_from_history(driver *work, int stride, int64_t draws, double *values,
