@@ -119,22 +119,22 @@ MX_INLINE void step_replica(const engine *work, int replica, int steps, bool dra
     int flips = 0, words = replicas->words;
     for (int step = 0; (step = next_candidate(own, ahead.sites, bounds, step, drafting)) < steps;
          step++) {
-        int site = (int)ahead.sites[step], spin = own.spins[site];
+        int site = (int)ahead.sites[step], turned = -own.spins[site];
         int32_t cost = cost_at(own, site, drafting);
         if (drafting && cost > bounds[step] - 2 * work->coarse.doubt &&
-            spin * true_field(replicas, replica, site) > ahead.thresholds[step])
+            -turned * true_field(replicas, replica, site) > ahead.thresholds[step])
             continue;
-        own.spins[site] = (int8_t)-spin;
+        own.spins[site] = (int8_t)turned;
         *mx_sk_word(replicas, replica, site) ^= 1u << (site & 31);
         costs += cost;
         flips++;
         if (history)
-            history[step] = (mx_sk_step){(int16_t)(-2 * spin), (uint16_t)site, cost};
+            history[step] = (mx_sk_step){(int16_t)(2 * turned), (uint16_t)site, cost};
         const char *row = rows + site * row_bytes;
         if (own.change)
             add_last_row(own, words, row, drafting);
         own.row = row;
-        own.change = -2 * spin;
+        own.change = 2 * turned;
     }
     if (own.change)
         add_last_row(own, words, own.row, drafting);

@@ -34,8 +34,9 @@ static const mx_sk_engine *for_sequential_order(double spins, int count, double 
     double sweep = count * (3.5 + 2 * narrowness + 100 / spins + acceptance * (32 + row));
     double tables = ceil(vectors / 4) * spins * (0.2 + fmin(spins / 2000, 0.7));
     double lookup = vectors * (32 + spins / (9 - 2 * narrowness)) + tables;
-    double quartets = ceil(count / 4.0) * (22 + spins / 8 * (1 + spins / 2000));
-    if (MX_LANES == 16 && quartets < fmin(sweep, lookup))
+    double quartets =
+        MX_LANES == 16 ? ceil(count / 4.0) * (22 + spins / 8 * (1 + spins / 2000)) : INFINITY;
+    if (quartets < fmin(sweep, lookup))
         return &MX_ISA_NAME(mx_sk_quartet_engine);
     return lookup < sweep ? &MX_ISA_NAME(mx_sk_lookup_engine) : &MX_ISA_NAME(mx_sk_sweep_engine);
 }
