@@ -83,6 +83,7 @@ typedef struct {
     const double *function, *inverse;
     bool underflows;
     double *scratch;
+    mx_pulse *pulse;
 } gauge;
 
 static mx_flow flow_of(mx_evolution *evolution, gauge against,
@@ -198,7 +199,8 @@ static void measure_norm(const void *observer, const double *vector, double *fig
                 root[i] * (vector[place_of(g->evolution, i, j)] / root[j] - root[j]);
     int size = (int)n;
     cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, size, size, 1, matrix, size, 0, gram, size);
-    bool failed = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', size, gram, size, values);
+    bool failed = mx_stopping(g->pulse) ||
+                  LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', size, gram, size, values);
     figures[0] = failed ? NAN : sqrt(fmax(values[n - 1], 0));
 }
 
@@ -212,7 +214,8 @@ double mx_l2_time(const mx_markov *chain, const mx_equilibrium *equilibrium, dou
     for (size_t i = 0; i < n; i++)
         root[i] = sqrt(equilibrium->masses[i]);
     mx_evolution *evolution = mx_evolution_new(chain, n, mx_powers_of(chain, &pool), &pool, pulse);
-    gauge against = {.function = root, .scratch = mx_new(&pool, double, (2 * n + 1) * n)};
+    gauge against = {
+        .function = root, .scratch = mx_new(&pool, double, (2 * n + 1) * n), .pulse = pulse};
     mx_flow flow = flow_of(evolution, against, measure_norm, &pool);
     mx_route route = mx_route_for(chain, 1);
     route.thresholds[0] = epsilon;

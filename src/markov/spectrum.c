@@ -134,22 +134,27 @@ mx_spectrum mx_whole_spectrum(mx_operator *op, bool hermitian, mx_pool *pool, mx
     return spectrum;
 }
 
-/* The most orbits for which no step of LAPACK takes a second; twice that if the matrix is
-   Hermitian. Complex sectors cost more. */
-static int32_t largest_dense(const mx_markov *chain) {
-    return chain->order > 2 ? 512 : 1024;
+/* Complex sectors cost more. */
+static bool is_at_most(const mx_markov *chain, int32_t size, int32_t most) {
+    return size <= (chain->order > 2 ? most / 2 : most);
+}
+
+/* Up to there, no step of LAPACK takes a second. */
+static bool fits_lapack(const mx_markov *chain, int32_t size, bool hermitian) {
+    return is_at_most(chain, size, hermitian ? 2048 : 896);
 }
 
 bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible) {
-    double size = chain->size;
-    bool is_full = 16 * (double)mx_markov_moves(chain) > size * size; /* products are then slow */
-    return size <= largest_dense(chain) * (!reversible ? 0.625 : is_full ? 2 : 1);
+    double entries = (double)chain->size * chain->size;
+    if (reversible && 16 * (double)mx_markov_moves(chain) > entries) /* products would be slow */
+        return fits_lapack(chain, chain->size, reversible);
+    return is_at_most(chain, chain->size, reversible ? 1024 : 640);
 }
 
 mx_spectrum mx_spectrum_of(const mx_markov *chain, mx_operator *op, bool hermitian,
                            mx_ordering ordering, double products, mx_pool *pool, mx_pulse *pulse) {
     mx_spectrum spectrum = {.coverage = MX_NO_SPECTRUM};
-    bool has_fallback = op->size <= largest_dense(chain) * (hermitian ? 2 : 1);
+    bool has_fallback = fits_lapack(chain, op->size, hermitian);
     bool twice = !hermitian && chain->order == 1; /* it may be any matrix at all */
     if (!mx_spectrum_is_whole(chain, hermitian) && op->size > 2 * MX_ARNOLDI_VECTORS)
         spectrum = mx_leading_spectrum(op, hermitian, ordering, twice,

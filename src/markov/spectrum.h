@@ -29,7 +29,7 @@ typedef struct {
 
 enum { MX_ARNOLDI_VECTORS = 16 };
 
-/* Whether every sector is small enough for LAPACK to take well under a second. */
+/* Whether every sector is small enough for LAPACK to be the first choice. */
 bool mx_spectrum_is_whole(const mx_markov *chain, bool reversible);
 
 /* The whole spectrum while it is small, and else the leading values, from at most `products`

@@ -6,6 +6,7 @@ from collections import namedtuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import eigvalsh_tridiagonal
 from scipy.sparse.linalg import LinearOperator, bicgstab, cg, eigs, eigsh
 
 # The moves between orbits of a cyclic group, each with the turns by which it shifts its target.
@@ -125,7 +126,9 @@ def leading_modulus(matrix, chain, k):
             vector = matrix @ vector
         return vector
 
-    if matrix.shape[0] <= DENSE or chain.chances.size > matrix.shape[0]**2 / 4:
+    if abs(chain.rows - chain.columns).max() == 1 and chain.order == 1:
+        values = eigvalsh_tridiagonal(matrix.diagonal(), matrix.diagonal(1))
+    elif matrix.shape[0] <= DENSE or chain.chances.size > matrix.shape[0]**2 / 4:
         values = (np.linalg.eigvalsh if chain.reversible else np.linalg.eigvals)(matrix.toarray())
     elif chain.reversible:
         values = eigsh(matrix, 2 if k == 0 else 1, tol=1e-6, v0=start, return_eigenvectors=False)

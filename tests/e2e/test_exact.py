@@ -1,7 +1,6 @@
 """`task = exact` against reference values, NumPy, and `task = sample`."""
 import math
 import random
-import resource
 import signal
 import time
 
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from driver import SANITIZED, assert_same, isas, table
+from driver import SANITIZED, assert_same, capped, isas, table
 from exact_reference import (REFERENCE, check_lifted_mixing, check_lifted_spectra, near, only,
                              run_rows, study)
 
@@ -199,12 +198,15 @@ def test_what_cannot_be_done_is_refused(job, text, words):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer reserves terabytes of address space")
-def test_a_lack_of_memory_is_refused_with_the_states_and_another_task(job):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
-
-    message = job(study("s", "lifted-tasep", sites=28))("check", status=2, preexec_fn=limit).stderr
-    assert all(word in message for word in ("of memory", "5.616e+08 states", "task = sample"))
+@pytest.mark.parametrize("model, key, largest, keys, words", [
+    ("sk", "spins", 30, {}, ["30 spins"]),
+    ("lifted-tasep", "sites", 26, dict(particles=13), ["of memory", "2.608e+08 states", "sample"])])
+def test_the_largest_sizes_pass_in_4_gb_and_the_next_are_refused(job, model, key, largest, keys,
+                                                                 words):
+    job(study("s", model, **keys, **{key: largest}))("check", **capped(4, 5))
+    message = job(study("s", model, **keys, **{key: largest + 1}))("check", status=2,
+                                                                   **capped(4, 5)).stderr
+    assert all(word in message for word in words), message
 
 
 def test_results_do_not_depend_on_ranks_kernels_stops_or_extension(job):

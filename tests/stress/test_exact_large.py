@@ -16,6 +16,20 @@ def test_lifted_mixing_at_14_sites(job):
     check_lifted_mixing(job, REFERENCE["lifted_t_mix"][1:])
 
 
+def test_the_sieve_agrees_with_every_start(job):
+    chains = [("lifted-tasep", dict(sites=15, particles=6, alpha=0.3)),
+              ("lifted-tasep", dict(sites=11, particles=4, boundary="walls", reversal=0.05)),
+              ("tasep", dict(sites=14, boundary="walls")), ("ssep", dict(sites=16)),
+              ("sk", dict(spins=12, beta=1.2, field=0.3, order="sequential"))]
+    done = job("".join(study(f"{compute}{k}", model, compute=compute, epsilon="0.05, 0.7", **keys)
+                       for k, (model, keys) in enumerate(chains)
+                       for compute in ("t_mix", "distances"))).run(ranks=2)
+    for k, chain in enumerate(chains):
+        some, every = done.summary(f"t_mix{k}"), done.summary(f"distances{k}")
+        assert list(some["t_mix"]) == list(every["t_mix"]), chain
+        assert np.isnan(some["t_separation"][0]), chain
+
+
 def test_lifted_sectors_at_22_and_24_sites(job):
     done = job(study("s", "lifted-tasep", sites="22, 24", compute="gap")).run(ranks=2)
     for row in REFERENCE["lifted_sector"]:

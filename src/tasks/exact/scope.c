@@ -97,7 +97,7 @@ static double spectrum_bytes(const mx_scope *scope) {
 }
 
 static double whole_bytes(const mx_scope *scope) {
-    double vectors = scope->wanted & MX_WANT_T_MIX ? 5 * MX_BLOCK + 1 : MX_ITERATION_VECTORS + 6;
+    double vectors = scope->wanted & MX_WANT_T_MIX ? 5 * MX_BLOCK + 1 : MX_ITERATION_VECTORS + 10;
     return matrix_bytes(scope, scope->states, vectors);
 }
 
