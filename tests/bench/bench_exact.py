@@ -138,10 +138,10 @@ def half_filled_rings():
 
 
 def growth():
-    heading("exact: CPU seconds for the gap and tau, at ten times the states")
-    small, large = (run(study("s", "matrix", compute="gap, tau", **matrix(size)[2]))[1].cpu
-                    for size in (5000, 50000))
-    row("matrix, 50,000 states beside 5000", large, small, most=12)
+    heading("exact: CPU seconds at ten times the moves, with a like spectrum")
+    small, large = (run(study("s", "sk", spins=spins, beta=0.5, compute="gap, tau"))[1].cpu
+                    for spins in (14, 17))
+    row("sk, 17 spins beside 14: gap, tau", large, small, most=12)
 
 
 def main():

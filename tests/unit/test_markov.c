@@ -237,8 +237,8 @@ TEST(a_chain_of_low_rank_gives_the_same_bits_every_time) {
 TEST(a_nearly_defective_chain_gets_its_own_gap_or_none) {
     int resolved = 0;
     for (int n = 4; n < 100; n = 3 * n / 2) {
-        for (double spread = 1e-12; spread < 1; spread *= 20) {
-            double *weights = mx_new(&pool, double, (n * n));
+        for (int power = 0; power < 10; power++) {
+            double spread = 1e-12 * pow(20, power), *weights = mx_new(&pool, double, (n * n));
             for (int i = 0, step = n - 1; i < n; i++) {
                 double stay = 0.5 + spread * i / (2 * n), *row = weights + i * step % n * n;
                 row[i * step % n] += stay;
