@@ -7,7 +7,8 @@
 enum { SHORT_ROW = 32 };
 
 typedef struct {
-    const mx_located *first, *end;
+    const mx_located *first;
+    size_t count;
     double mirror;
 } source;
 
@@ -19,7 +20,8 @@ static bool is_mirrored(const source *in, mx_entry entry) {
 static size_t *sort_by_row(const source *in, mx_matrix *matrix, mx_pool *scratch, mx_pool *pool) {
     size_t *next = mx_new(scratch, size_t, matrix->rows + 1);
     int64_t *lines = mx_new(pool, int64_t, matrix->rows);
-    for (const mx_located *read = in->first; read < in->end; read++) {
+    for (size_t i = 0; i < in->count; i++) {
+        const mx_located *read = &in->first[i];
         if (!next[read->entry.row + 1]++)
             lines[read->entry.row] = read->line;
         if (is_mirrored(in, read->entry) && !next[read->entry.column + 1]++)
@@ -28,8 +30,8 @@ static size_t *sort_by_row(const source *in, mx_matrix *matrix, mx_pool *scratch
     for (int64_t row = 0; row < matrix->rows; row++)
         next[row + 1] += next[row];
     mx_entry *entries = mx_new(pool, mx_entry, next[matrix->rows]);
-    for (const mx_located *read = in->first; read < in->end; read++) {
-        mx_entry entry = read->entry;
+    for (size_t i = 0; i < in->count; i++) {
+        mx_entry entry = in->first[i].entry;
         entries[next[entry.row]++] = entry;
         if (is_mirrored(in, entry))
             entries[next[entry.column]++] =
@@ -78,8 +80,7 @@ static bool refuse_repeat(const source *in, mx_entry place, const char *path, mx
 
 bool mx_sort_entries(const mx_bytes *read, double mirror, const char *path, mx_matrix *matrix,
                      mx_pool *pool, mx_error *error) {
-    const mx_located *first = read->data ? mx_items(read, mx_located) : &(mx_located){0};
-    source in = {first, first + mx_count(read, mx_located), mirror};
+    source in = {mx_items(read, mx_located), mx_count(read, mx_located), mirror};
     mx_pool scratch = {0};
     const size_t *ends = sort_by_row(&in, matrix, &scratch, pool);
     mx_entry *entries = (mx_entry *)matrix->entries;

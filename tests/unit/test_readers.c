@@ -164,6 +164,7 @@ static void write_odd_table(char separator, int width, mx_bytes *text) {
 
 static mx_bytes with_returns(const char *text) {
     mx_bytes changed = {0};
+    mx_bytes_add(&changed, "", 0);
     for (; *text; text++) {
         text += mx_starts_with(text, "\r\r\n") ? 2 : mx_starts_with(text, "\r\n");
         mx_bytes_add(&changed, *text == '\n' ? "\r" : text, 1);
@@ -183,7 +184,7 @@ static mx_bytes transcript_of(const char *text, size_t *plain_rows) {
         }
         *plain_rows += rows->plain * rows->count;
         for (size_t i = 0; i < rows->count * rows->width; i++)
-            mx_bytes_print(&transcript, "%lld [%s]\n", (long long)(rows->line + i / rows->width),
+            mx_bytes_print(&transcript, "%zu [%s]\n", (size_t)rows->line + i / rows->width,
                            mx_rows_text(rows, i / rows->width, i % rows->width));
     }
     mx_table_close(table);
