@@ -30,7 +30,7 @@ static uint64_t analyze(const char *path, int options, mx_error *error) {
                           .time = options & 2 ? "t" : NULL,
                           .columns = options == 4 ? MX_WORDS("x", "1") : NULL,
                           .warmup = options & 4,
-                          .window = options == 7 ? 100 : 0,
+                          .window = options == 5 ? 100 : 0,
                           .dt = options >= 6 ? 1e3 : NAN,
                           .t_inf = MX_FROM_RELAXATION};
     mx_analysis analysis = {0};
