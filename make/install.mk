@@ -8,7 +8,7 @@ SONAME := libmixlab.so.0
 
 # The one public header is these, in order, so that each contract is written once.
 PUBLIC_HEADERS := $(addprefix src/,base/error.h base/pool.h base/bytes.h base/keys.h base/summary.h \
-	base/sink.h base/pcg.h base/portable.h stats/flag.h stats/series.h stats/estimate.h \
+	base/sink.h base/pcg.h base/portable.h base/pulse.h stats/flag.h stats/series.h stats/estimate.h \
 	stats/temperature.h stats/cells.h stats/occupation.h stats/fit.h samplers/sampler.h \
 	samplers/kernels.h models/model.h)
 PUBLIC_SOURCES := $(filter $(addprefix src/,base/% stats/% samplers/% markov/%),$(SOURCES))

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-#include <time.h>
+#include <stddef.h>
 
 typedef struct mx_pulse {
     bool (*stopping)(struct mx_pulse *pulse);
@@ -25,10 +25,6 @@ static inline bool mx_carry_on(mx_pulse *pulse, mx_error *error) {
 }
 
 /* Monotonic wall time, for sizing slices of work. No result may depend on it. */
-static inline double mx_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+double mx_seconds(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include <gsl/gsl_version.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The texts of a segment record, in order. */

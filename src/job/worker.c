@@ -1,6 +1,7 @@
 #include "job/worker.h"
 
 #include <string.h>
+#include <time.h>
 
 double mx_cpu_seconds(void) {
     struct timespec now;
