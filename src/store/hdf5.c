@@ -2,6 +2,7 @@
 
 #include "store/version.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,7 +39,8 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *frame, void *ca
 }
 
 void mx_hdf5_cause(char *text, size_t size) {
-    const char *cause = "unknown cause", *marker = "error message = '";
+    /* The functions for dimension scales clear the stack as they tidy up after a failure. */
+    const char *cause = errno ? strerror(errno) : "unknown cause", *marker = "error message = '";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
     const char *system = strstr(cause, marker); /* the system's words, within a long record */
     if (system)

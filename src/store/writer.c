@@ -45,6 +45,7 @@ static hid_t checked(mx_writer *writer, hid_t result) {
         mx_hdf5_cause(cause, sizeof cause);
         mx_fail(&writer->error, "cannot write %s: %s", writer->path, cause);
     }
+    errno = 0;
     return result;
 }
 
