@@ -1,6 +1,8 @@
 """What the sample task adds to the steps themselves: pilot, measurements, traces and samples."""
+from pathlib import Path
+
 from driver import isas
-from harness import heading, row, run
+from harness import SCRATCH, heading, row, run, timed
 
 # The model, its steps a sweep, and the steps of all chains together in one timing.
 CASES = {"ssep, 16 sites": ("model = ssep\nsites = 16", 8, 1e9),
@@ -56,10 +58,23 @@ def measuring():
         row(name, seconds(model, steps, sweep), seconds(model, steps, 16 * sweep), most=2)
 
 
+def bare_writes(size):
+    """CPU seconds to write that many bytes to a file, copy it and sync the copy."""
+    journal, result = (f"{SCRATCH.name}/{name}" for name in ("journal", "result"))
+    return sum(timed(arguments).cpu for arguments in (
+        ["dd", "if=/dev/zero", f"of={journal}", "bs=512K", f"count={size >> 19}"],
+        ["dd", f"if={journal}", f"of={result}", "bs=512K", "conv=fsync"], ["rm", journal, result]))
+
+
 def traces():
     heading("Writing every trace at a stride of 256: CPU seconds, beside those without")
     for name, (model, _, steps) in CASES.items():
-        row(name, seconds(model, steps, 256, trace="yes"), seconds(model, steps, 256), most=1.2)
+        without = min(seconds(model, steps, 256) for _ in range(3))
+        traced = min(seconds(model, steps, 256, trace="yes") for _ in range(3))
+        row(name, traced, without, most=1.2)
+        size = (Path(SCRATCH.name) / "output" / "job.h5").stat().st_size
+        row("  the bound: those without, and dd's",
+            without + min(bare_writes(size) for _ in range(3)), without)
 
 
 def growth():
