@@ -34,6 +34,14 @@ def test_a_skewed_observable_raises_no_alarm_in_a_warm_glass(job):
     assert not any(row[name] for name in row if name.endswith("_flagged"))
 
 
+def test_a_fast_observable_raises_no_alarm_after_a_pilot_of_long_strides(job):
+    """With one hole the structure factor is constant, which takes the pilot long to believe."""
+    row = job("[s]\nmodel = tasep\nsites = 6\nparticles = 5\nstart = packed\nseed = 1:6:1\n"
+              ).run().summary("s")
+    assert set(row["density_mode_flag"]) == {"ok"}
+    assert max(row["density_mode_tau_err"]) < 0.2  # a tenth of tau
+
+
 def test_the_pilot_looks_beyond_the_first_sample(job):
     done = job("""
         [run]

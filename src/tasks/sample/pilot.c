@@ -11,7 +11,6 @@
 #include <string.h>
 
 enum {
-    ROUND_DRAWS = 256,
     LADDER_CHAINS = 8,
     FIRST_SWEEPS = 16,       /* the shortest round */
     CONSTANT_SWEEPS = 1024,  /* a round in which an observable that never changed never will */
@@ -58,7 +57,7 @@ static int64_t nearest_stride(const mx_traits *traits, double steps) {
 static times track_times(const mx_series_record *record, int track) {
     const mx_ensemble *ensemble = record->ensemble;
     const mx_traits *traits = &ensemble->point->traits;
-    double length = (double)ensemble->schedule.stride * ROUND_DRAWS;
+    double length = (double)ensemble->schedule.stride * MX_ROUND_DRAWS;
     mx_estimate estimate = mx_estimate_track(record, track, ensemble->pool);
     if (!(estimate.raw_variance > 0)) {
         bool for_good = length >= CONSTANT_SWEEPS * (double)traits->steps_per_sweep;
@@ -160,8 +159,9 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
     static const mx_recorder *const recorders[] = {&mx_series_recorder, &mx_survey_recorder, NULL};
     const mx_traits *traits = &ensemble->point->traits;
     mx_cursor saved = unit->states ? unit->states[0] : (mx_cursor){0};
-    round_plan plan = {.stride = mx_whole_quanta(
-                           traits, FIRST_SWEEPS * (double)traits->steps_per_sweep / ROUND_DRAWS)};
+    round_plan plan = {.stride =
+                           mx_whole_quanta(traits, FIRST_SWEEPS * (double)traits->steps_per_sweep /
+                                                       MX_ROUND_DRAWS)};
     if (unit->states)
         mx_take(&saved, &plan, sizeof plan);
     else if (!mx_start_scouted(ensemble->point, unit->group, ensemble->batch,
@@ -170,8 +170,8 @@ static bool run_rounds(mx_ensemble *ensemble, const mx_unit *unit, mx_error *err
 
     for (bool resuming = unit->states;; resuming = false) {
         mx_pool_free(ensemble->pool);
-        ensemble->schedule =
-            (mx_schedule){.chains = ensemble->count, .stride = plan.stride, .draws = ROUND_DRAWS};
+        ensemble->schedule = (mx_schedule){
+            .chains = ensemble->count, .stride = plan.stride, .draws = MX_ROUND_DRAWS};
         mx_runner *runner = mx_runner_new(ensemble, recorders);
         runner->origin = plan.origin;
         runner->steps = resuming ? unit->progress - plan.origin : 0;
@@ -216,7 +216,7 @@ int64_t mx_pilot_samples(const mx_point *point) {
 
 static mx_pilot guess_pilot(const mx_traits *traits) {
     double tau = fmin(traits->relaxation_steps, 0x1p43);
-    int64_t steps = (int64_t)fmax(3 * MAIN_TIMES * tau, ROUND_DRAWS * (double)traits->quantum);
+    int64_t steps = (int64_t)fmax(3 * MAIN_TIMES * tau, MX_ROUND_DRAWS * (double)traits->quantum);
     return (mx_pilot){.steps = steps, .stride = mx_whole_quanta(traits, tau / DRAWS_PER_TAU)};
 }
 

@@ -6,7 +6,7 @@
 #include "stats/agreement.h"
 #include "tasks/sample/settings.h"
 
-enum { MX_PILOT_CHAINS = 16 };
+enum { MX_PILOT_CHAINS = 16, MX_ROUND_DRAWS = 256 };
 
 /* An observable whose correlations outlasted the pilot. */
 typedef struct {

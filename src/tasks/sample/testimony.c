@@ -50,6 +50,12 @@ static bool overlooks(const mx_ensemble *ensemble, mx_unsettled seen, const mx_e
            seen.scale > 0 && !isnan(estimate->mean) && !(estimate->memory > seen.scale);
 }
 
+/* Twice tau times the variance, as the round of an excursion saw it. Draws a stride s apart raise
+   2 tau to s coth(s / 2 tau), which the hypotenuse bounds. */
+static double noise_in_round(const mx_estimate *estimate, mx_excursion excursion) {
+    return hypot(2 * estimate->raw_tau, excursion.length / MX_ROUND_DRAWS) * estimate->raw_variance;
+}
+
 mx_part mx_heed_pilot(const mx_ensemble *ensemble, int track, mx_estimate *estimate) {
     const mx_traits *traits = &ensemble->point->traits;
     int observable = track % traits->observable_count, rung = track / traits->observable_count;
@@ -63,8 +69,7 @@ mx_part mx_heed_pilot(const mx_ensemble *ensemble, int track, mx_estimate *estim
     bool several = traits->samples > 1;
     if (sighting.rung != rung)
         return (mx_part){0};
-    double noise =
-        fmax(2 * estimate->raw_tau * estimate->raw_variance, several ? sighting.noise : 0);
+    double noise = fmax(noise_in_round(estimate, sighting.excursion), several ? sighting.noise : 0);
     mx_doubt doubt = mx_doubt_from(estimate, sighting.excursion, noise);
     mx_doubt certain = mx_doubt_from(estimate, sighting.excursion, STRICTER * noise);
     mx_estimate_widen(estimate, doubt);
