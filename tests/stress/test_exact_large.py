@@ -18,7 +18,7 @@ def test_lifted_mixing_at_14_sites(job):
 
 def test_the_sieve_agrees_with_every_start(job):
     chains = [("lifted-tasep", dict(sites=15, particles=6, alpha=0.3)),
-              ("lifted-tasep", dict(sites=11, particles=4, boundary="walls", reversal=0.05)),
+              ("lifted-tasep", dict(sites=13, particles=4, boundary="walls", reversal=0.05)),
               ("tasep", dict(sites=14, boundary="walls")), ("ssep", dict(sites=16)),
               ("sk", dict(spins=12, beta=1.2, field=0.3, order="sequential"))]
     done = job("".join(study(f"{compute}{k}", model, compute=compute, epsilon="0.05, 0.7", **keys)
