@@ -75,7 +75,7 @@ static double value_at(const mx_foot *foot, int64_t row, size_t column) {
     return foot->last[(size_t)row % MX_FOOT_ROWS * foot->table->columns + column];
 }
 
-/* The unit of the last digit that it takes to write a number; at most 1. */
+/* The unit of the last digit that it takes to write a number: at most 1, or its 15th digit. */
 static double last_place(double value) {
     char text[32];
     snprintf(text, sizeof text, "%.14e", value);
@@ -83,7 +83,7 @@ static double last_place(double value) {
     mx_scan_decimal(text, '.', &decimal);
     for (; decimal.exponent < 0 && decimal.digits % 10 == 0; decimal.digits /= 10)
         decimal.exponent++;
-    return pow(10, MX_MIN(0, decimal.exponent));
+    return fmax(pow(10, MX_MIN(0, decimal.exponent)), 1e-15 * fabs(value));
 }
 
 /* About how likely a draw is to lie as near to the sum of the rows above, or to their mean, as this

@@ -294,6 +294,8 @@ def test_honest_draws_are_not_taken_for_totals(folder):
              for n in range(5, 200, 3) for i, kind in enumerate(kinds)]
     assert folder.analyze(*files)["chains"] == len(files)
     assert folder.analyze(folder.columns(rule=["mean", "sum"] * 50, x=range(100)))["draws"] == 100
+    huge = folder.columns(x=random.standard_normal(1000), particles=np.full(1000, 1e20))
+    assert folder.analyze(huge)["draws"] == 1000
 
 
 def test_empty_columns_and_rows(folder):
