@@ -32,6 +32,8 @@ def test_a_rare_state_that_rules_tau_is_flagged(job):
 def test_a_skewed_observable_raises_no_alarm_in_a_warm_glass(job):
     row = job("[s]\nmodel = sk\nspins = 32\nbeta = 0.5\nsamples = 20\n").run().summary("s")
     assert not any(row[name] for name in row if name.endswith("_flagged"))
+    for name in "energy", "m2":
+        assert 2 * row[f"{name}_tau"] * row[f"{name}_ess"] > 0.9 * row["stride"] * 20 * 4 * 10000
 
 
 def test_a_fast_observable_raises_no_alarm_after_a_pilot_of_long_strides(job):

@@ -93,11 +93,14 @@ static times observable_times(const mx_series_record *record, int observable) {
 
 static void note_observables(const mx_series_record *record, double length, mx_pilot *pilot) {
     const mx_traits *traits = &record->ensemble->point->traits;
+    /* Scouts are chosen for straying in the first round. A long-lived state outlasts that. */
+    bool chosen_to_stray = mx_scouting_steps(traits) > 0 && (double)pilot->steps == length;
     for (int o = 0; o < traits->observable_count; o++) {
         if (!mx_is_quantity(&traits->observables[o]))
             continue;
         times found = observable_times(record, o);
-        mx_note_sighting(record, o, &pilot->sightings[o]);
+        if (!chosen_to_stray)
+            mx_note_sighting(record, o, &pilot->sightings[o]);
         pilot->sightings[o].noise = found.noise;
         if (length >= OTHER_TIMES * found.scale)
             continue;
