@@ -38,7 +38,7 @@ static void print_bound(mx_bytes *text, double bound) {
     if (fabs(bound) < 1e6)
         mx_print_real(text, bound);
     else
-        mx_bytes_print(text, fmod(bound, 1e5) == 0 || bound > 0x1p53 ? "%g" : "%.0f", bound);
+        mx_bytes_print(text, fmod(bound, 1e5) == 0 || fabs(bound) > 0x1p53 ? "%g" : "%.0f", bound);
 }
 
 void mx_print_allowed(const mx_key *key, mx_bytes *text) {
