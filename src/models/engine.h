@@ -5,7 +5,8 @@
 #include "models/batch.h"
 
 /* `draws` times: `stride` steps, and a measurement. Observable o of draw d goes to
-   values[o * track + chain * pitch + d]. If `values` is NULL, nothing is measured. */
+   values[o * track + chain * pitch + d]. If `values` is NULL, nothing is measured, and
+   `draws` is 1. */
 typedef struct {
     int64_t stride, draws;
     double *values;

@@ -3,17 +3,12 @@
    visits the points of the map's orbit in turn, so those are measured first and then copied. */
 #include "models/cat/cat.h"
 
-#include "models/batch.h"
+#include "models/engine.h"
 #include "models/tape.h"
 #include "partitions/labels_lanes.h"
 
 /* The map leaps by so many draws at once: in narrow lanes, several vectors hide the latency. */
 enum { VECTORS = MX_RUN / MX_DOUBLES, LEAP = 8, IN_LEAP = LEAP / MX_DOUBLES };
-
-typedef struct {
-    const mx_cat *cat;
-    mx_chains *chains;
-} cat_work;
 
 /* Each point is also alpha and beta times the strips' basis vectors. */
 typedef struct {
@@ -109,20 +104,22 @@ static void follow(const mx_cat *restrict cat, orbit *restrict ahead, orbit_run 
     finish_measuring(cat, run);
 }
 
-static void draw_map(const mx_cat *cat, const mx_chains *chains, int64_t stride, int64_t draws,
-                     double *values, size_t pitch) {
-    mx_cat_matrix one = power(cat->matrix, stride), all = power(one, draws);
-    orbit_run run = {.apart = pitch * chains->count};
-    for (int chain = 0; chain < chains->count; chain++) {
-        mx_cat_state *state = mx_chain_state(chains, chain);
+static uint64_t turn_map(const void *instance, void *saved, mx_pcg *stream, mx_course course) {
+    (void)stream;
+    const mx_cat *cat = instance;
+    mx_cat_state *state = saved;
+    mx_cat_matrix one = power(cat->matrix, course.stride), all = power(one, course.draws);
+    if (course.values) {
+        orbit_run run = {.apart = course.track};
         orbit ahead = orbit_from(cat, mx_cat_image(&one, *state), &one);
-        for (int64_t done = 0; done < draws; done += MX_RUN) {
-            run.values = values + chain * pitch + done;
-            run.count = MX_MIN(MX_RUN, draws - done);
+        for (int64_t done = 0; done < course.draws; done += MX_RUN) {
+            run.values = course.values + done;
+            run.count = MX_MIN(MX_RUN, course.draws - done);
             follow(cat, &ahead, &run);
         }
-        *state = mx_cat_image(&all, *state);
     }
+    *state = mx_cat_image(&all, *state);
+    return 0;
 }
 
 /* Makes steps of the flow's height alone, and returns how many of them pass the roof. */
@@ -138,8 +135,10 @@ MX_INLINE int64_t climb(mx_head *head, uint32_t slabs, int64_t *slab, int64_t st
 }
 
 /* `seen` holds a run of the map's points, from the one that is `first` passes on. */
-MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_head head, int64_t stride,
-                         int64_t draws, double *values, size_t apart) {
+MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_head *head, mx_course course) {
+    const int64_t stride = course.stride, draws = course.draws;
+    const size_t apart = course.track;
+    double *values = course.values;
     _Alignas(mx_f64s) double seen[MX_CAT_COARSE_CELL + 1][MX_RUN];
     orbit_run run = {.values = seen[0], .apart = MX_RUN};
     orbit ahead = orbit_from(cat, *state, &cat->matrix);
@@ -148,7 +147,7 @@ MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_head head, i
     const bool refined = cat->labels.refined;
     int64_t slab = state->slab, first = -MX_RUN, at = MX_RUN;
     for (int64_t i = 0; i < draws; i++) {
-        at += climb(&head, slabs, &slab, stride);
+        at += climb(head, slabs, &slab, stride);
         for (; __builtin_expect(at >= MX_RUN, false); at -= MX_RUN, first += MX_RUN) {
             int64_t furthest = at - MX_RUN + (draws - i - 1) * stride;
             run.count = MX_MIN(MX_RUN, furthest + 1);
@@ -162,50 +161,30 @@ MX_INLINE void draw_flow(const mx_cat *cat, mx_cat_state *state, mx_head head, i
             values[MX_CAT_COARSE_CELL * apart + i] =
                 (double)slab * MX_MOST_STRIPS + seen[MX_CAT_COARSE_CELL][at];
     }
-    mx_tape_close(&head);
     mx_cat_matrix all = power(cat->matrix, first + at);
     *state = mx_cat_image(&all, *state);
     state->slab = slab;
 }
 
-static void draw(void *opened, int64_t stride, int64_t draws, double *values, size_t pitch) {
-    const cat_work *work = opened;
-    const mx_chains *chains = work->chains;
-    if (work->cat->slabs == 1) {
-        draw_map(work->cat, chains, stride, draws, values, pitch);
-        return;
-    }
+static uint64_t turn_flow(const void *instance, void *saved, mx_pcg *stream, mx_course course) {
+    const mx_cat *cat = instance;
+    mx_cat_state *state = saved;
     mx_tape tape;
-    for (int chain = 0; chain < chains->count; chain++, values += pitch) {
-        mx_cat_state *state = mx_chain_state(chains, chain);
-        mx_head head = mx_tape_open(&tape, &chains->streams[chain], false);
-        if (stride == 1) /* the usual case, without its inner loop */
-            draw_flow(work->cat, state, head, 1, draws, values, pitch * chains->count);
-        else
-            draw_flow(work->cat, state, head, stride, draws, values, pitch * chains->count);
-    }
-}
-
-static void advance(void *opened, int64_t steps) {
-    const cat_work *work = opened;
-    uint32_t slabs = (uint32_t)work->cat->slabs;
-    mx_tape tape;
-    for (int chain = 0; chain < work->chains->count; chain++) {
-        mx_cat_state *state = mx_chain_state(work->chains, chain);
-        mx_head head = mx_tape_open(&tape, &work->chains->streams[chain], false);
-        int64_t passes = slabs == 1 ? steps : climb(&head, slabs, &state->slab, steps);
-        mx_tape_close(&head);
-        mx_cat_matrix all = power(work->cat->matrix, passes);
+    mx_head head = mx_tape_open(&tape, stream, false);
+    if (course.values) {
+        MX_BY_STRIDE(course, draw_flow, cat, state, &head);
+    } else {
+        int64_t passes = climb(&head, (uint32_t)cat->slabs, &state->slab, course.stride);
+        mx_cat_matrix all = power(cat->matrix, passes);
         *state = mx_cat_image(&all, *state);
     }
+    mx_tape_close(&head);
+    return 0;
 }
 
 static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool) {
-    return mx_copy(pool, &(cat_work){instance, chains}, sizeof(cat_work));
+    bool is_map = ((const mx_cat *)instance)->slabs == 1;
+    return mx_in_turn(is_map ? turn_map : turn_flow, instance, chains, 1, pool);
 }
 
-static void sync_chains(void *opened) {
-    (void)opened; /* the states are kept in place */
-}
-
-const mx_kernel MX_ISA_NAME(mx_cat_kernel) = {open_chains, advance, draw, sync_chains};
+const mx_kernel MX_ISA_NAME(mx_cat_kernel) = MX_ENGINE_KERNEL(open_chains);
