@@ -18,6 +18,9 @@ const char *mx_isa_name(mx_isa isa);
 /* Refuses a name that is unknown or that this CPU cannot run. NULL or "" selects the widest. */
 bool mx_isa_select(const char *name, mx_error *error);
 
+/* Compiled anew in each caller: for its instruction set, and for the constants that it passes. */
+#define MX_INLINE static inline __attribute__((always_inline))
+
 #define MX_ISA_JOIN_(name, isa) name##_##isa
 #define MX_ISA_JOIN(name, isa) MX_ISA_JOIN_(name, isa)
 #define MX_ISA_NAME(name) MX_ISA_JOIN(name, MX_ISA)

@@ -3,20 +3,22 @@
 #ifndef MX_LANES_H
 #define MX_LANES_H
 
+#include "base/isa.h"
+
 #include <stdint.h>
 
 #if defined __AVX512F__
-#define MX_LANES 16 /* of 32 bits; there are half as many of 64 */
+#define MX_LANES 16 /* of 32 bits */
 #elif defined __AVX2__
 #define MX_LANES 8
 #else
 #define MX_LANES 4
 #endif
+enum { MX_DOUBLES = MX_LANES / 2 }; /* the lanes of 64 bits */
 #if MX_LANES > 4
 #include <immintrin.h>
 #endif
 
-#define MX_INLINE static inline __attribute__((always_inline))
 #ifdef __clang__
 #define MX_UNROLL _Pragma("clang loop unroll(full)")
 #else

@@ -23,7 +23,7 @@ static void make_draws(mx_pcg stream, uint32_t *draws, size_t count) {
 
 static void make_logs(const uint32_t *draws, double *logs, size_t count) {
     typedef uint32_t half __attribute__((vector_size(2 * MX_LANES), may_alias));
-    for (size_t at = 0; at < count; at += MX_LANES / 2) {
+    for (size_t at = 0; at < count; at += MX_DOUBLES) {
         mx_u64s wide = __builtin_convertvector(*(const half *)(draws + at), mx_u64s);
         *(mx_f64s *)(logs + at) = mx_log_lanes(mx_uniform_of(wide));
     }

@@ -6,8 +6,6 @@
 #include "base/lanes.h"
 #include "partitions/labels.h"
 
-enum { MX_DOUBLES = MX_LANES / 2 };
-
 MX_INLINE mx_f64s mx_spread(double value) {
     return value - (mx_f64s){0}; /* unlike adding zero, this changes nothing and so costs nothing */
 }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { WIDTH = MX_LANES / 2, ROWS_AT_ONCE = 64 };
+enum { ROWS_AT_ONCE = 64 };
 
 typedef struct {
     mx_f64s weight, square, weight_log, log, log_square;
@@ -29,7 +29,7 @@ MX_INLINE void add(lane_sums *sums, mx_f64s weight, mx_f64s log_weight) {
 MX_INLINE void add_wide(lane_sums *sums, const mx_tails *tails, const mx_arc *arc, double scale,
                         size_t first) {
     mx_i64s used = {0};
-    for (int lane = 0; lane < WIDTH; lane++)
+    for (int lane = 0; lane < MX_DOUBLES; lane++)
         used[lane] = first + lane < tails->count ? -1 : 0;
     mx_f64s x = cross_ratios(tails, arc, first), rounded = 1 + x, ones = (mx_f64s){0} + 1;
     mx_f64s measure = mx_log_lanes(rounded) + (x - (rounded - 1)) / rounded;
@@ -57,14 +57,14 @@ void MX_ISA_NAME(mx_sum_tails)(const mx_tails *tails, const mx_arc *given, doubl
     double whole = arc.gap * (high - low) /
                    fabs((arc.from[1] - high * arc.from[0]) * (arc.to[1] - low * arc.to[0]));
     size_t thin = whole < 1e-3 ? tails->count / MX_TAIL_COLUMNS : 0; /* rows */
-    for (size_t column = 0; column < MX_TAIL_COLUMNS; column += WIDTH) {
+    for (size_t column = 0; column < MX_TAIL_COLUMNS; column += MX_DOUBLES) {
         lane_sums columns = {0};
         for (size_t row = 0; row < thin; row += ROWS_AT_ONCE)
             add_thin(&columns, tails, &arc, scale, row * MX_TAIL_COLUMNS + column,
                      MX_MIN(ROWS_AT_ONCE, thin - row));
         for (size_t row = thin; row * MX_TAIL_COLUMNS < tails->count; row++)
             add_wide(&columns, tails, &arc, scale, row * MX_TAIL_COLUMNS + column);
-        for (int lane = 0; lane < WIDTH; lane++) {
+        for (int lane = 0; lane < MX_DOUBLES; lane++) {
             sums->weight += columns.weight[lane];
             sums->square += columns.square[lane];
             sums->weight_log += columns.weight_log[lane];

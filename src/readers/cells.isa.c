@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <string.h>
 
-enum { CHUNK = 64, WIDTH = MX_LANES / 2 };
+enum { CHUNK = 64 };
 
 typedef signed char bytes MX_VECTOR_OF;
 
@@ -23,7 +23,7 @@ MX_INLINE uint64_t marks(const char *chunk, bool below, char bound) {
 #if MX_LANES == 8
         all |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)hits) << i;
 #else
-        MX_UNROLL for (size_t l = 0; l < WIDTH; l++) {
+        MX_UNROLL for (size_t l = 0; l < MX_DOUBLES; l++) {
             uint64_t bits = le64toh(hits[l]) & 0x8040201008040201u;
             all |= bits * 0x0101010101010101u >> 56 << (i + 8 * l); /* the sum of its bytes */
         }

@@ -37,7 +37,7 @@ typedef __m256i native;
 #define APPLY(operation, a, b) ((mx_u64s)X86(operation)((native)(a), (native)(b)))
 #define EACH_BYTE(byte) ((mx_u64s){0} + 0x0101010101010101u * (uint8_t)(byte))
 
-enum { WIDTH = MX_LANES / 2, MOST_WORDS = 3, BATCH = 128 };
+enum { MOST_WORDS = 3, BATCH = 128 };
 
 typedef uint8_t bytes MX_VECTOR_OF;
 static const mx_u64s ZERO = {0};
@@ -98,7 +98,7 @@ MX_INLINE mx_u64s word_before(const numeral *n, int words, int k) {
 
 MX_INLINE void fetch(numeral *n, int words, const char *text, const mx_span *cells) {
     MX_UNROLL
-    for (int l = 0; l < WIDTH; l++) {
+    for (int l = 0; l < MX_DOUBLES; l++) {
         mx_span cell = cells[l];
         memcpy((uint64_t *)&n->first + l, text + cell.start, 8);
         MX_UNROLL
@@ -178,7 +178,7 @@ MX_INLINE void add_digits(numeral *n, int words) {
 MX_INLINE mx_f64s scale(const numeral *n, int words, const mx_power *powers) {
     mx_f64s high, low, hundred_million = (mx_f64s)ZERO + 1e8;
     MX_UNROLL
-    for (int l = 0; l < WIDTH; l++) {
+    for (int l = 0; l < MX_DOUBLES; l++) {
         mx_power power = powers[((const int64_t *)&n->exponent)[l]];
         high[l] = power.high;
         low[l] = power.low;
@@ -194,14 +194,14 @@ MX_INLINE mx_f64s scale(const numeral *n, int words, const mx_power *powers) {
 /* Returns whether no value is NaN. Each step has a loop of its own, as one long chain of operations
    would leave the CPU waiting. */
 MX_INLINE bool convert_batch(const mx_rows *rows, size_t from, size_t count, int words, char mark) {
-    numeral n[BATCH / WIDTH];
+    numeral n[BATCH / MX_DOUBLES];
     const mx_span *cells = rows->cells + from;
     const char *text = rows->text;
-    size_t vectors = count / WIDTH;
+    size_t vectors = count / MX_DOUBLES;
     for (size_t v = 0; v < vectors; v++)
-        fetch(&n[v], words, text, cells + v * WIDTH);
+        fetch(&n[v], words, text, cells + v * MX_DOUBLES);
     for (size_t v = 0; v < vectors; v++) {
-        trim(&n[v], words, cells + v * WIDTH);
+        trim(&n[v], words, cells + v * MX_DOUBLES);
         take_exponent(&n[v], words);
     }
     for (size_t v = 0; v < vectors; v++)
@@ -212,7 +212,7 @@ MX_INLINE bool convert_batch(const mx_rows *rows, size_t from, size_t count, int
     for (size_t v = 0; v < vectors; v++) {
         mx_f64s values = scale(&n[v], words, rows->powers);
         missing |= (mx_u64s) ~(values < INFINITY);
-        memcpy(rows->values + from + v * WIDTH, &values, sizeof values);
+        memcpy(rows->values + from + v * MX_DOUBLES, &values, sizeof values);
     }
     return !any(missing);
 }
@@ -220,14 +220,14 @@ MX_INLINE bool convert_batch(const mx_rows *rows, size_t from, size_t count, int
 /* Those of the longest cell. */
 MX_INLINE int words_needed(const mx_span *cells, size_t count) {
     mx_u64s lengths = ZERO;
-    for (size_t i = 0; i < count; i += WIDTH)
+    for (size_t i = 0; i < count; i += MX_DOUBLES)
         lengths |= APPLY(subs_epu16, lengths_of(cells + i), ZERO + 1);
     return any(lengths >> 4) ? 3 : any(lengths >> 3) ? 2 : 1;
 }
 
 bool MX_ISA_NAME(mx_convert_cells)(const mx_rows *rows, char mark) {
     size_t total = rows->count * rows->width;
-    for (; total % WIDTH; total++)
+    for (; total % MX_DOUBLES; total++)
         rows->cells[total] = rows->cells[total - 1];
     bool all = true;
     for (size_t from = 0; from < total; from += BATCH) {

@@ -5,10 +5,10 @@
 
 // NOLINTBEGIN(clang-analyzer-core.*): every member is filled in, and a block has at least two
 
-enum { UNSURE = -1, MOST_COMPARED = 64 * MX_HALF };
+enum { UNSURE = -1, MOST_COMPARED = 64 * MX_DOUBLES };
 
 typedef union {
-    reals vectors[MX_MAX_BLOCK / MX_HALF];
+    reals vectors[MX_MAX_BLOCK / MX_DOUBLES];
     double members[MX_MAX_BLOCK];
 } column;
 
@@ -28,15 +28,15 @@ MX_INLINE reals spread(double value) {
 MX_INLINE block weigh(bool linear, const double *given, int size, column *key, column *weight) {
     double top = given[0];
     EACH for (int m = 1; m < size; m++) top = MX_MAX(top, given[m]);
-    int vectors = (size - 1) / MX_HALF + 1;
+    int vectors = (size - 1) / MX_DOUBLES + 1;
     for (int v = 0; v < vectors; v++) {
         reals some, members;
-        MX_UNROLL for (int l = 0; l < MX_HALF; l++) {
-            some[l] = given[MX_MIN(v * MX_HALF + l, size - 1)];
+        MX_UNROLL for (int l = 0; l < MX_DOUBLES; l++) {
+            some[l] = given[MX_MIN(v * MX_DOUBLES + l, size - 1)];
             members[l] = l;
         }
         reals keys = linear ? some : mx_larger(some - top, zero - MX_DEEPEST);
-        mask used = (mask)(members < (double)(size - v * MX_HALF));
+        mask used = (mask)(members < (double)(size - v * MX_DOUBLES));
         key->vectors[v] = mx_select(used, keys, zero - 700);
         weight->vectors[v] = weight_of(linear, keys);
     }
@@ -94,7 +94,7 @@ MX_INLINE int ties_with(const block *b, double key) {
     for (int v = 0; v < b->vectors; v++) {
         uint32_t bits =
             two_bits_each((mask)(magnitude(b->keys[v] - key) <= TIE_WIDTH(b->linear, key)));
-        close += MX_HALF == 2 ? (int)((bits & 1) + (bits >> 3)) : __builtin_popcount(bits) / 2;
+        close += MX_DOUBLES == 2 ? (int)((bits & 1) + (bits >> 3)) : __builtin_popcount(bits) / 2;
     }
     if (__builtin_expect(close == 1, 1))
         return 1;
@@ -122,7 +122,7 @@ static int pick_tied(const double *keys, int size, int member, int ties, double 
 /* A member of this vector for which a test `holds`; if there is none, `later`. */
 MX_INLINE int first_member(int vector, mask holds, int later) {
     uint32_t bits = two_bits_each(holds);
-    int found = vector * MX_HALF + __builtin_ctz(bits | 1u << 31) / 2;
+    int found = vector * MX_DOUBLES + __builtin_ctz(bits | 1u << 31) / 2;
     return later + ((found - later) & -(bits != 0));
 }
 
@@ -191,7 +191,7 @@ MX_INLINE int pick_hops(const block *b, double heat_bath, int own_ties, double u
                        .bath = spread(heat_bath > 0 ? heat_bath / total_of(b) : 0)};
     EACH for (int m = 1; m < b->size; m++) sum.lighter +=
         where((mask)(spread(key[m]) < key[0]), spread(w[m]));
-    if (b->size > 6 * MX_HALF)
+    if (b->size > 6 * MX_DOUBLES)
         return select_hops(b, &sum, heat_bath, uniform);
     column before, after;
     int member = 0;
@@ -211,7 +211,7 @@ MX_INLINE int pick_hops(const block *b, double heat_bath, int own_ties, double u
 
 /* The number of members that are heavier than each, twice over. */
 typedef union {
-    mx_i32s vectors[MX_MAX_BLOCK / MX_HALF];
+    mx_i32s vectors[MX_MAX_BLOCK / MX_DOUBLES];
     int32_t members[MX_MAX_BLOCK][2];
 } places;
 

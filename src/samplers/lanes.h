@@ -8,8 +8,6 @@
 #include "samplers/kernels.h"
 
 /* Reals take two vectors for the chains of one vector of integers. */
-enum { MX_HALF = MX_LANES / 2 };
-
 typedef union {
     mx_f64s halves[2];
     double lanes[MX_LANES];
@@ -107,11 +105,6 @@ MX_INLINE void mx_uniform_lanes(mx_pcg_lanes *streams, int32_t states, int size,
    need only hold finite log-weights. Not for hops-lp. */
 mx_i32s MX_ISA_NAME(mx_pick_lanes)(const mx_sampler *sampler, const mx_reals *log_weights,
                                    mx_pcg_lanes *streams, int count);
-
-/* Whether `count` chains are too few to be worth a lane each. */
-static inline bool mx_better_alone(const mx_sampler *sampler, int count) {
-    return count == 1 && sampler->kernel != MX_HOPS_LP;
-}
 
 /* mx_block_pick for a single block, with its members in the lanes. Not for hops-lp. */
 int MX_ISA_NAME(mx_pick_alone)(const mx_sampler *sampler, const double *log_weights,

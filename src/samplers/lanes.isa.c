@@ -186,10 +186,10 @@ MX_INLINE mx_i32s pick(const mx_sampler *sampler, bool linear, const mx_reals *g
     mx_u32s draws = mx_pcg_lanes_next(streams);
     mx_i32s lane;
     mask picked[2] = {{0}};
-    for (int half = 0; half < 2 && half * MX_HALF < count; half++) {
+    for (int half = 0; half < 2 && half * MX_DOUBLES < count; half++) {
         reals uniform = mx_uniform_half(draws, half);
         /* Sorting in lanes takes size^2 operations, however few of them are used. */
-        int used = MX_MIN(count - half * MX_HALF, MX_HALF);
+        int used = MX_MIN(count - half * MX_DOUBLES, MX_DOUBLES);
         bool wasteful =
             sampler->kernel >= MX_HOPS && size > (sampler->kernel == MX_HOPS ? 14 : 48) * used;
         picked[half] = wasteful    ? ~(mask){0}

@@ -55,7 +55,7 @@ MX_INLINE byte_lanes load(const uint8_t *from) {
 MX_INLINE uint32_t sum_of(byte_lanes counts) {
     mx_u64s pairs = (mx_u64s)(((short_lanes)counts & 255) + ((short_lanes)counts >> 8));
     uint64_t sum = 0;
-    for (int lane = 0; lane < MX_LANES / 2; lane++)
+    for (int lane = 0; lane < MX_DOUBLES; lane++)
         sum += pairs[lane];
     return (uint32_t)(sum * 0x0001000100010001 >> 48);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WIDTH = MX_LANES / 2, CHUNK = 2048, MARGIN = 24 };
+enum { CHUNK = 2048, MARGIN = 24 };
 
 #if MX_LANES == 16
 #define EVENS 0, 2, 4, 6, 8, 10, 12, 14
@@ -42,7 +42,7 @@ MX_INLINE mx_f64s load_twos(const double *from) {
    offsets straddle cache lines, so each is kept in a register and used twice. */
 static void multiply(const double *g, size_t groups, double *product) {
     enum { APART = MX_LAGS / 2 };
-    for (int lane = 0; lane < APART; lane += WIDTH) {
+    for (int lane = 0; lane < APART; lane += MX_DOUBLES) {
         const double *now = g, *past = g + 2 - MX_LAGS + lane;
         mx_f64s far = load(product + lane), near = load(product + lane + APART);
         mx_f64s a = load(past), b = load(past + 2), c = load(past + 4), d = load(past + 6);
@@ -84,7 +84,7 @@ MX_INLINE size_t pass(mx_level *level, bool lowest, int64_t seen, workspace *wor
     const double *past = level->last + MX_LAST - unpaired;
     double *g = work->differences + MARGIN;
     MX_UNROLL
-    for (int i = -MX_LAGS; i < 0; i += WIDTH)
+    for (int i = -MX_LAGS; i < 0; i += MX_DOUBLES)
         store(g + i, load(past + i) - load(past + i - 1));
     memcpy(sums - MX_LAST, level->last, sizeof level->last);
     memcpy(level->last, sums + count - MX_LAST, sizeof level->last);
@@ -92,16 +92,16 @@ MX_INLINE size_t pass(mx_level *level, bool lowest, int64_t seen, workspace *wor
     level->last_squares = !lowest && all % 2 ? squares[count - 1] : 0;
 
     mx_f64s before = load(y - 1);
-    for (size_t i = 0; i < all; i += 2 * WIDTH) {
-        mx_f64s low = load(y + i), high = load(y + i + WIDTH);
+    for (size_t i = 0; i < all; i += 2 * MX_DOUBLES) {
+        mx_f64s low = load(y + i), high = load(y + i + MX_DOUBLES);
         store(g + i, low - before);
-        store(g + i + WIDTH, high - load(y + i + WIDTH - 1));
-        before = load(y + i + 2 * WIDTH - 1);
+        store(g + i + MX_DOUBLES, high - load(y + i + MX_DOUBLES - 1));
+        before = load(y + i + 2 * MX_DOUBLES - 1);
         store(sums + i / 2, add_pairs(low, high));
         if (lowest)
             store(squares + i / 2, add_pairs(low * low, high * high));
         else
-            store(squares + i / 2, add_pairs(load(q + i), load(q + i + WIDTH)));
+            store(squares + i / 2, add_pairs(load(q + i), load(q + i + MX_DOUBLES)));
     }
     if (waiting + count >= MX_GROUP)
         multiply(g + unpaired - waiting, (waiting + count) / MX_GROUP, level->product);
@@ -128,7 +128,7 @@ static void deepen(mx_series *series, workspace *work) {
 
 MX_INLINE void shift(const double *draws, size_t count, double by, double *y) {
     size_t i = 0;
-    for (; i + WIDTH <= count; i += WIDTH)
+    for (; i + MX_DOUBLES <= count; i += MX_DOUBLES)
         store(y + i, load(draws + i) - by);
     for (; i < count; i++)
         y[i] = draws[i] - by;

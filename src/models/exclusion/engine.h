@@ -53,10 +53,8 @@ static inline mx_next_draw mx_first_draw(const mx_course *run, int chain) {
 }
 
 /* Makes the draws that fall within `steps` steps. trail[k] is the sum of phases after step k. */
-static inline __attribute__((always_inline)) void mx_draw_along(const mx_exclusion *chain,
-                                                                const mx_course *run,
-                                                                const mx_phase *trail, int steps,
-                                                                mx_next_draw *next) {
+MX_INLINE void mx_draw_along(const mx_exclusion *chain, const mx_course *run, const mx_phase *trail,
+                             int steps, mx_next_draw *next) {
     for (; next->wait <= steps; next->wait += run->stride)
         mx_exclusion_observe(chain, trail[next->wait - 1], next->value++, run->track);
     next->wait -= steps;

@@ -19,7 +19,7 @@ typedef struct {
 } walker;
 
 /* Makes at most `most` calm steps, and returns their number. It keeps a coin for the next step. */
-MX_RULE int32_t leap(const mx_exclusion *chain, walker *w, int64_t most) {
+MX_INLINE int32_t leap(const mx_exclusion *chain, walker *w, int64_t most) {
     mx_exclusion_lifting *lifting = &w->lifting;
     mx_refill_coins(chain, lifting, &w->stream);
     int32_t here = w->site[lifting->pointer], next = lifting->pointer + lifting->direction;
@@ -38,7 +38,7 @@ MX_RULE int32_t leap(const mx_exclusion *chain, walker *w, int64_t most) {
     return steps;
 }
 
-MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
+MX_INLINE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
     bool leaps = steps > 2 && chain->calm > 0.6;
     for (; steps > 0; steps--) {
         int32_t particle = w->lifting.pointer, before = w->site[particle];
@@ -50,8 +50,8 @@ MX_RULE void walk(const mx_exclusion *chain, walker *w, int64_t steps) {
     }
 }
 
-MX_RULE void run_chain(mx_exclusion chain, mx_chains *chains, int c, mx_course run,
-                       mx_phase *sums) {
+MX_INLINE void run_chain(mx_exclusion chain, mx_chains *chains, int c, mx_course run,
+                         mx_phase *sums) {
     mx_exclusion_state *state = mx_chain_state(chains, c);
     walker w = {state->lifting, state->site, chains->streams[c], {0}, 0};
     if (sums)

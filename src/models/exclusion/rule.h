@@ -3,10 +3,8 @@
 #ifndef MX_EXCLUSION_RULE_H
 #define MX_EXCLUSION_RULE_H
 
+#include "base/isa.h"
 #include "models/exclusion/exclusion.h"
-
-/* A loop that knows the process then keeps only that process's code. */
-#define MX_RULE static inline __attribute__((always_inline))
 
 /* All that is random in one step. */
 typedef struct {
@@ -21,17 +19,17 @@ typedef struct {
 } mx_hop;
 
 /* Brings an index from -count..2 count - 1 into 0..count - 1. */
-MX_RULE int32_t mx_wrap(int32_t index, int32_t count) {
+MX_INLINE int32_t mx_wrap(int32_t index, int32_t count) {
     index += index < 0 ? count : 0;
     return index < count ? index : index - count;
 }
 
-MX_RULE bool mx_past_wall(const mx_exclusion *chain, int32_t index, int32_t count) {
+MX_INLINE bool mx_past_wall(const mx_exclusion *chain, int32_t index, int32_t count) {
     return chain->walls && (index < 0 || index == count);
 }
 
-MX_RULE mx_hop mx_try_hop(const mx_exclusion *chain, int32_t *site, int32_t particle,
-                          int32_t direction) {
+MX_INLINE mx_hop mx_try_hop(const mx_exclusion *chain, int32_t *site, int32_t particle,
+                            int32_t direction) {
     int32_t target = site[particle] + direction;
     if (mx_past_wall(chain, target, chain->sites))
         return (mx_hop){.at_wall = true};
@@ -41,16 +39,16 @@ MX_RULE mx_hop mx_try_hop(const mx_exclusion *chain, int32_t *site, int32_t part
     return (mx_hop){.hopped = vacant};
 }
 
-MX_RULE mx_hop mx_tasep_move(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
-                             int32_t *site, int32_t particle) {
+MX_INLINE mx_hop mx_tasep_move(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
+                               int32_t *site, int32_t particle) {
     mx_hop hop = mx_try_hop(chain, site, particle, lifting->direction);
     if (hop.at_wall)
         lifting->direction = -lifting->direction;
     return hop;
 }
 
-MX_RULE mx_hop mx_lifted_move(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
-                              int32_t *site, bool pullback) {
+MX_INLINE mx_hop mx_lifted_move(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
+                                int32_t *site, bool pullback) {
     mx_hop hop = mx_tasep_move(chain, lifting, site, lifting->pointer);
     /* A blocker takes the pointer, and a pullback hands it to the particle behind. */
     bool blocked = !hop.hopped && !hop.at_wall;
@@ -64,8 +62,8 @@ MX_RULE mx_hop mx_lifted_move(const mx_exclusion *chain, mx_exclusion_lifting *l
 }
 
 /* Makes one step, and tells whether a particle moved. */
-MX_RULE bool mx_exclusion_move(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
-                               int32_t *site, mx_exclusion_choice choice) {
+MX_INLINE bool mx_exclusion_move(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
+                                 int32_t *site, mx_exclusion_choice choice) {
     if (chain->process == MX_SSEP)
         return mx_try_hop(chain, site, choice.particle, 1 - 2 * choice.backwards).hopped;
     mx_hop hop = chain->process == MX_TASEP ? mx_tasep_move(chain, lifting, site, choice.particle)
@@ -77,7 +75,7 @@ MX_RULE bool mx_exclusion_move(const mx_exclusion *chain, mx_exclusion_lifting *
 /* 32 independent coins, each 1 with the probability 0.d1 d2 d3... in binary. Round k settles each
    open coin with probability 1/2, and gives it the digit dk. That takes one draw for the
    probability 1/2, and at most 6.4 on average for any other. */
-MX_RULE uint32_t mx_toss(uint64_t digits, mx_pcg *stream) {
+MX_INLINE uint32_t mx_toss(uint64_t digits, mx_pcg *stream) {
     uint32_t heads = 0;
     for (uint32_t open = UINT32_MAX; open && digits; digits <<= 1) {
         uint32_t settled = open & mx_pcg_next(stream);
@@ -87,8 +85,8 @@ MX_RULE uint32_t mx_toss(uint64_t digits, mx_pcg *stream) {
     return heads;
 }
 
-MX_RULE void mx_refill_coins(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
-                             mx_pcg *stream) {
+MX_INLINE void mx_refill_coins(const mx_exclusion *chain, mx_exclusion_lifting *lifting,
+                               mx_pcg *stream) {
     if (lifting->coins > 0)
         return;
     lifting->pullbacks = mx_toss(chain->alpha_digits, stream);
@@ -96,14 +94,14 @@ MX_RULE void mx_refill_coins(const mx_exclusion *chain, mx_exclusion_lifting *li
     lifting->coins = MX_COINS;
 }
 
-MX_RULE void mx_spend_coins(mx_exclusion_lifting *lifting, int32_t steps) {
+MX_INLINE void mx_spend_coins(mx_exclusion_lifting *lifting, int32_t steps) {
     lifting->pullbacks = (uint32_t)((uint64_t)lifting->pullbacks >> steps);
     lifting->reversals = (uint32_t)((uint64_t)lifting->reversals >> steps);
     lifting->coins -= steps;
 }
 
-MX_RULE mx_exclusion_choice mx_exclusion_choose(const mx_exclusion *chain,
-                                                mx_exclusion_lifting *lifting, mx_pcg *stream) {
+MX_INLINE mx_exclusion_choice mx_exclusion_choose(const mx_exclusion *chain,
+                                                  mx_exclusion_lifting *lifting, mx_pcg *stream) {
     mx_exclusion_choice choice = {0};
     if (chain->process == MX_LIFTED_TASEP || chain->reversal_digits) {
         mx_refill_coins(chain, lifting, stream);

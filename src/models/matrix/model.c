@@ -1,4 +1,5 @@
 /* The user's own chain. A state is its number, an int32_t counted from 0. */
+#include "base/isa.h"
 #include "models/matrix/matrix.h"
 
 #include <inttypes.h>
@@ -38,10 +39,10 @@ static void measure(const void *instance, const void *state, double *values) {
 }
 
 /* Several chains take turns at every step, so that their table look-ups overlap. */
-static inline __attribute__((always_inline)) void
-run_abreast(const matrix *shared, const mx_chains *chains, int first, int count, mx_course course) {
-    const mx_user_chain user =
-        *chain_of(shared); /* copies, which no store can be taken to change */
+MX_INLINE void run_abreast(const matrix *shared, const mx_chains *chains, int first, int count,
+                           mx_course course) {
+    /* Copies, which no store can be taken to change. */
+    const mx_user_chain user = *chain_of(shared);
     const matrix local = {.file.data = &user, .values = shared->values};
     int32_t states[ABREAST];
     mx_pcg streams[ABREAST];

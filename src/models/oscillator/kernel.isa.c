@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { WIDTH = MX_LANES / 2 };
-
 /* Over fewer steps, lanes that fall out of step lose more by waiting at the end than they gain. */
 enum { LONG_RUN = 16 };
 
@@ -32,7 +30,7 @@ MX_INLINE real uniform(randomness *stream, truth active) {
 }
 
 MX_INLINE real root(real x) {
-    for (int l = 0; l < WIDTH; l++)
+    for (int l = 0; l < MX_DOUBLES; l++)
         x[l] = sqrt(x[l]);
     return x;
 }
@@ -80,8 +78,8 @@ MX_INLINE void note_positions(const lanes *all, const group *g, real steps_befor
     real made = (double)(course.stride * course.draws) - larger(steps_before, NUMBER(1));
     mx_i64s draws =
         (mx_i64s)(whole_part((made + 0.5) * (1 / (double)course.stride)) + 0x1p52) & INT32_MAX;
-    int first = (int)(g - all->groups) * WIDTH;
-    int count = MX_MIN(all->engine.chains->count - first, WIDTH);
+    int first = (int)(g - all->groups) * MX_DOUBLES;
+    int count = MX_MIN(all->engine.chains->count - first, MX_DOUBLES);
     double *row = course.values + first * course.pitch;
     for (int l = 0; l < count; l++, row += course.pitch)
         row[draws[l]] = g->p.x[l];
@@ -131,14 +129,15 @@ MX_INLINE void run_as(lanes *all, int algorithm, mx_course course) {
                 for (group *g = all->groups, *end = g + all->count; g < end; g++)
                     g->moves -= (mx_i64s)oscillator_step(&model, algorithm, &g->p, &g->stream);
         for (size_t c = 0; c < chains; c++)
-            course.values[c * course.pitch + draw] = all->groups[c / WIDTH].p.x[c % WIDTH];
+            course.values[c * course.pitch + draw] =
+                all->groups[c / MX_DOUBLES].p.x[c % MX_DOUBLES];
     }
 }
 
 /* Turns a row of positions into the observables, which costs the cache less than one by one. */
 static void observe_row(mx_course course) {
     int64_t draw = 0;
-    for (; draw + WIDTH <= course.draws; draw += WIDTH) {
+    for (; draw + MX_DOUBLES <= course.draws; draw += MX_DOUBLES) {
         real x;
         memcpy(&x, course.values + draw, sizeof x);
         real square = x * x, fourth = square * square;
@@ -164,8 +163,8 @@ static void run_lanes(mx_engine *engine, mx_course course) {
 static void sync_lanes(mx_engine *engine) {
     const mx_chains *chains = engine->chains;
     for (int chain = 0; chain < chains->count; chain++) {
-        group *g = &((lanes *)engine)->groups[chain / WIDTH];
-        int l = chain % WIDTH;
+        group *g = &((lanes *)engine)->groups[chain / MX_DOUBLES];
+        int l = chain % MX_DOUBLES;
         for (int word = 0; word < MX_OSCILLATOR_WORDS; word++)
             ((double *)mx_chain_state(chains, chain))[word] = ((real *)&g->p)[word][l];
         chains->streams[chain].state = g->stream.state[l];
@@ -176,11 +175,11 @@ static void sync_lanes(mx_engine *engine) {
 
 static lanes *open_lanes(const mx_oscillator *model, mx_chains *chains, mx_pool *pool) {
     lanes *all = mx_new(pool, lanes, 1);
-    int count = (chains->count + WIDTH - 1) / WIDTH;
+    int count = (chains->count + MX_DOUBLES - 1) / MX_DOUBLES;
     *all = (lanes){{run_lanes, sync_lanes, chains}, *model, mx_new(pool, group, count), count};
-    for (int lane = 0; lane < count * WIDTH; lane++) { /* spare lanes repeat the last chain */
-        int chain = MX_MIN(lane, chains->count - 1), l = lane % WIDTH;
-        group *g = &all->groups[lane / WIDTH];
+    for (int lane = 0; lane < count * MX_DOUBLES; lane++) { /* spare lanes repeat the last chain */
+        int chain = MX_MIN(lane, chains->count - 1), l = lane % MX_DOUBLES;
+        group *g = &all->groups[lane / MX_DOUBLES];
         for (int word = 0; word < MX_OSCILLATOR_WORDS; word++)
             ((real *)&g->p)[word][l] = ((const double *)mx_chain_state(chains, chain))[word];
         g->stream.state[l] = chains->streams[chain].state;
@@ -192,8 +191,8 @@ static lanes *open_lanes(const mx_oscillator *model, mx_chains *chains, mx_pool 
 /* The next trials of one chain, which do not depend on each other. */
 enum { TRIALS = 32 };
 typedef struct {
-    real x[TRIALS / WIDTH];
-    mx_i64s passed[TRIALS / WIDTH];
+    real x[TRIALS / MX_DOUBLES];
+    mx_i64s passed[TRIALS / MX_DOUBLES];
     uint64_t starts[TRIALS + 1]; /* the stream's state before each */
 } trials;
 
@@ -202,7 +201,7 @@ static void make_trials(const mx_oscillator *model, mx_pcg stream, trials *t) {
         t->starts[i] = stream.state;
         MX_UNROLL for (int draw = 0; draw < DRAWS_PER_TRIAL; draw++) mx_pcg_next(&stream);
     }
-    for (int v = 0; v < TRIALS / WIDTH; v++) {
+    for (int v = 0; v < TRIALS / MX_DOUBLES; v++) {
         randomness streams = {((mx_u64s *)t->starts)[v], (mx_u64s){0} + stream.increment};
         t->passed[v] = (mx_i64s)try_directly(model, &t->x[v], &streams);
     }
@@ -219,8 +218,8 @@ static uint64_t sample_directly(const void *model, void *state, mx_pcg *stream, 
                 make_trials(model, (mx_pcg){t.starts[next], stream->increment}, &t);
                 next = 0;
             }
-            last = t.x[next / WIDTH][next % WIDTH];
-            left += t.passed[next / WIDTH][next % WIDTH];
+            last = t.x[next / MX_DOUBLES][next % MX_DOUBLES];
+            left += t.passed[next / MX_DOUBLES][next % MX_DOUBLES];
         }
         if (course.values)
             mx_oscillator_observe(last, course.values + draw, course.track);
@@ -236,7 +235,7 @@ static void *open_chains(const void *instance, mx_chains *chains, mx_pool *pool)
         return mx_in_turn(sample_directly, model, chains, 1, pool);
     /* Two lanes gain too little to pay for the waiting of zig-zags. */
     bool zig_zags = model->algorithm >= MX_ZIG_ZAG && model->algorithm < MX_DIRECT;
-    if (chains->count == 1 || (zig_zags && WIDTH == 2))
+    if (chains->count == 1 || (zig_zags && MX_DOUBLES == 2))
         return mx_in_turn(MX_ISA_NAME(mx_oscillator_alone), model, chains, 1, pool);
     return open_lanes(model, chains, pool);
 }

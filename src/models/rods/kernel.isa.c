@@ -4,12 +4,12 @@
 #include "models/rods/rods.h"
 #include "models/tape.h"
 
-enum { WIDTH = MX_LANES / 2, STRETCH = 64 };
+enum { STRETCH = 64 };
 
 static void measure(const mx_rods *model, const int64_t *gaps, double *values, size_t track) {
     double real = 0, imaginary = 0, squares = 0, x = 0, turns_per_length = 1 / model->length;
     for (int64_t first = 0; first < model->rods; first += STRETCH) {
-        _Alignas(mx_f64s) double places[STRETCH + WIDTH], cosines[STRETCH], sines[STRETCH];
+        _Alignas(mx_f64s) double places[STRETCH + MX_DOUBLES], cosines[STRETCH], sines[STRETCH];
         int count = (int)MX_MIN(model->rods - first, STRETCH);
         for (int i = 0; i < count; i++) {
             double gap = (double)gaps[first + i];
@@ -17,9 +17,9 @@ static void measure(const mx_rods *model, const int64_t *gaps, double *values, s
             squares += gap * gap;
             x += model->rod_length + gap * model->tick;
         }
-        for (int l = 0; l < WIDTH; l++)
+        for (int l = 0; l < MX_DOUBLES; l++)
             places[count + l] = 0;
-        for (int i = 0; i < count; i += WIDTH)
+        for (int i = 0; i < count; i += MX_DOUBLES)
             mx_cos_sin_lanes(*(mx_f64s *)&places[i] * turns_per_length, (mx_f64s *)&cosines[i],
                              (mx_f64s *)&sines[i]);
         for (int i = 0; i < count; i++) {

@@ -57,9 +57,10 @@ MX_INLINE void add_last_row(walker own, int words, const void *next, bool drafti
     for (size_t first = 0; first < (size_t)words * 32; first += 32) {
         const int16_t *row = (const int16_t *)own.row + first;
         __builtin_prefetch((const int16_t *)next + first);
-        MX_UNROLL for (int v = 0; v < MX_SK_WORD_VECTORS;
-                       v++)((mx_u32s *)(own.fields + first))[v] +=
-            mx_sk_times(mx_sk_widen(row + v * MX_LANES), own.change);
+        mx_u32s *fields = (mx_u32s *)(own.fields + first);
+        MX_UNROLL for (int v = 0; v < MX_SK_WORD_VECTORS; v++) {
+            fields[v] += mx_sk_times(mx_sk_widen(row + v * MX_LANES), own.change);
+        }
     }
 }
 

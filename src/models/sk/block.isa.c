@@ -207,7 +207,7 @@ static void advance(void *work, int64_t steps) {
     for (int first = 0; first < replicas->count; first += MX_LANES) {
         group g = {first, MX_MIN(MX_LANES, replicas->count - first),
                    .streams = &e->streams[first / MX_LANES]};
-        g.halves = g.count > MX_HALF ? 2 : 1;
+        g.halves = g.count > MX_DOUBLES ? 2 : 1;
         for (int l = 0; l < g.count; l++)
             g.scale.lanes[l] = sk->parameters->beta.values[replicas->rung[first + l]] * sk->unit;
         int turn = 0;

@@ -34,12 +34,12 @@ static int32_t rounded(double x) {
     return (int32_t)(x + 0x1.8p52 - 0x1.8p52);
 }
 
-enum { PAIRS = 16, DOUBLES = MX_LANES / 2 };
+enum { PAIRS = 16 };
 
 /* Marsaglia's polar method, in batches so that the logarithms overlap. */
 static void draw_gaussians(mx_pcg *stream, double batch[2 * PAIRS]) {
     double *x = batch, *y = batch + PAIRS;
-    mx_f64s squares[PAIRS / DOUBLES], logs[PAIRS / DOUBLES];
+    mx_f64s squares[PAIRS / MX_DOUBLES], logs[PAIRS / MX_DOUBLES];
     for (int kept = 0; kept < PAIRS;) {
         x[kept] = 2 * mx_pcg_uniform(stream) - 1;
         y[kept] = 2 * mx_pcg_uniform(stream) - 1;
@@ -47,7 +47,7 @@ static void draw_gaussians(mx_pcg *stream, double batch[2 * PAIRS]) {
         ((double *)squares)[kept] = square;
         kept += square < 1;
     }
-    for (int v = 0; v < PAIRS / DOUBLES; v++)
+    for (int v = 0; v < PAIRS / MX_DOUBLES; v++)
         logs[v] = -2 * mx_log_lanes(squares[v]) / squares[v];
     for (int k = 0; k < PAIRS; k++) {
         double factor = sqrt(((double *)logs)[k]);

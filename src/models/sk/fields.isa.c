@@ -65,9 +65,9 @@ void MX_ISA_NAME(mx_sk_fields_catch_up)(mx_sk_replicas *replicas, const uint32_t
                 flips[count++] = (mx_sk_flip){(const mx_i32s *)mx_sk_row(sk, site),
                                               2 * mx_sk_spin(replicas, r, site)};
             }
+            int32_t *own = fields + r * sk->pitch;
             if (count)
-                MX_ISA_NAME(mx_sk_fields_add)
-            (fields + r * sk->pitch, replicas->words, flips, count);
+                MX_ISA_NAME(mx_sk_fields_add)(own, replicas->words, flips, count);
         }
     for (int r = 0; r < replicas->count; r++)
         replicas->energy[r] = energy_of(replicas, r, fields + r * sk->pitch);

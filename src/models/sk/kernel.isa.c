@@ -154,9 +154,10 @@ static void draw_once(driver *work, int64_t stride, double *values, size_t pitch
     advance(work, stride);
     if (rungs == 1) /* a ladder's exchanges have done it */
         settle(work);
-    for (int rung = 0; rung < rungs; rung++, values += MX_SK_OBSERVABLES * chains * pitch)
-        MX_ISA_NAME(mx_sk_measure)
-    (&work->replicas, work->occupants + rung * chains, chains, values, pitch);
+    for (int rung = 0; rung < rungs; rung++, values += MX_SK_OBSERVABLES * chains * pitch) {
+        const int *occupants = work->occupants + rung * chains;
+        MX_ISA_NAME(mx_sk_measure)(&work->replicas, occupants, chains, values, pitch);
+    }
 }
 
 static void draw_from_history(driver *work, int stride, int64_t draws, double *values,
@@ -168,8 +169,8 @@ static void draw_from_history(driver *work, int stride, int64_t draws, double *v
     for (int64_t made = 0, most = MX_SK_HISTORY / stride; made < draws; made += most) {
         int count = (int)MX_MIN(draws - made, most);
         work->engine->recount(work->engine_work, count * stride, work->history);
-        MX_ISA_NAME(mx_sk_measure_history)
-        (&work->past, work->history, stride, count, values + made, pitch);
+        double *next = values + made;
+        MX_ISA_NAME(mx_sk_measure_history)(&work->past, work->history, stride, count, next, pitch);
     }
 }
 

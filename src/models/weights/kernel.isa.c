@@ -22,7 +22,8 @@ typedef struct {
 
 MX_INLINE mx_f64s gather(const double *table, const mx_i32s *states, int half) {
     mx_f64s values;
-    MX_UNROLL for (int l = 0; l < MX_HALF; l++) values[l] = table[(*states)[half * MX_HALF + l]];
+    MX_UNROLL for (int l = 0; l < MX_DOUBLES; l++) values[l] =
+        table[(*states)[half * MX_DOUBLES + l]];
     return values;
 }
 
@@ -50,7 +51,7 @@ MX_INLINE mx_i32s block_step(lanes *all, group *g) {
     all->members[0] = g->states;
     mx_uniform_lanes(&g->streams, weights->states, size, all->members);
     for (int m = 0; m < size; m++)
-        for (int half = 0; half * MX_HALF < g->count; half++)
+        for (int half = 0; half * MX_DOUBLES < g->count; half++)
             all->block[m].halves[half] = gather(table, &all->members[m], half);
     mx_i32s member = (weights->p ? MX_ISA_NAME(mx_pick_weighed_lanes) : MX_ISA_NAME(mx_pick_lanes))(
         weights->sampler, all->block, &g->streams, g->count);
