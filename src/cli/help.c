@@ -63,8 +63,8 @@ static void print_keys(const mx_key *keys, void *values) {
     mx_bytes_free(&text);
 }
 
-/* The observables may depend on the parameters, so these are the ones of a small example. */
-static void print_observables(const mx_model *model, void *parameters) {
+/* False if the model needs a file, or refuses the example. */
+static bool make_small_example(const mx_model *model, void *parameters) {
     static const double weights[] = {1, 2, 3, 4};
     for (const mx_key *key = model->keys; key->name; key++) {
         void *field = mx_key_field(key, parameters);
@@ -75,11 +75,18 @@ static void print_observables(const mx_model *model, void *parameters) {
         else if (wanted && key->kind == MX_REAL)
             *(double *)field = value;
         else if (wanted && key->kind == MX_FILE)
-            return;
+            return false;
         else if (wanted && key->kind == MX_LADDER)
             *(mx_vector *)field = (mx_vector){1, weights};
+        else if (key->kind == MX_VECTOR && key->flags & MX_ABOVE && key->least == 0)
+            *(mx_vector *)field = (mx_vector){MX_COUNT_OF(weights), weights};
     }
-    if (model->resolve && !model->resolve(parameters, 1, &(mx_error){0}))
+    return !model->resolve || model->resolve(parameters, 1, &(mx_error){0});
+}
+
+/* The observables may depend on the parameters, so these are the ones of a small example. */
+static void print_observables(const mx_model *model, void *parameters) {
+    if (!make_small_example(model, parameters))
         return;
     mx_traits traits = mx_model_traits(model, parameters);
     mx_grid grid = {0};

@@ -104,6 +104,7 @@ def test_help_covers_every_model_and_task():
         assert f" = {name}: " in mixlab("help", name).stdout
     assert re.search(r"chains.*draws = 10000", mixlab("help", "sample").stdout, re.DOTALL)
     assert "structure_factor" in mixlab("help", "ssep").stdout
+    assert "its mean is the entropy" in mixlab("help", "weights").stdout
     assert "from -1e+100 to 1e+100" in mixlab("help", "matrix").stdout
     assert "ssep" in mixlab("help", "sep", status=2).stderr
 
