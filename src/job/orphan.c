@@ -38,6 +38,14 @@ bool mx_advise_redo(const char *study, mx_error *error) {
     return false;
 }
 
+/* A task may have set the key by itself, which then means nothing to the user. */
+static void explain_new_key(const mx_study *study, const char *name, mx_error *error) {
+    const mx_key *key = mx_keys_find(study->task->keys, name);
+    if (key)
+        mx_error_set(error, error->status, error->key, "%s (%s: %s)", error->message, name,
+                     key->help);
+}
+
 bool mx_refuse_orphan(const mx_plan *plan, const char *identity, mx_error *error) {
     mx_pool pool = {0};
     const char *study = mx_identity_value(identity, "study", &pool), *nearest = NULL, *line = NULL;
@@ -76,6 +84,8 @@ bool mx_refuse_orphan(const mx_plan *plan, const char *identity, mx_error *error
                       "%s has results for %s = %.200s, but the nearest point now "
                       "has %s = %.200s, so they would be lost",
                       output, key, *was ? was : "(none)", key, *is ? is : "(none)");
+        if (!*was)
+            explain_new_key(in_config, key, error);
         mx_study_blame(in_config, NULL, error);
     }
     mx_advise_redo(study, error);

@@ -96,6 +96,13 @@ def test_a_change_that_would_lose_results_is_refused(job, change, key):
                 job(RING).run("--set", change).output)
 
 
+def test_one_sample_is_told_how_to_grow(job):
+    done = job(GLASS).run()
+    assert "1 lets a job of one sample grow" in done("run", "--set", "s.samples=3", status=2).stderr
+    more = "--set", "s.samples=3", "--set", "s.pilot_samples=1"
+    assert_same(done.run(*more).output, job(GLASS).run(*more).output)
+
+
 def test_redo_keeps_the_other_studies(job):
     done = job(RING + "[t]\nmodel = ssep\nsites = 8\ndraws = 100\n").run()
     kept = cpu_seconds(done)[done.read("provenance/work/study") == "s"]

@@ -23,7 +23,7 @@ const mx_key mx_sample_keys[] = {
     {MX_KEY(mx_sample_settings, pilot_samples, MX_INTEGER), .role = MX_SETTING,
      .flags = MX_OPTIONAL | MX_NO_SWEEP, .least = 1, .most = 1000,
      .help = "Disorder samples that have a pilot; by default 8 if there are several. 1 lets a job "
-             "of one sample grow"},
+             "of one sample grow, if `chains` is given too"},
     {MX_KEY(mx_sample_settings, trace, MX_CHOICE), .role = MX_SETTING,
      .words = MX_WORDS("auto", "yes", "no"),
      .help = "Whether the draws are stored; auto keeps the first 2000 of the first 4 chains"},
