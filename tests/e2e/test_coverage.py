@@ -44,6 +44,14 @@ def test_a_fast_observable_raises_no_alarm_after_a_pilot_of_long_strides(job):
     assert max(row["density_mode_tau_err"]) < 0.2  # a tenth of tau
 
 
+def test_an_alternating_chain_raises_no_alarm(job):
+    """Rho is (-0.95)^t, so tau is 1/78; but a pilot of even strides sees 20."""
+    row = job("[s]\nmodel = weights\nweights = 1, 1\nkernel = hops\ncandidates = 1\n"
+              "heat_bath = 0.05\nseed = 1:6:1\n").run().summary("s")
+    assert set(row["state_flag"]) == {"ok"}
+    assert np.all(abs(row["state_tau"] - 1 / 78) < 4 * row["state_tau_err"])
+
+
 def test_the_pilot_looks_beyond_the_first_sample(job):
     done = job("""
         [run]

@@ -51,9 +51,13 @@ static bool overlooks(const mx_ensemble *ensemble, mx_unsettled seen, const mx_e
 }
 
 /* Twice tau times the variance, as the round of an excursion saw it. Draws a stride s apart raise
-   2 tau to s coth(s / 2 tau), which the hypotenuse bounds. */
+   2 tau to s coth(s / 2 tau), which the hypotenuse bounds. Where an oscillation cancels most of
+   tau, they may keep in step with it, and see its whole decay. */
 static double noise_in_round(const mx_estimate *estimate, mx_excursion excursion) {
-    return hypot(2 * estimate->raw_tau, excursion.length / MX_ROUND_DRAWS) * estimate->raw_variance;
+    double stride = excursion.length / MX_ROUND_DRAWS, tau = estimate->raw_tau;
+    if (tau < stride / 2)
+        tau = fmax(tau, estimate->tau_exp);
+    return hypot(2 * tau, stride) * estimate->raw_variance;
 }
 
 mx_part mx_heed_pilot(const mx_ensemble *ensemble, int track, mx_estimate *estimate) {
