@@ -33,7 +33,8 @@ static void add_measured(mx_grid *grid, double value, double error) {
         mx_grid_cell(grid, "%.*e +- %.1e", MX_MIN(first - last, 16), value, error);
 }
 
-/* A missing column leaves a blank, and a missing figure a dash. */
+/* A missing column leaves a blank, and a missing figure a dash. An error at the level of rounding
+   is left out. */
 static void add_cell(mx_grid *grid, const mx_column *column, const mx_column *errors, size_t row,
                      int digits) {
     double value = mx_column_real(column, row), error = mx_column_real(errors, row);
@@ -43,7 +44,7 @@ static void add_cell(mx_grid *grid, const mx_column *column, const mx_column *er
         mx_grid_cell(grid, "-");
     else if (column->type == MX_INTEGERS)
         mx_grid_cell(grid, "%" PRId64, mx_items(&column->cells, mx_cell)[row].integer);
-    else if (error > 0 && isfinite(error) && isfinite(value))
+    else if (error > 1e-12 * fabs(value) && isfinite(error) && isfinite(value))
         add_measured(grid, value, error);
     else
         mx_grid_cell(grid, "%.*g", digits, value);

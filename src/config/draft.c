@@ -19,7 +19,9 @@ static void add_new_names(mx_bytes *names, const mx_key *keys) {
             mx_add_name(names, key->name);
 }
 
-static void explain_key(const char *name, const mx_draft *drafts, size_t count, mx_error *error) {
+static void explain_key(const mx_setting *setting, const mx_draft *drafts, size_t count,
+                        mx_error *error) {
+    const char *name = setting->key;
     if (find_key(mx_job_keys, name)) {
         mx_error_set(error, MX_BAD_INPUT, NULL, "%s applies to the whole job; move it to [run]",
                      name);
@@ -39,14 +41,15 @@ static void explain_key(const char *name, const mx_draft *drafts, size_t count, 
     for (size_t i = 0; i < count; i++)
         for (int table = 0; table < MX_TABLES; table++)
             add_new_names(&names, drafts[i].tables[table]);
-    add_new_names(&names, mx_job_keys);
+    if (mx_setting_of(drafts->section->defaults, name) == setting)
+        add_new_names(&names, mx_job_keys);
     mx_refuse_name(error, "key", name, mx_items(&names, const char *));
     mx_bytes_free(&names);
 }
 
 bool mx_refuse_key(const mx_setting *setting, const mx_draft *drafts, size_t count,
                    mx_error *error) {
-    explain_key(setting->key, drafts, count, error);
+    explain_key(setting, drafts, count, error);
     mx_error_prefix(error, "%s: ", setting->origin);
     return false;
 }
