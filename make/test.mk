@@ -28,7 +28,7 @@ $(BUILD)/%.o: %.cpp
 
 $(BUILD)/tests/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)
-	$(CC) -O3 -march=native -o $@ $< -lm
+	$(CC) -O3 -march=native -Isrc -o $@ $< -lm
 
 demo:
 	@scripts/install-packages.sh build
@@ -37,7 +37,7 @@ demo:
 
 test:
 	@scripts/install-packages.sh build test
-	@$(SUBMAKE) -s all test-unit
+	@$(SUBMAKE) -s all test-unit $(BASELINES)
 	@$(SUBMAKE) test-e2e
 
 test-unit: $(UNIT_TESTS:%=%.run)

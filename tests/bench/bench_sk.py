@@ -12,7 +12,7 @@ ACCEPTANCE = 0.32  # at beta = 1
 
 
 @cache
-def scalar(order, spins, beta=1):
+def scalar(order, spins, beta):
     program = "sk-seq" if order == "sequential" else "sk"
     return baseline("baseline", program, spins, beta, int(min(1e7, 2e9 / spins)))
 
@@ -47,7 +47,7 @@ def headline(isa, share):
         for spins in SIZES:
             rates[order, spins] = compare("", order, spins, share * LEAST[order],
                                           0.8 * share * mean, isa=isa)
-        ratios = [rates[order, spins] / scalar(order, spins) for spins in SIZES]
+        ratios = [rates[order, spins] / scalar(order, spins, 1) for spins in SIZES]
         row(f"{order}, geometric mean", geometric_mean(ratios), 1, share * mean)
     return rates
 
@@ -82,7 +82,7 @@ def disorder():
     heading("sk: 100 samples of 4 chains, beside one sample of 64")
     for order, length in (("sequential", 3), ("random", 1.5)):
         for spins in (32, 100, 256):
-            steps = length * scalar(order, spins)
+            steps = length * scalar(order, spins, 1)
             row(f"{order}, {spins} spins",
                 rate(spins, steps, order=order, chains=4, replicas=400, samples=100),
                 rate(spins, 2 * steps, order=order))

@@ -4,8 +4,8 @@
        sk_bound rows COUNT BYTES  rows per CPU second, read eight at a time from random places
 
    The first needs AVX2 at least, and is 0 without it. */
-#include "../../src/base/lanes.h"
 #include "../../src/base/pcg.h"
+#include "base/lanes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
