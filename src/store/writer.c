@@ -127,7 +127,7 @@ static bool lay_out(stream *out, const mx_array *array, size_t element) {
     size_t total = element, room = MX_MAX(CHUNK_BYTES / element, 1);
     bool whole = true;
     for (int axis = array->rank - 1; axis >= 0; axis--) {
-        size_t length = array->shape[axis], pieces = (length - 1) / room + 1;
+        size_t length = array->shape[axis], pieces = MX_MAX((length + room - 1) / room, 1);
         out->shape[axis] = length;
         out->chunk[axis] = whole ? (length + pieces - 1) / pieces : 1;
         if (whole)
