@@ -4,6 +4,7 @@
 #define MX_SK_DRAWS_H
 
 #include "base/lanes_pcg.h"
+#include "base/pool.h"
 
 #include <stdbool.h>
 
@@ -72,6 +73,15 @@ MX_INLINE mx_i32s mx_sk_at_step(const void *woven, int width, int step) {
     mx_i32s lanes;
     __builtin_memcpy(&lanes, (const int32_t *)woven + step * width, sizeof lanes);
     return lanes;
+}
+
+/* Weaves `count` streams, `each` at a time; the last weave takes those that are left. */
+static inline mx_sk_weave *mx_sk_weave_all(const mx_pcg *streams, int count, int each, int first,
+                                           int stride, mx_pool *pool) {
+    mx_sk_weave *weaves = mx_new(pool, mx_sk_weave, (count + each - 1) / each);
+    for (int k = 0; k < count; k += each)
+        weaves[k / each] = mx_sk_weave_of(streams + k, MX_MIN(each, count - k), first, stride);
+    return weaves;
 }
 
 /* Brings `count` streams up to date from weaves of `each` streams, whose `first` is 0. */

@@ -74,9 +74,7 @@ static void gather(driver *work, const mx_sk *sk, mx_pool *pool) {
 static void prepare_exchanges(driver *work, mx_pool *pool) {
     const mx_chains *chains = work->chains;
     work->allowances = mx_new(pool, mx_u32s, work->replicas.sk->rungs / 2 / MX_LANES + 1);
-    work->swap_draws = mx_new(pool, mx_sk_weave, chains->count);
-    for (int chain = 0; chain < chains->count; chain++)
-        work->swap_draws[chain] = mx_sk_weave_of(&chains->streams[chain], 1, 0, 1);
+    work->swap_draws = mx_sk_weave_all(chains->streams, chains->count, 1, 0, 1, pool);
 }
 
 static void prepare_history(driver *work, mx_pool *pool) {

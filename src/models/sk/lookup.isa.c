@@ -185,12 +185,10 @@ static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     int rows = (sk->spins + MOST_SITES - 1) / MOST_SITES * MOST_SITES;
     engine *work = mx_new(pool, engine, 1);
     *work = (engine){.replicas = replicas,
-                     .weaves = mx_new(pool, mx_sk_weave, vectors_of(replicas)),
+                     .weaves =
+                         mx_sk_weave_all(replicas->streams, replicas->count, MX_LANES, 0, 1, pool),
                      .aligned = MX_ISA_NAME(mx_sk_open_uncached)(replicas, pool),
                      .tables = sk->spins / 32 * WORD_TABLES + (sk->spins % 32 + BITS - 1) / BITS};
-    for (int r = 0; r < replicas->count; r += MX_LANES)
-        work->weaves[r / MX_LANES] =
-            mx_sk_weave_of(replicas->streams + r, replicas->count - r, 0, 1);
     if ((size_t)rows * work->tables * sizeof(mx_i32s) <= MX_SK_MOST_TABLE_BYTES)
         store_tables(work, rows, pool);
     return work;

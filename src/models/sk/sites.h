@@ -14,15 +14,9 @@ typedef struct {
 
 static inline mx_sk_chooser mx_sk_chooser_of(const mx_sk_replicas *replicas, int each,
                                              mx_pool *pool) {
-    int count = (replicas->count + each - 1) / each;
-    mx_sk_chooser chooser = {replicas, each, mx_new(pool, mx_sk_weave, count),
-                             mx_new(pool, mx_sk_weave, count)};
-    for (int k = 0; k < count; k++) {
-        int streams = MX_MIN(each, replicas->count - k * each);
-        chooser.sites[k] = mx_sk_weave_of(replicas->streams + k * each, streams, 0, 2);
-        chooser.thresholds[k] = mx_sk_weave_of(replicas->streams + k * each, streams, 1, 2);
-    }
-    return chooser;
+    return (mx_sk_chooser){replicas, each,
+                           mx_sk_weave_all(replicas->streams, replicas->count, each, 0, 2, pool),
+                           mx_sk_weave_all(replicas->streams, replicas->count, each, 1, 2, pool)};
 }
 
 /* The next `steps` steps of pair k. */

@@ -21,9 +21,7 @@ typedef struct {
 
 static void *open_engine(mx_sk_replicas *replicas, mx_pool *pool) {
     engine *work = mx_new(pool, engine, 1);
-    work->weaves = mx_new(pool, mx_sk_weave, replicas->count);
-    for (int r = 0; r < replicas->count; r++)
-        work->weaves[r] = mx_sk_weave_of(&replicas->streams[r], 1, 0, 1);
+    work->weaves = mx_sk_weave_all(replicas->streams, replicas->count, 1, 0, 1, pool);
     work->replicas = replicas;
     work->fields = MX_ISA_NAME(mx_sk_fields_new)(replicas, pool);
     return work;
